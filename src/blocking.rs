@@ -5,7 +5,7 @@ use crate::error::{Error, Result};
 /// A panic becomes an error, so that the caller gets a reply and the server lives on.
 pub async fn survive<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
     let failed = |cause| {
-        Err(Error::Io(format!(
+        Err(Error::Internal(format!(
             "Internal error ({cause}). Nothing was stored. `rpg-worldstate check` verifies the save."
         )))
     };
@@ -14,13 +14,13 @@ pub async fn survive<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send 
 
 #[tokio::test]
 async fn a_panic_in_a_write_is_an_error_and_the_save_lives_on() {
-    use crate::campaign::{Campaign, WorldFields, found_world};
+    use crate::campaign::{Campaign, IfMissing, Target, WorldFields};
     let directory = tempfile::tempdir().unwrap();
-    let campaign = Campaign::open(directory.path(), |_| Ok(())).unwrap();
-    let fields = || WorldFields { name: Some("Eel".into()), ..WorldFields::default() };
+    let campaign = Campaign::new(directory.path(), IfMissing::Create, 0);
+    campaign.create_world(WorldFields::named("Eel")).unwrap();
+    campaign.update_world(1, WorldFields::named("Pike")).unwrap();
     let doomed = campaign.clone();
-    let result =
-        survive(move || doomed.write(|transaction| found_world(transaction, fields()).map(|_| panic!("boom")))).await;
+    let result = survive(move || doomed.rewind(1, Target::Steps(1), None, |_| panic!("boom"))).await;
     assert!(result.is_err_and(|error: Error| error.to_string().contains("boom")));
-    assert_eq!(campaign.create_world(fields()).unwrap().value.id, 1);
+    assert_eq!(campaign.create_world(WorldFields::named("Eel")).unwrap().value.id, 2);
 }

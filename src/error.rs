@@ -1,4 +1,4 @@
-//! The one error type: a message that names the cause and the way out.
+//! The one error type. Its variant says who is at fault, and its message the cause and the way out.
 
 use std::fmt;
 
@@ -6,20 +6,38 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Error {
-    /// The request is at fault.
+    /// The request breaks a rule.
     Refused(String),
-    /// The file's content cannot be trusted.
+    /// The request names something that is not there, or not in its view.
+    NotFound(String),
+    /// Another process kept the save for longer than we wait.
+    Busy(String),
+    /// The caller has stopped waiting.
+    Cancelled,
+    /// The save's content cannot be trusted.
     Damaged(String),
-    /// The disk or the operating system failed; trying again may work.
+    /// The save's file cannot be used: its disk failed, it is gone, or its format is not ours.
+    Storage(String),
+    /// A cache in `index/` failed. The save is not affected.
+    Index(String),
+    /// Another file, a socket or the terminal failed.
     Io(String),
+    /// A fault of this program.
+    Internal(String),
 }
 
 impl Error {
-    /// Names the argument that a refusal is about.
-    pub fn at(self, argument: impl fmt::Display) -> Self {
+    /// Whether the request is at fault.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Self::Refused(_) | Self::NotFound(_))
+    }
+
+    /// Changes a refusal's message, and leaves a failure as it is.
+    pub fn reworded(self, reword: impl FnOnce(String) -> String) -> Self {
         match self {
-            Self::Refused(message) => Self::Refused(format!("{argument}: {message}")),
-            other => other,
+            Self::Refused(message) => Self::Refused(reword(message)),
+            Self::NotFound(message) => Self::NotFound(reword(message)),
+            failure => failure,
         }
     }
 
@@ -30,21 +48,37 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Refused(message) | Self::Damaged(message) | Self::Io(message)) = self;
-        f.write_str(message)
+        f.write_str(match self {
+            Self::Cancelled => "It was cancelled, and changed nothing.",
+            Self::Refused(message)
+            | Self::NotFound(message)
+            | Self::Busy(message)
+            | Self::Damaged(message)
+            | Self::Storage(message)
+            | Self::Index(message)
+            | Self::Io(message)
+            | Self::Internal(message) => message,
+        })
     }
 }
 
 impl std::error::Error for Error {}
 
 pub trait At<T> {
-    /// See [`Error::at`].
+    /// Names the argument that a refusal is about.
     fn at(self, argument: impl fmt::Display) -> Result<T>;
+
+    /// Turns a refusal of `name` into one of `changes[3].name`.
+    fn within(self, argument: impl fmt::Display) -> Result<T>;
 }
 
 impl<T> At<T> for Result<T> {
     fn at(self, argument: impl fmt::Display) -> Result<T> {
-        self.map_err(|error| error.at(argument))
+        self.map_err(|error| error.reworded(|message| format!("{argument}: {message}")))
+    }
+
+    fn within(self, argument: impl fmt::Display) -> Result<T> {
+        self.map_err(|error| error.reworded(|message| format!("{argument}.{message}")))
     }
 }
 
@@ -58,4 +92,9 @@ macro_rules! refuse {
     ($($message:tt)*) => { return Err($crate::error::refusal!($($message)*)) };
 }
 
-pub(crate) use {refusal, refuse};
+/// An [`Error::NotFound`] with a formatted message.
+macro_rules! not_found {
+    ($($message:tt)*) => { $crate::error::Error::NotFound(format!($($message)*)) };
+}
+
+pub(crate) use {not_found, refusal, refuse};

@@ -5,9 +5,9 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::adventure::Settings;
-use crate::campaign::Campaign;
+use crate::campaign::{Campaign, IfMissing};
 use crate::dice::{self, Chance};
-use crate::error::{Error, Result, refuse};
+use crate::error::Result;
 use crate::exchange::{self, Import};
 use crate::mcp::{Context, tools};
 
@@ -31,14 +31,14 @@ thread_local! {
     static SAVE: (Context, TempDir) = {
         let directory = tempfile::tempdir().unwrap();
         let defaults = Settings::augment_args(clap::Command::new("fuzz")).get_matches_from(["fuzz"]);
-        let campaign = Campaign::open(directory.path(), |_| Ok(())).unwrap();
+        let campaign = Campaign::new(directory.path(), IfMissing::Create, 0);
         (Context { campaign, settings: Settings::from_arg_matches(&defaults).unwrap() }, directory)
     };
 }
 
 /// A refusal is a fine answer to bad input. A storage failure is not.
 fn unless_refused<T>(result: Result<T>) -> Option<T> {
-    result.inspect_err(|error| assert!(matches!(error, Error::Refused(_)), "{error}")).ok()
+    result.inspect_err(|error| assert!(error.is_refusal(), "{error}")).ok()
 }
 
 fn call(tool: &str, arguments: Value) -> Option<Value> {
@@ -73,10 +73,7 @@ fn arguments(bytes: &[u8]) {
     if !["create_world", "delete_world", "fork_world"].contains(&tool) {
         reset();
         call(tool, arguments);
-        assert_eq!(
-            SAVE.with(|(context, _)| context.campaign.store()?.read(|save| save.world(1)?.faults())),
-            Ok(vec![])
-        );
+        SAVE.with(|(context, _)| assert_sound(&context.campaign));
     }
 }
 
@@ -112,14 +109,14 @@ fn sqlite(bytes: &[u8]) {
 /// Whatever reads must store with sound indexes.
 fn store(import: Result<Import>) {
     let Some(import) = unless_refused(import) else { return };
-    SAVE.with(|(context, _)| {
-        unless_refused::<()>(context.campaign.write(|transaction| {
-            for world in import.store(transaction)? {
-                assert_eq!(transaction.snapshot().world(world)?.faults()?, [""; 0]);
-            }
-            refuse!("This rolls it back.")
-        }))
-    });
+    let directory = tempfile::tempdir().unwrap();
+    let campaign = Campaign::new(directory.path(), IfMissing::Create, 0);
+    unless_refused(campaign.import(import.into_arrival()));
+    assert_sound(&campaign);
+}
+
+fn assert_sound(campaign: &Campaign) {
+    campaign.check().unwrap().iter().for_each(|world| assert_eq!(world.faults, [""; 0]));
 }
 
 /// `tests/seeds/<parser>/` has the starting inputs, and every input that once failed.

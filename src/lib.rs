@@ -5,6 +5,7 @@
 mod adventure;
 mod blocking;
 mod campaign;
+mod cancel;
 mod cli;
 mod dice;
 mod error;
@@ -16,6 +17,7 @@ mod model;
 mod net;
 mod pattern;
 mod recall;
+mod rows;
 mod search;
 mod store;
 mod web;

@@ -7,20 +7,18 @@ mod checks;
 mod prompt;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
 use subtle::ConstantTimeEq;
 
 pub use self::prompt::Prompt;
 
 use self::prompt::Situation;
-use crate::campaign::{Audience, Campaign, Reader, WorldFields, found_world, free_name};
+use crate::campaign::{Audience, Campaign, DEFAULT_WORLD, NewTurn, Reader};
 use crate::dice::Chance;
-use crate::error::{Result, refuse};
-use crate::model::{Check, Game, Id, Turn, limits, text};
-use crate::recall::recall_in;
+use crate::error::{Error, Result, refuse};
+use crate::model::{Check, Game, Id, Turn, text};
+use crate::recall::{PassageSource, recall_for};
 use crate::search::Searcher;
 
-pub const DEFAULT_WORLD: &str = "Adventure";
 const RECALL_BYTES: usize = 4_500;
 /// Bounds the summary, whatever a model makes of its token limit.
 const CHARACTERS_PER_TOKEN: usize = 5;
@@ -117,10 +115,6 @@ pub struct Adventure<'a> {
     pub settings: &'a Settings,
 }
 
-pub fn last_turn(reader: &Reader) -> Result<Option<Turn>> {
-    reader.turns_after(0)?.next_back().transpose()
-}
-
 impl Adventure<'_> {
     /// `None` until the default world's first turn.
     pub fn world(&self, given: Option<Id>) -> Result<Option<Id>> {
@@ -129,7 +123,7 @@ impl Adventure<'_> {
 
     /// The pending check's roll and token; with none pending, a free roll and no token.
     pub fn roll_d20(&self, world: Option<Id>) -> Result<(u8, String)> {
-        let pending = |reader: &Reader| match last_turn(reader)?.filter(|turn| turn.next_difficulty > 0) {
+        let pending = |reader: &Reader| match reader.last_turn()?.filter(|turn| turn.next_difficulty > 0) {
             Some(turn) => Ok(Some((checks::roll(reader, &turn)?, checks::token(reader, &turn)?))),
             None => Ok(None),
         };
@@ -153,7 +147,7 @@ impl Adventure<'_> {
             self.plan(played, Some((reader, searcher)), sampled, retry)
         })?;
         if let (Step::Done(Outcome::Blocked { last, revision, .. }), Some(narrative)) = (&mut step, narrative) {
-            *revision = self.complete(world, last, narrative)?;
+            *revision = self.campaign.narrate_turn(world, last, narrative)?;
         }
         Ok(step)
     }
@@ -166,7 +160,7 @@ impl Adventure<'_> {
         retry: Option<Attempt>,
     ) -> Result<Step> {
         let threshold = self.settings.summarize_threshold as usize;
-        let last = world.map_or(Ok(None), |(reader, _)| last_turn(reader))?;
+        let last = world.map_or(Ok(None), |(reader, _)| reader.last_turn())?;
         let (number, after) = following(last.as_ref());
         let (mut game, mut turns, mut check, mut known, mut summary) =
             (Game::default(), Vec::new(), None, String::new(), None);
@@ -245,67 +239,23 @@ impl Adventure<'_> {
     /// Records a turn. Without `narrative`, the caller gets the prompt to narrate from.
     pub fn record(&self, pending: Pending, narrative: Option<String>, summary: Option<String>) -> Result<Outcome> {
         let Pending { played, attempt, check, narration, summary: due } = pending;
-        self.campaign.write(|transaction| {
-            let world = match played.world {
-                Some(world) => world,
-                None if free_name(transaction.snapshot(), DEFAULT_WORLD, None).is_err() => return overtaken(attempt),
-                None => found_world(
-                    transaction,
-                    WorldFields { name: Some(DEFAULT_WORLD.into()), ..WorldFields::default() },
-                )?,
-            };
-            let mut edit = transaction.edit(world)?;
-            let reader = Reader::game_master(edit.data());
-            let (last, mut game) = (last_turn(&reader)?, reader.game()?);
-            if following(last.as_ref()) != (attempt.turn, attempt.after) {
-                return overtaken(attempt);
-            }
-            let drawn = || checks::draw(&reader, self.settings, game.last_check_turn, attempt.turn, &played.action);
-            let next_difficulty = played.next_difficulty.map_or_else(drawn, Ok)?;
-            if next_difficulty > 0 {
-                game.last_check_turn = attempt.turn;
-            }
-            if let Some((summary, (_, through))) = summary.zip(due) {
-                game.summary =
-                    text::clip(&summary, self.settings.summarize_max_tokens as usize * CHARACTERS_PER_TOKEN).into();
-                game.summarized_through = through;
-            }
-            if let Some((last, narrative)) =
-                last.filter(|last| last.narrative.is_empty()).zip(played.previous_narrative)
-            {
-                edit.put(&Turn { narrative, ..last })?;
-            }
-            let prompt = narrative.is_none().then(|| narration.as_one_text());
-            let narrative = text::prefix(&narrative.unwrap_or_default(), limits::TEXT).into();
-            let turn = Turn {
-                number: attempt.turn,
-                action: played.action,
-                narrative,
-                check,
-                next_difficulty,
-                attempt: attempt.id,
-                created_at: edit.now,
-            };
-            edit.put(&turn)?;
-            edit.put(&game)?;
-            let revision = edit.finish(format!("Turn {}: {}", turn.number, text::clip(&turn.action, 120)))?;
-            Ok(Outcome::Played { world, turn, revision, prompt })
-        })
-    }
-
-    /// Stores the narrative of a turn that has none, and returns the revision.
-    fn complete(&self, world: Id, turn: &Turn, narrative: String) -> Result<Option<u64>> {
-        if !turn.narrative.is_empty() {
-            return Ok(None);
-        }
-        self.campaign.write(|transaction| {
-            let mut edit = transaction.edit(world)?;
-            if Reader::game_master(edit.data()).turn(turn.number)?.as_ref() != Some(turn) {
-                return Ok(None);
-            }
-            edit.put(&Turn { narrative, ..turn.clone() })?;
-            edit.finish(format!("Narration of turn {}", turn.number)).map(Some)
-        })
+        let prompt = narrative.is_none().then(|| narration.as_one_text());
+        let longest = self.settings.summarize_max_tokens as usize * CHARACTERS_PER_TOKEN;
+        let new = NewTurn {
+            number: attempt.turn,
+            attempt: attempt.id,
+            follows: attempt.after,
+            action: played.action.clone(),
+            narrative: narrative.unwrap_or_default(),
+            check,
+            previous_narrative: played.previous_narrative,
+            summary: summary.zip(due).map(|(summary, (_, through))| (text::clip(&summary, longest).into(), through)),
+        };
+        let recorded = self.campaign.record_turn(played.world, new, |reader, game| match played.next_difficulty {
+            Some(difficulty) => Ok(difficulty),
+            None => checks::draw(reader, self.settings, game.last_check_turn, attempt.turn, &played.action),
+        })?;
+        Ok(Outcome::Played { world: recorded.world, turn: recorded.turn, revision: recorded.revision, prompt })
     }
 }
 
@@ -317,13 +267,6 @@ fn following(last: Option<&Turn>) -> (u64, u64) {
 fn action_hash(played: &Move) -> [u8; 8] {
     let hash = blake3::hash(played.action.as_bytes());
     std::array::from_fn(|at| hash.as_bytes()[at])
-}
-
-fn overtaken<T>(attempt: Attempt) -> Result<T> {
-    refuse!(
-        "The game moved on while turn {} was being played, so this action was not recorded. See debug_gameState, and send it again if it still fits.",
-        attempt.turn
-    )
 }
 
 fn has_token(reader: &Reader, turn: &Turn, played: &Move) -> Result<bool> {
@@ -353,20 +296,16 @@ fn repeated(reader: &Reader, last: Option<&Turn>, played: &Move, retry: Option<A
 /// The world's own description, and the player view's `recall` for an action. Turns from
 /// `first_quoted` on are in the prompt anyway.
 fn world_section(reader: &Reader, searcher: &Searcher, action: &str, first_quoted: u64) -> Result<String> {
-    let mut recalled = recall_in(reader, Some((action, searcher)), RECALL_BYTES)?;
+    let mut known = recall_for(reader, searcher, action, RECALL_BYTES)?.known;
     let world = reader.world()?.world;
     let mut section = String::new();
     [&world.description, &world.summary]
         .into_iter()
         .for_each(|text| text::push_paragraph(&mut section, &text::clip(text, 1_000)));
-    if let Some(fields) = recalled.as_object_mut() {
-        if let Some(Value::Array(passages)) = fields.get_mut("passages") {
-            passages.retain(|passage| passage["source"] != "turn" || passage["id"].as_u64() < Some(first_quoted));
-        }
-        fields.retain(|key, value| key != "revision" && key != "omitted" && *value != json!([]));
-        if !fields.is_empty() {
-            text::push_paragraph(&mut section, &recalled.to_string());
-        }
+    known.passages.retain(|passage| passage.source != Some(PassageSource::Turn) || passage.id < first_quoted);
+    if !known.is_empty() {
+        let json = serde_json::to_string(&known).map_err(|cause| Error::Internal(cause.to_string()))?;
+        text::push_paragraph(&mut section, &json);
     }
     Ok(section)
 }

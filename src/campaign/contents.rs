@@ -6,7 +6,7 @@ use super::Reader;
 use crate::dice::Chance;
 use crate::error::Result;
 use crate::model::{Checkpoint, Entity, Event, Game, Id, Link, Scene, Timestamp, Turn, World};
-use crate::store::{RecordKind, Transaction};
+use crate::store::{Edit, Past, Record, RecordKind, Revised, Transaction};
 
 /// Each list is in order of ID.
 #[derive(Debug, Default)]
@@ -25,33 +25,34 @@ pub struct Contents {
 impl Reader<'_> {
     /// Everything in view.
     pub fn contents(&self) -> Result<Contents> {
-        let (data, info) = (self.data, self.world()?);
-        let event = |event: Event| {
-            let entities = self.pointers(event.entities.clone())?;
-            Ok(self.show_event(event).map(|event| Event { entities, ..event }))
-        };
+        let stored = Contents::stored(&Past::present(self.data), self.data.head()?.updated_at)?;
+        let (mut entities, mut links, mut events) = (Vec::new(), Vec::new(), Vec::new());
+        for entity in stored.entities {
+            entities.extend(self.show_entity(entity)?);
+        }
+        for link in stored.links {
+            links.extend(self.show_link(link)?);
+        }
+        for event in stored.events {
+            let entities = self.pointers(&event.entities)?;
+            events.extend(self.show_event(event).map(|event| Event { entities, ..event }));
+        }
         Ok(Contents {
-            world: info.world,
-            updated_at: info.updated_at,
-            entities: data
-                .all()?
-                .filter_map(|row| row.and_then(|row| self.show_entity(row)).transpose())
-                .collect::<Result<_>>()?,
-            links: data
-                .all()?
-                .filter_map(|row| row.and_then(|row| self.show_link(row)).transpose())
-                .collect::<Result<_>>()?,
-            scenes: data.all()?.map(|row| self.show_scene(row?)).collect::<Result<_>>()?,
-            events: data.all()?.filter_map(|row| row.and_then(event).transpose()).collect::<Result<_>>()?,
-            checkpoints: data.all()?.map(|row| self.show_checkpoint(row?)).collect::<Result<_>>()?,
-            turns: data.all()?.collect::<Result<_>>()?,
-            game: self.game()?,
+            world: self.show_world(stored.world),
+            updated_at: stored.updated_at,
+            entities,
+            links,
+            scenes: stored.scenes.into_iter().map(|scene| self.show_scene(scene)).collect::<Result<_>>()?,
+            events,
+            checkpoints: stored.checkpoints.into_iter().map(|row| self.show_checkpoint(row)).collect::<Result<_>>()?,
+            turns: stored.turns.into_iter().map(|turn| self.show_turn(turn)).collect(),
+            game: self.show_game(stored.game),
         })
     }
 }
 
 #[derive(Clone, Copy)]
-pub enum Ids {
+pub(super) enum Ids {
     New,
     /// Keep every ID, and give the world this one. Only for a save that has never used an ID.
     Kept(Id),
@@ -130,25 +131,50 @@ impl Contents {
     }
 }
 
-/// Stores `contents` as the first revision of a new world. The caller has checked its name.
-pub fn insert_world(transaction: &mut Transaction, mut contents: Contents, ids: Ids, summary: String) -> Result<Id> {
-    let mut new_id = |kind: RecordKind, old: Id| match ids {
-        Ids::New => transaction.next_id(kind),
-        Ids::Kept(_) => transaction.reserve_id(kind, old).map(|()| old),
-    };
-    let world = new_id(RecordKind::World, if let Ids::Kept(id) = ids { id } else { 0 })?;
-    contents.renumber(new_id)?;
+impl Contents {
+    /// With its secrets.
+    pub(super) fn stored(past: &Past, updated_at: Timestamp) -> Result<Self> {
+        let mut contents = Self { updated_at, ..Self::default() };
+        for kind in RecordKind::all() {
+            match kind {
+                RecordKind::World => contents.world = past.all()?.pop().unwrap_or_default(),
+                RecordKind::Entity => contents.entities = past.all()?,
+                RecordKind::Link => contents.links = past.all()?,
+                RecordKind::Scene => contents.scenes = past.all()?,
+                RecordKind::Event => contents.events = past.all()?,
+                RecordKind::Checkpoint => contents.checkpoints = past.all()?,
+                RecordKind::Turn => contents.turns = past.all()?,
+                RecordKind::Game => contents.game = past.all()?.pop().unwrap_or_default(),
+            }
+        }
+        Ok(contents)
+    }
 
-    // With its original's dice key, a what-if would show that world's coming rolls.
-    let mut edit = transaction.found_world(world, Chance::from_os().bytes(), contents.updated_at)?;
-    edit.put(&contents.world)?;
-    edit.put(&contents.game)?;
-    contents.entities.into_iter().try_for_each(|row| edit.put(&row))?;
-    contents.links.into_iter().try_for_each(|row| edit.put(&row))?;
-    contents.scenes.into_iter().try_for_each(|row| edit.put(&row))?;
-    contents.events.into_iter().try_for_each(|row| edit.put(&row))?;
-    contents.checkpoints.into_iter().try_for_each(|row| edit.put(&row))?;
-    contents.turns.into_iter().try_for_each(|row| edit.put(&row))?;
-    edit.finish(summary)?;
-    Ok(world)
+    /// Stores it as the first revision of a new world. The caller has checked its name.
+    pub(super) fn store(mut self, transaction: &mut Transaction, ids: Ids, summary: String) -> Result<Id> {
+        fn put_all(edit: &mut Edit, records: Vec<impl Record>) -> Result<()> {
+            records.into_iter().try_for_each(|record| edit.put(&record))
+        }
+        let mut new_id = |kind: RecordKind, old: Id| match ids {
+            Ids::New => transaction.next_id(kind),
+            Ids::Kept(_) => transaction.reserve_id(kind, old).map(|()| old),
+        };
+        let id = new_id(RecordKind::World, if let Ids::Kept(id) = ids { id } else { 0 })?;
+        self.renumber(new_id)?;
+
+        let Self { world, updated_at, entities, links, scenes, events, checkpoints, turns, game } = self;
+        // With its original's dice key, a what-if would show that world's coming rolls.
+        transaction.found_world(id, Chance::from_os().bytes(), updated_at, |edit| {
+            edit.put(&world)?;
+            edit.put(&game)?;
+            put_all(edit, entities)?;
+            put_all(edit, links)?;
+            put_all(edit, scenes)?;
+            put_all(edit, events)?;
+            put_all(edit, checkpoints)?;
+            put_all(edit, turns)?;
+            Ok(Revised { value: (), summary })
+        })?;
+        Ok(id)
+    }
 }

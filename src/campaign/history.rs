@@ -1,16 +1,16 @@
-//! Rewinds, forks, the list of revisions, and calls that must happen once.
+//! Rewinds, forks and the list of revisions.
 
-use super::contents::{Ids, insert_world};
+use super::contents::{Contents, Ids};
+use super::request::{Answered, Request};
 use super::warnings::Warnings;
 use super::worlds::{free_name, written_world};
 use super::{Campaign, Reader, WorldInfo, Written, names};
-use crate::error::{At, Result, refusal, refuse};
-use crate::model::{Checkpoint, Entity, Id, Timestamp, World};
-use crate::store::{Receipt, RecordKind, Revision, Transaction, Version, WorldData};
+use crate::error::{At, Result, not_found, refusal, refuse};
+use crate::model::{Checkpoint, Entity, Id, World};
+use crate::store::{FIRST_REVISION, Past, Revision, Version, WorldData};
 
 /// How many undone writes a rewind names.
 const UNDONE_SHOWN: usize = 20;
-const FIRST_REVISION: u64 = 1;
 
 #[derive(Debug, Clone, Copy, serde::Serialize)]
 pub enum Target {
@@ -27,65 +27,29 @@ pub struct Rewound {
     pub undone_count: usize,
 }
 
-/// A `requestId`, with a fingerprint of what was asked under it.
-pub struct Request {
-    id: String,
-    fingerprint: [u8; 32],
-}
-
-impl Request {
-    pub fn new(id: Option<String>, content: &impl serde::Serialize) -> Option<Self> {
-        let id = id?;
-        Some(Self { id, fingerprint: blake3::hash(&serde_json::to_vec(content).unwrap_or_default()).into() })
-    }
-}
-
 impl Campaign {
-    /// Runs `write`, which returns its revision and its answer, unless `request` has an answer.
-    pub(super) fn once(
-        &self,
-        world: Id,
-        request: Option<Request>,
-        write: impl FnOnce(&mut Transaction) -> Result<(u64, String)>,
-    ) -> Result<String> {
-        self.write(|transaction| {
-            let Some(Request { id, fingerprint }) = request else { return Ok(write(transaction)?.1) };
-            match transaction.snapshot().world(world)?.receipt(&id)? {
-                Some(receipt) if receipt.fingerprint == fingerprint => Ok(receipt.answer),
-                Some(_) => {
-                    refuse!("requestId: \"{id}\" was already used with other content. Give each new write its own.")
-                }
-                None => {
-                    let (revision, answer) = write(transaction)?;
-                    let receipt = Receipt { fingerprint, answer };
-                    transaction.put_receipt(world, &id, revision, &receipt)?;
-                    Ok(receipt.answer)
-                }
-            }
-        })
-    }
-
     pub fn rewind(
         &self,
         world: Id,
         target: Target,
-        request: Option<Request>,
+        request: Option<&str>,
         answer: impl FnOnce(Rewound) -> String,
     ) -> Result<String> {
-        self.once(world, request, |transaction| {
+        self.once(world, Request::new(request, &target)?, |transaction| {
             let data = transaction.snapshot().world(world)?;
             let (previous_revision, revision) = (data.head()?.revision, resolve(data, target)?);
             let name = data.require::<World>(0)?.name;
-            let route = transaction.rewind(world, revision)?;
+            let undone = transaction.rewind(world, revision)?;
 
             let old_name = transaction.snapshot().world(world)?.require::<World>(0)?.name;
             if old_name != name && free_name(transaction.snapshot(), &old_name, Some(world)).is_err() {
                 refuse!("The rewind would bring back the name \"{old_name}\", which is now taken. Rename the other world first.");
             }
-            let undone_count = route.undo.len();
-            let undone = route.undo.into_iter().take(UNDONE_SHOWN).map(|undone| undone.summary).collect();
+            let undone_count = undone.len();
+            let undone = undone.into_iter().take(UNDONE_SHOWN).map(|undone| undone.summary).collect();
             // The first revision is never undone, so a retry never rewinds again.
-            Ok((FIRST_REVISION, answer(Rewound { revision, previous_revision, undone, undone_count })))
+            let answer = answer(Rewound { revision, previous_revision, undone, undone_count });
+            Ok(Answered { revision: FIRST_REVISION, answer })
         })
     }
 
@@ -94,10 +58,9 @@ impl Campaign {
             let data = transaction.snapshot().world(world)?;
             let (head, name) = (data.head()?, free_name(transaction.snapshot(), name, None).at("name")?);
             let source = checkpoint.map_or(Ok(head.revision), |id| resolve(data, Target::Checkpoint(id)))?;
-            let mut contents = transaction.visit(world, source, |data| Reader::game_master(data).contents())?;
-            contents.updated_at = Timestamp::now();
-            contents.world = World { name, created_at: contents.updated_at, ..contents.world };
-            let id = insert_world(transaction, contents, Ids::New, format!("Forked from world {world}"))?;
+            let mut contents = Contents::stored(&Past::at(data, source)?, transaction.now())?;
+            contents.world = World { name, created_at: transaction.now(), ..contents.world };
+            let id = contents.store(transaction, Ids::New, format!("Forked from world {world}"))?;
             written_world(transaction, id, Warnings::default())
         })
     }
@@ -107,16 +70,19 @@ fn resolve(data: WorldData, target: Target) -> Result<u64> {
     match target {
         Target::Revision(number) => match data.revision(number)? {
             Some(_) => Ok(number),
-            None => {
-                refuse!("revision: This world has no revision {number}. Its last is {}.", data.head()?.last_revision)
-            }
+            None => Err(not_found!(
+                "revision: This world has no revision {number}. Its last is {}.",
+                data.head()?.last_revision
+            )),
         },
         Target::Checkpoint(id) => match (data.anchor(id)?, data.get::<Checkpoint>(id)?) {
             (Some(revision), _) => Ok(revision),
             (None, Some(_)) => refuse!(
                 "checkpointId: Checkpoint {id} was imported or copied without its state. It can be read, but not loaded."
             ),
-            (None, None) => refuse!("checkpointId: No checkpoint {id} in this world. list_checkpoints shows them."),
+            (None, None) => {
+                Err(not_found!("checkpointId: No checkpoint {id} in this world. list_checkpoints shows them."))
+            }
         },
         Target::Steps(steps) => (0..steps).try_fold(data.head()?.revision, |revision, taken| {
             match data.require_revision(revision)?.parent {
@@ -124,13 +90,6 @@ fn resolve(data: WorldData, target: Target) -> Result<u64> {
                 parent => Ok(parent),
             }
         }),
-    }
-}
-
-impl Revision {
-    /// The checkpoint that this revision made.
-    pub fn checkpoint(&self) -> Option<Id> {
-        self.touched.iter().find(|key| key.kind == RecordKind::Checkpoint).map(|key| key.id)
     }
 }
 
@@ -149,7 +108,7 @@ impl Reader<'_> {
     pub fn versions(&self, reference: &str, last: u64) -> Result<impl Iterator<Item = Result<Version<Entity>>> + '_> {
         self.require_game_master()?;
         let id = match names::parse_id(reference.trim()) {
-            Some(id) if self.data.versions::<Entity>(id, u64::MAX)?.next().is_some() => id,
+            Some(id) if self.data.versions(id, u64::MAX)?.next().is_some() => id,
             _ => self.find(reference, &[])?.id,
         };
         self.data.versions(id, last)

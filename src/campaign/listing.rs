@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::view::{Reader, View};
+use super::reader::{Reader, View};
 use crate::error::Result;
 use crate::model::{Entity, Id, Kind};
 use crate::store::{Class, Index, Listed, Shelf, tag_owner};

@@ -6,21 +6,27 @@ use super::listing::{Filter, List, Place, Stream};
 use super::{Audience, Campaign, Reader};
 use crate::error::{At, Result};
 use crate::model::{Entity, Id, Kind, text};
-use crate::search::{Hit, Searcher};
-use crate::store::{Listed, RecordKind};
+use crate::search::{Hit, Searcher, Source};
+use crate::store::Listed;
 
+/// What the store's own indexes can answer.
 #[derive(Default)]
 pub struct EntityQuery {
     pub filter: Filter,
-    /// A substring of the name.
-    pub name: Option<String>,
     pub location: Option<Id>,
     pub tag: Option<String>,
     /// A ref to a location.
     pub within: Option<String>,
-    pub text: Option<String>,
     pub offset: usize,
     pub limit: usize,
+}
+
+/// What needs the search index.
+pub enum Wording {
+    /// A substring of the name.
+    Name(String),
+    /// Words that must all match, and maybe a substring of the name.
+    Text { words: String, name: Option<String> },
 }
 
 /// One page of entities.
@@ -29,6 +35,13 @@ pub struct Found {
     pub entities: Vec<Entity>,
     /// On all pages.
     pub total: usize,
+}
+
+/// The lists and the place that an entity must all be in.
+struct Scope<'q> {
+    filter: Filter,
+    lists: Vec<List<'q>>,
+    within: Option<Id>,
 }
 
 /// Up to this many candidates for a name are read and checked; beyond it, walking the list of
@@ -43,93 +56,104 @@ impl Campaign {
         &self,
         world: Id,
         audience: &Audience,
-        query: &EntityQuery,
+        (query, wording): (&EntityQuery, Option<&Wording>),
         show: impl FnOnce(&Reader, Found) -> Result<T>,
     ) -> Result<T> {
-        if query.text.is_some() || query.name.is_some() {
-            self.search(world, audience, |reader, searcher| show(reader, reader.lookup(query, Some(searcher))?))
-        } else {
-            self.read(world, audience, |reader| show(reader, reader.lookup(query, None)?))
+        match wording {
+            Some(wording) => self.search(world, audience, |reader, searcher| {
+                show(reader, reader.search_entities(searcher, wording, query)?)
+            }),
+            None => self.read(world, audience, |reader| show(reader, reader.list_entities(query)?)),
         }
     }
 }
 
 impl Reader<'_> {
-    /// A query with a name or a text needs the `searcher`.
-    pub fn lookup(&self, query: &EntityQuery, searcher: Option<&Searcher>) -> Result<Found> {
-        let within = query.within.as_ref().map(|place| self.find(place, &[Kind::Location]).at("within")).transpose()?;
-        if self.entities(query.location)?.len() != usize::from(query.location.is_some()) {
-            return Ok(Found::default());
+    /// By kind, then name.
+    pub fn list_entities(&self, query: &EntityQuery) -> Result<Found> {
+        let Some(scope) = self.scope(query)? else { return Ok(Found::default()) };
+        if scope.within.is_none() && scope.lists.len() <= 1 {
+            let list = [scope.lists.first().copied().unwrap_or(List::All)];
+            let entities = self.page(&list, query.filter, query.offset, query.limit)?;
+            return Ok(Found { entities, total: self.count(&list, query.filter)? });
         }
-        let lists: Vec<List> =
-            query.location.map(List::At).into_iter().chain(query.tag.as_deref().map(List::Tagged)).collect();
-        if within.is_none() && query.name.is_none() && query.text.is_none() && lists.len() <= 1 {
-            let lists = if lists.is_empty() { &[List::All][..] } else { &lists };
-            let entities = self.page(lists, query.filter, query.offset, query.limit)?;
-            return Ok(Found { entities, total: self.count(lists, query.filter)? });
-        }
+        let ids = ids_of(self.places_in(&scope)?)?;
+        self.page_of(ids.len(), ids, query)
+    }
 
-        let narrowed = self.narrowed(query, &lists, within.map(|place| place.id), searcher)?;
-        let (ids, total): (Vec<Id>, usize) = match (&query.text, searcher) {
-            (Some(text), Some(searcher)) => {
-                let allowed: Option<HashSet<Id>> = narrowed.map(|ids| ids.into_iter().collect());
-                let mut hits = searcher.all_words(RecordKind::Entity, text)?;
-                hits.retain(|hit| {
-                    query.filter.admits(hit.class) && allowed.as_ref().is_none_or(|ids| ids.contains(&hit.key.id))
-                });
-                let exact = self.ids_with_phrase(text)?;
-                hits.iter_mut().filter(|hit| exact.contains(&hit.key.id)).for_each(|hit| hit.score += EXACT_NAME);
-                let total = hits.len();
-                Hit::keep_best(&mut hits, query.offset.saturating_add(query.limit));
-                (hits.iter().map(|hit| hit.key.id).collect(), total)
+    /// Best first, if there are words to rank by.
+    pub fn search_entities(&self, searcher: &Searcher, wording: &Wording, query: &EntityQuery) -> Result<Found> {
+        let Some(scope) = self.scope(query)? else { return Ok(Found::default()) };
+        let (words, allowed) = match wording {
+            Wording::Name(name) => {
+                let ids = self.with_name(searcher, name, &scope)?;
+                return self.page_of(ids.len(), ids, query);
             }
-            _ => narrowed.map(|ids| (ids.len(), ids)).map_or((Vec::new(), 0), |(total, ids)| (ids, total)),
+            Wording::Text { words, name: Some(name) } => (words, Some(self.with_name(searcher, name, &scope)?)),
+            Wording::Text { words, name: None } if scope.is_whole_world() => (words, None),
+            Wording::Text { words, name: None } => (words, Some(ids_of(self.places_in(&scope)?)?)),
         };
+        let allowed: Option<HashSet<Id>> = allowed.map(HashSet::from_iter);
+        let mut hits = searcher.all_words(Source::Entity, words)?;
+        hits.retain(|hit| query.filter.admits(hit.class) && allowed.as_ref().is_none_or(|ids| ids.contains(&hit.id)));
+        let exact = self.ids_with_phrase(words)?;
+        for hit in hits.iter_mut().filter(|hit| exact.contains(&hit.id)) {
+            hit.score += EXACT_NAME;
+        }
+        let total = hits.len();
+        Hit::keep_best(&mut hits, query.offset.saturating_add(query.limit));
+        self.page_of(total, hits.iter().map(|hit| hit.id).collect(), query)
+    }
+
+    fn page_of(&self, total: usize, ids: Vec<Id>, query: &EntityQuery) -> Result<Found> {
         Ok(Found { entities: self.entities(ids.into_iter().skip(query.offset).take(query.limit))?, total })
     }
 
-    /// What passes every filter but the text, in the order of lists. `None` if only the kind and
-    /// `active` are asked for.
-    fn narrowed(
-        &self,
-        query: &EntityQuery,
-        lists: &[List],
-        within: Option<Id>,
-        searcher: Option<&Searcher>,
-    ) -> Result<Option<Vec<Id>>> {
-        let name = query.name.as_deref().map(text::fold);
-        let (places, other_lists): (Stream<Place>, &[List]) =
-            match (lists.split_first(), within, name.as_deref().zip(searcher)) {
-                (Some((first, others)), ..) => (self.places(&[*first], query.filter)?, others),
-                (None, Some(place), _) => (self.sorted(self.descendants(place)?, query.filter)?, &[]),
-                (None, None, Some((name, searcher))) => (self.name_candidates(name, query.filter, searcher)?, &[]),
-                (None, None, None) => return Ok(None),
-            };
-        let mut sets: Vec<HashSet<Id>> = Vec::new();
-        for &list in other_lists {
-            sets.push(self.places(&[list], query.filter)?.map(|place| Ok(place?.1.id)).collect::<Result<_>>()?);
+    /// `None` if the location is not in view, and so has nothing in it.
+    fn scope<'q>(&self, query: &'q EntityQuery) -> Result<Option<Scope<'q>>> {
+        let within = match &query.within {
+            Some(place) => Some(self.find(place, &[Kind::Location]).at("within")?.id),
+            None => None,
+        };
+        if query.location.is_some() && self.name_of(query.location)?.is_none() {
+            return Ok(None);
         }
-        if let Some(place) = within.filter(|_| !lists.is_empty()) {
-            sets.push(self.descendants(place)?.into_iter().map(|(_, listed)| listed.id).collect());
-        }
-        let mut ids = Vec::new();
-        for place in places {
-            let (_, Listed { text, id }) = place?;
-            if name.as_ref().is_none_or(|name| text.contains(name)) && sets.iter().all(|set| set.contains(&id)) {
-                ids.push(id);
-            }
-        }
-        Ok(Some(ids))
+        let lists = query.location.map(List::At).into_iter().chain(query.tag.as_deref().map(List::Tagged)).collect();
+        Ok(Some(Scope { filter: query.filter, lists, within }))
     }
 
-    fn name_candidates(&self, name: &str, filter: Filter, searcher: &Searcher) -> Result<Stream<'_, Place>> {
-        let Some(hits) = searcher.name_candidates(name)?.filter(|hits| hits.len() <= NAME_CANDIDATES) else {
-            return self.places(&[List::All], filter);
+    /// In the order of lists.
+    fn places_in(&self, scope: &Scope) -> Result<Stream<'_, Place>> {
+        let Some((first, others)) = scope.lists.split_first() else {
+            return match scope.within {
+                Some(place) => self.sorted(self.descendants(place)?, scope.filter),
+                None => self.places(&[List::All], scope.filter),
+            };
         };
-        let entities = self.entities(hits.iter().filter(|hit| filter.admits(hit.class)).map(|hit| hit.key.id))?;
-        let places =
-            entities.iter().map(|entity| (entity.kind, Listed { text: text::fold(&entity.name), id: entity.id }));
-        self.sorted(places.collect(), Filter::ANY)
+        let mut sets: Vec<HashSet<Id>> = Vec::new();
+        for &list in others {
+            sets.push(ids_of(self.places(&[list], scope.filter)?)?.into_iter().collect());
+        }
+        if let Some(place) = scope.within {
+            sets.push(self.descendants(place)?.into_iter().map(|(_, listed)| listed.id).collect());
+        }
+        let is_outside = move |(_, listed): &Place| sets.iter().any(|set| !set.contains(&listed.id));
+        Ok(Box::new(self.places(&[*first], scope.filter)?.filter(move |place| !place.as_ref().is_ok_and(&is_outside))))
+    }
+
+    fn with_name(&self, searcher: &Searcher, name: &str, scope: &Scope) -> Result<Vec<Id>> {
+        let name = text::fold(name);
+        let candidates = if scope.is_whole_world() { searcher.name_candidates(&name)? } else { None };
+        let places = match candidates.filter(|hits| hits.len() <= NAME_CANDIDATES) {
+            Some(hits) => {
+                let entities =
+                    self.entities(hits.iter().filter(|hit| scope.filter.admits(hit.class)).map(|hit| hit.id))?;
+                let place = |entity: &Entity| (entity.kind, Listed { text: text::fold(&entity.name), id: entity.id });
+                self.sorted(entities.iter().map(place).collect(), Filter::ANY)?
+            }
+            None => self.places_in(scope)?,
+        };
+        ids_of(places.filter(|place| !place.as_ref().is_ok_and(|(_, listed)| !listed.text.contains(&name))))
     }
 
     fn sorted(&self, places: Vec<Place>, filter: Filter) -> Result<Stream<'_, Place>> {
@@ -142,4 +166,14 @@ impl Reader<'_> {
         kept.sort_unstable();
         Ok(Box::new(kept.into_iter().map(Ok)))
     }
+}
+
+impl Scope<'_> {
+    fn is_whole_world(&self) -> bool {
+        self.lists.is_empty() && self.within.is_none()
+    }
+}
+
+fn ids_of(places: impl Iterator<Item = Result<Place>>) -> Result<Vec<Id>> {
+    places.map(|place| Ok(place?.1.id)).collect()
 }

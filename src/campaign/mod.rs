@@ -1,62 +1,95 @@
-//! The operations on worlds and their rules. A [`Reader`] is the only way to read.
+//! The operations on worlds and their rules. A [`Reader`] is the only way to read, and a method of
+//! [`Campaign`] the only way to write.
 
+mod arrival;
 pub mod batch;
 mod contents;
 mod history;
 mod listing;
 mod lookup;
 mod names;
+mod reader;
+mod request;
+mod shown;
 mod timeline;
-mod view;
+mod turns;
+mod upkeep;
 mod warnings;
 mod worlds;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-pub use self::contents::{Contents, Ids, insert_world};
-pub use self::history::{Request, Rewound, Target};
+pub use self::arrival::Arrival;
+pub use self::contents::Contents;
+pub use self::history::{Rewound, Target};
 pub use self::listing::{Filter, List};
-pub use self::lookup::EntityQuery;
+pub use self::lookup::{EntityQuery, Wording};
+pub use self::reader::{Audience, Reader, SceneView, WorldInfo};
 pub use self::timeline::EventQuery;
-pub use self::view::{Audience, Reader, SceneView, WorldInfo};
-pub use self::worlds::{NewCheckpoint, WorldFields, Written, found_world, free_name};
+pub use self::turns::{DEFAULT_WORLD, NewTurn};
+pub use self::worlds::{NewCheckpoint, WorldFields, Written};
 
-pub use crate::store::{Revision, Version};
+pub use crate::store::{FILE_NAME, Restored, RestoredWorld, Revision, Version};
 
+use crate::cancel::Cancel;
 use crate::error::{Result, refuse};
 use crate::model::Id;
 use crate::search::{Indexes, Searcher};
-use crate::store::{Store, Transaction};
+use crate::store::{Seed, Store, Transaction};
 
 /// A handle on a save. Clones share it.
 #[derive(Clone)]
 pub struct Campaign {
-    shared: Arc<Shared>,
+    store: Store,
+    indexes: Arc<Indexes>,
     players_only: bool,
 }
 
-struct Shared {
-    directory: PathBuf,
-    store: Store,
-    indexes: Indexes,
+/// Reads the worlds that a new save starts with, and a fingerprint of the file that they are from.
+pub type Origin = Box<dyn Fn() -> Result<(Arrival, u64)> + Send>;
+
+/// What the first use does if there is no save.
+pub enum IfMissing {
+    Refuse,
+    Create,
+    Import(Origin),
 }
 
 impl Campaign {
-    /// `seed` fills the save if this call is the one that creates it.
-    pub fn open(directory: &Path, seed: impl FnOnce(&mut Transaction) -> Result<()>) -> Result<Self> {
-        let store = Store::open(directory, seed)?;
-        let shared = Shared { directory: directory.into(), store, indexes: Indexes::new(directory) };
-        Ok(Self { shared: Arc::new(shared), players_only: false })
+    /// The save is opened on first use.
+    pub fn new(directory: &Path, if_missing: IfMissing, snapshots_kept: usize) -> Self {
+        let seed: Option<Seed> = match if_missing {
+            IfMissing::Refuse => None,
+            IfMissing::Create => Some(Box::new(|_| Ok(()))),
+            IfMissing::Import(origin) => Some(Box::new(move |transaction| {
+                let (arrival, fingerprint) = origin()?;
+                arrival.store(transaction)?;
+                transaction.set_origin(fingerprint)
+            })),
+        };
+        let store = Store::new(directory, seed, snapshots_kept);
+        Self { indexes: Arc::new(Indexes::new(store.path())), store, players_only: false }
     }
 
-    pub fn directory(&self) -> &Path {
-        &self.shared.directory
+    /// Opens the save now. Returns the fingerprint of the file that it was made from.
+    pub fn open(&self) -> Result<Option<u64>> {
+        self.store.read(|save| save.origin())
+    }
+
+    /// The save's file.
+    pub fn path(&self) -> &Path {
+        self.store.path()
     }
 
     /// A handle that can neither write nor see a secret, whatever is asked of it.
     pub fn for_players(&self) -> Self {
-        Self { shared: self.shared.clone(), players_only: true }
+        Self { players_only: true, ..self.clone() }
+    }
+
+    /// A handle whose waits, searches and writes end with `cancel`.
+    pub fn until(&self, cancel: Cancel) -> Self {
+        Self { store: self.store.until(cancel), ..self.clone() }
     }
 
     pub fn is_for_players(&self) -> bool {
@@ -70,7 +103,7 @@ impl Campaign {
 
     pub fn read<T>(&self, world: Id, audience: &Audience, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
         self.admit(audience)?;
-        self.shared.store.read(|save| read(&Reader::new(save.world(world)?, audience)?))
+        self.store.read(|save| read(&Reader::new(save.world(world)?, audience)?))
     }
 
     /// As [`Self::read`], with the world's search index in the same view and at the same revision.
@@ -81,16 +114,16 @@ impl Campaign {
         read: impl FnOnce(&Reader, &Searcher) -> Result<T>,
     ) -> Result<T> {
         self.admit(audience)?;
-        self.shared.indexes.read(&self.shared.store, world, |data, index| {
+        self.indexes.read(&self.store, world, |data, index| {
             let reader = Reader::new(data, audience)?;
-            read(&reader, &index.searcher(reader.secrets()?))
+            read(&reader, &Searcher::new(index, reader.sight()?, self.store.cancel()))
         })
     }
 
     /// Reads every world, last changed first.
     pub fn each_world<T>(&self, audience: &Audience, read: impl Fn(&Reader) -> Result<T>) -> Result<Vec<T>> {
         self.admit(audience)?;
-        self.shared.store.read(|save| {
+        self.store.read(|save| {
             let mut worlds = Vec::new();
             for data in save.worlds()? {
                 let head = data.head()?;
@@ -101,22 +134,16 @@ impl Campaign {
         })
     }
 
-    pub fn write<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.store()?.write(write)
+    fn write<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        self.own_store()?.write(write)
     }
 
     /// The file itself, which is the game master's.
-    pub fn store(&self) -> Result<&Store> {
+    fn own_store(&self) -> Result<&Store> {
         if self.players_only {
             refuse!("This connection is for players, and cannot change a world.");
         }
-        Ok(&self.shared.store)
-    }
-
-    /// Leaves no deleted text behind, in the file or in a search index.
-    pub fn compact(&self) -> Result<()> {
-        self.store()?.compact()?;
-        self.shared.indexes.clear()
+        Ok(&self.store)
     }
 
     fn admit(&self, audience: &Audience) -> Result<()> {

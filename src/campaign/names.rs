@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use super::Reader;
-use crate::error::{Error, Result, refusal, refuse};
+use crate::error::{Error, Result, not_found, refusal, refuse};
 use crate::model::{Entity, Id, Kind, text};
 use crate::store::{Index, Listed, Scan, name_key};
 
@@ -61,7 +61,10 @@ impl Reader<'_> {
         match self.entity(id)? {
             Some(entity) if fits(&entity, kinds) => Ok(entity),
             Some(entity) => Err(wrong_kind(&entity, kinds)),
-            None => refuse!("No {} #{id} in this world. search_entities finds IDs, or use \"@Name\".", describe(kinds)),
+            None => Err(not_found!(
+                "No {} #{id} in this world. search_entities finds IDs, or use \"@Name\".",
+                describe(kinds)
+            )),
         }
     }
 
@@ -79,7 +82,7 @@ impl Reader<'_> {
                 } else {
                     format!("Did you mean {}?", likely.join(" or "))
                 };
-                refuse!("No {} \"{name}\". {hint}", describe(kinds))
+                Err(not_found!("No {} \"{name}\". {hint}", describe(kinds)))
             }
             (count, _) => {
                 let shown =

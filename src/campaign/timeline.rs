@@ -4,12 +4,12 @@ use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
 use super::listing::{Stream, merged};
-use super::view::View;
+use super::reader::View;
 use super::{Audience, Campaign, Reader};
-use crate::error::{At, Result, refusal};
+use crate::error::{At, Result, not_found};
 use crate::model::{Checkpoint, Event, Id, Timestamp};
-use crate::search::Searcher;
-use crate::store::{Index, RecordKind, Shelf};
+use crate::search::{Searcher, Source};
+use crate::store::{Index, Shelf};
 
 #[derive(Default)]
 pub struct EventQuery {
@@ -17,22 +17,29 @@ pub struct EventQuery {
     pub since_checkpoint: Option<Id>,
     /// A ref.
     pub entity: Option<String>,
-    pub text: Option<String>,
+}
+
+/// An [`EventQuery`] with its refs looked up.
+struct Span {
+    ids: RangeInclusive<Id>,
+    not_before: Option<Timestamp>,
+    entity: Option<Id>,
 }
 
 impl Campaign {
-    /// `show` gets the events newest first.
+    /// `show` gets the events that have all of `words`, newest first.
     pub fn find_events<T>(
         &self,
         world: Id,
         audience: &Audience,
-        query: &EventQuery,
+        (query, words): (&EventQuery, Option<&str>),
         show: impl FnOnce(&Reader, Stream<Event>) -> Result<T>,
     ) -> Result<T> {
-        if query.text.is_some() {
-            self.search(world, audience, |reader, searcher| show(reader, reader.events_for(query, Some(searcher))?))
-        } else {
-            self.read(world, audience, |reader| show(reader, reader.events_for(query, None)?))
+        match words {
+            Some(words) => self.search(world, audience, |reader, searcher| {
+                show(reader, reader.search_events(searcher, words, query)?)
+            }),
+            None => self.read(world, audience, |reader| show(reader, reader.events(query)?)),
         }
     }
 }
@@ -40,7 +47,17 @@ impl Campaign {
 impl Reader<'_> {
     /// Newest first.
     pub fn events(&self, query: &EventQuery) -> Result<Stream<'_, Event>> {
-        self.events_for(query, None)
+        let span = self.span(query)?;
+        Ok(self.within_span(self.stored_events(span.entity, span.ids.clone())?, span))
+    }
+
+    /// Those that have all of `words`, newest first.
+    pub fn search_events(&self, searcher: &Searcher, words: &str, query: &EventQuery) -> Result<Stream<'_, Event>> {
+        let span = self.span(query)?;
+        let hits = searcher.all_words(Source::Event, words)?;
+        let mut found: Vec<Id> = hits.iter().map(|hit| hit.id).filter(|id| span.ids.contains(id)).collect();
+        found.sort_unstable();
+        Ok(self.within_span(Box::new(found.into_iter().rev().map(|id| self.data.require(id))), span))
     }
 
     /// The events that remember an entity, newest first. The caller vouches that it is in view.
@@ -48,35 +65,24 @@ impl Reader<'_> {
         Ok(self.shown_events(self.stored_events(Some(entity), 0..=Id::MAX)?))
     }
 
-    /// A query with a text needs the `searcher`.
-    pub fn events_for(&self, query: &EventQuery, searcher: Option<&Searcher>) -> Result<Stream<'_, Event>> {
-        let (after, not_before) =
-            query.since_checkpoint.map_or(Ok((0, None)), |id| self.start_of(id).at("sinceCheckpointId"))?;
-        let entity = query
-            .entity
-            .as_ref()
-            .map(|entity| self.find(entity, &[]).at("entityRef"))
-            .transpose()?
-            .map(|entity| entity.id);
-        let ids = after.saturating_add(1)..=query.before.map_or(Id::MAX, |before| before.saturating_sub(1));
-        if ids.is_empty() {
-            return Ok(Box::new(std::iter::empty()));
-        }
-        let stored: Stream<Event> = match query.text.as_ref().zip(searcher) {
-            Some((text, searcher)) => {
-                let hits = searcher.all_words(RecordKind::Event, text)?;
-                let mut found: Vec<Id> = hits.iter().map(|hit| hit.key.id).filter(|id| ids.contains(id)).collect();
-                found.sort_unstable();
-                Box::new(found.into_iter().rev().map(|id| self.data.require(id)))
-            }
-            None => self.stored_events(entity, ids)?,
+    fn span(&self, query: &EventQuery) -> Result<Span> {
+        let (after, not_before) = match query.since_checkpoint {
+            Some(checkpoint) => self.start_of(checkpoint).at("sinceCheckpointId")?,
+            None => (0, None),
         };
-        let wanted = stored
-            .take_while(move |event| !event.as_ref().is_ok_and(|event| Some(event.created_at) < not_before))
-            .filter(move |event| {
-                !event.as_ref().is_ok_and(|event| entity.is_some_and(|id| !event.entities.contains(&id)))
-            });
-        Ok(self.shown_events(wanted))
+        let entity = match &query.entity {
+            Some(reference) => Some(self.find(reference, &[]).at("entityRef")?.id),
+            None => None,
+        };
+        let ids = after.saturating_add(1)..=query.before.map_or(Id::MAX, |before| before.saturating_sub(1));
+        Ok(Span { ids, not_before, entity })
+    }
+
+    fn within_span<'s>(&'s self, stored: Stream<'s, Event>, span: Span) -> Stream<'s, Event> {
+        let is_too_old = move |event: &Event| Some(event.created_at) < span.not_before;
+        let is_about_another = move |event: &Event| span.entity.is_some_and(|id| !event.entities.contains(&id));
+        let recent = stored.take_while(move |event| !event.as_ref().is_ok_and(is_too_old));
+        self.shown_events(recent.filter(move |event| !event.as_ref().is_ok_and(is_about_another)))
     }
 
     fn shown_events<'s>(&'s self, stored: impl Iterator<Item = Result<Event>> + 's) -> Stream<'s, Event> {
@@ -96,8 +102,8 @@ impl Reader<'_> {
     /// The last event before a checkpoint. Old imported checkpoints have only their time.
     fn start_of(&self, checkpoint: Id) -> Result<(Id, Option<Timestamp>)> {
         let found = self.data.get::<Checkpoint>(checkpoint)?;
-        let found =
-            found.ok_or_else(|| refusal!("No checkpoint {checkpoint} in this world. list_checkpoints shows them."))?;
+        let found = found
+            .ok_or_else(|| not_found!("No checkpoint {checkpoint} in this world. list_checkpoints shows them."))?;
         Ok(found.event_cursor.map_or((0, Some(found.created_at)), |cursor| (cursor, None)))
     }
 

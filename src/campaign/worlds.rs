@@ -3,9 +3,9 @@
 use super::warnings::Warnings;
 use super::{Audience, Campaign, Reader, WorldInfo};
 use crate::dice::Chance;
-use crate::error::{At, Result, refusal, refuse};
-use crate::model::{Checkpoint, Event, Id, Timestamp, World, limits, text};
-use crate::store::{Edit, RecordKind, Snapshot, Transaction};
+use crate::error::{At, Result, not_found, refuse};
+use crate::model::{Checkpoint, Event, Id, World, limits, text};
+use crate::store::{Edit, RecordKind, Revised, Snapshot, Transaction};
 
 /// What a write made.
 pub struct Written<T> {
@@ -19,6 +19,12 @@ pub struct WorldFields {
     pub name: Option<String>,
     pub description: Option<String>,
     pub summary: Option<String>,
+}
+
+impl WorldFields {
+    pub fn named(name: &str) -> Self {
+        Self { name: Some(name.into()), ..Self::default() }
+    }
 }
 
 pub struct NewCheckpoint {
@@ -45,7 +51,7 @@ fn world_named(save: Snapshot, name: &str, except: Option<Id>) -> Result<Option<
 }
 
 /// A name that no world but `owner` has.
-pub fn free_name(save: Snapshot, name: &str, owner: Option<Id>) -> Result<String> {
+pub(super) fn free_name(save: Snapshot, name: &str, owner: Option<Id>) -> Result<String> {
     let name = not_blank(name)?;
     if name.chars().count() > limits::NAME {
         refuse!("It is longer than {} characters.", limits::NAME);
@@ -57,13 +63,14 @@ pub fn free_name(save: Snapshot, name: &str, owner: Option<Id>) -> Result<String
 }
 
 /// Makes an empty world as its own first revision.
-pub fn found_world(transaction: &mut Transaction, fields: WorldFields) -> Result<Id> {
+pub(super) fn found_world(transaction: &mut Transaction, fields: WorldFields) -> Result<Id> {
     let name = free_name(transaction.snapshot(), &fields.name.unwrap_or_default(), None).at("name")?;
-    let (id, now) = (transaction.next_id(RecordKind::World)?, Timestamp::now());
-    let mut edit = transaction.found_world(id, Chance::from_os().bytes(), now)?;
+    let (id, now) = (transaction.next_id(RecordKind::World)?, transaction.now());
     let (description, summary) = (fields.description.unwrap_or_default(), fields.summary.unwrap_or_default());
-    edit.put(&World { name, description, summary, current_scene: None, created_at: now })?;
-    edit.finish("Created the world".into())?;
+    transaction.found_world(id, Chance::from_os().bytes(), now, |edit| {
+        edit.put(&World { name, description, summary, created_at: now, ..World::default() })?;
+        Ok(Revised { value: (), summary: "Created the world".into() })
+    })?;
     Ok(id)
 }
 
@@ -72,13 +79,24 @@ pub(super) fn written_world(transaction: &Transaction, id: Id, warnings: Warning
     Ok(Written { revision: value.revision, value, warnings: warnings.into_messages() })
 }
 
+/// Makes one revision of a world, and collects its warnings.
+pub(super) fn revise<T>(
+    transaction: &mut Transaction,
+    world: Id,
+    make: impl FnOnce(&mut Edit, &mut Warnings) -> Result<Revised<T>>,
+) -> Result<Written<T>> {
+    let mut warnings = Warnings::default();
+    let (value, revision) = transaction.revise(world, |edit| make(edit, &mut warnings))?;
+    Ok(Written { value, revision, warnings: warnings.into_messages() })
+}
+
 /// Stores an event at the current scene's time.
 pub(super) fn record_event(edit: &mut Edit, event: Event) -> Result<Id> {
     let data = edit.data();
     let scene = data.require::<World>(0)?.current_scene.map_or(Ok(None), |id| data.get::<crate::model::Scene>(id))?;
     let time = scene.map(|scene| scene.time).unwrap_or_default();
     let id = edit.next_id(RecordKind::Event)?;
-    edit.put(&Event { id, time, created_at: edit.now, ..event })?;
+    edit.put(&Event { id, time, created_at: edit.now(), ..event })?;
     Ok(id)
 }
 
@@ -90,7 +108,7 @@ pub(super) fn in_short(text: &str) -> String {
 impl Campaign {
     /// The world with this name, ignoring case.
     pub fn world_named(&self, name: &str) -> Result<Option<Id>> {
-        self.shared.store.read(|save| world_named(save, name.trim(), None))
+        self.store.read(|save| world_named(save, name.trim(), None))
     }
 
     /// The world with this name, else with this ID.
@@ -99,7 +117,7 @@ impl Campaign {
             super::names::parse_id(name_or_id.trim()).filter(|&id| self.read(id, &Audience::Player, |_| Ok(())).is_ok())
         };
         let found = self.world_named(name_or_id)?.or_else(by_id);
-        found.ok_or_else(|| refusal!("No world \"{name_or_id}\". `rpg-worldstate worlds` lists them."))
+        found.ok_or_else(|| not_found!("No world \"{name_or_id}\". `rpg-worldstate worlds` lists them."))
     }
 
     pub fn create_world(&self, fields: WorldFields) -> Result<Written<WorldInfo>> {
@@ -127,9 +145,10 @@ impl Campaign {
                     *field = text;
                 }
             }
-            let mut edit = transaction.edit(id)?;
-            edit.put(&world)?;
-            edit.finish("Updated the world".into())?;
+            transaction.revise(id, |edit| {
+                edit.put(&world)?;
+                Ok(Revised { value: (), summary: "Updated the world".into() })
+            })?;
             written_world(transaction, id, warnings)
         })
     }
@@ -146,30 +165,28 @@ impl Campaign {
             transaction.delete_world(id)?;
             Ok(name)
         })?;
-        self.shared.indexes.remove(id);
+        self.indexes.remove(id);
         Ok(name)
     }
 
     /// Records an event that changes nothing else.
     pub fn record(&self, world: Id, summary: String, secret: bool) -> Result<Written<Id>> {
-        self.write(|transaction| {
-            let (mut edit, mut warnings) = (transaction.edit(world)?, Warnings::default());
+        self.revise(world, |edit, warnings| {
             if !secret {
                 warnings.check_public_text(edit.data(), "The event", &summary)?;
             }
             let short = in_short(&summary);
-            let value = record_event(&mut edit, Event { summary, secret, ..Event::default() })?;
-            Ok(Written { value, revision: edit.finish(short)?, warnings: warnings.into_messages() })
+            let value = record_event(edit, Event { summary, secret, ..Event::default() })?;
+            Ok(Revised { value, summary: short })
         })
     }
 
     pub fn create_checkpoint(&self, world: Id, new: NewCheckpoint) -> Result<Written<Checkpoint>> {
         let (title, player_recap) =
             (not_blank(&new.title).at("title")?, not_blank(&new.player_recap).at("playerRecap")?);
-        self.write(|transaction| {
-            let mut edit = transaction.edit(world)?;
+        self.revise(world, |edit, warnings| {
             let id = edit.next_id(RecordKind::Checkpoint)?;
-            let (data, mut warnings) = (edit.data(), Warnings::default());
+            let data = edit.data();
             warnings.check_public_text(data, "title", &title)?;
             warnings.check_public_text(data, "playerRecap", &player_recap)?;
             let value = Checkpoint {
@@ -179,11 +196,18 @@ impl Campaign {
                 gm_notes: new.gm_notes.trim().into(),
                 scene: data.require::<World>(0)?.current_scene,
                 event_cursor: data.last::<Event>()?.map(|event| event.id),
-                created_at: edit.now,
+                created_at: edit.now(),
             };
             edit.put(&value)?;
-            let revision = edit.finish(format!("Checkpoint: {}", text::clip(&value.title, 60)))?;
-            Ok(Written { value, revision, warnings: warnings.into_messages() })
+            Ok(Revised { summary: format!("Checkpoint: {}", text::clip(&value.title, 60)), value })
         })
+    }
+
+    pub(super) fn revise<T>(
+        &self,
+        world: Id,
+        make: impl FnOnce(&mut Edit, &mut Warnings) -> Result<Revised<T>>,
+    ) -> Result<Written<T>> {
+        self.write(|transaction| revise(transaction, world, make))
     }
 }

@@ -75,7 +75,7 @@ fn answer(value: &Value) -> Result<()> {
 
 pub fn run(place: &Place) -> Result<()> {
     // An earlier demo's world may since have become someone's campaign, so it is never touched.
-    let campaign = place.open(false)?;
+    let campaign = place.open_or_create()?;
     let (mut name, mut copy) = (NAME.to_owned(), 1);
     while campaign.world_named(&name)?.is_some() {
         copy += 1;

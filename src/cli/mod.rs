@@ -4,6 +4,7 @@ mod config;
 mod demo;
 mod place;
 mod serve;
+mod signals;
 mod transfer;
 mod upkeep;
 
@@ -15,6 +16,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use self::place::Place;
+use crate::campaign::Campaign;
 use crate::error::{Error, Result};
 
 /// Lasting memory of role-playing worlds for an AI game master.
@@ -54,6 +56,11 @@ enum Command {
         /// The copy: a new directory, which is itself a save
         dir: PathBuf,
     },
+    /// Put back a backup, or the newest sound snapshot, also while servers run
+    Restore {
+        /// A backup's directory, or a snapshot's file
+        path: Option<PathBuf>,
+    },
     /// Verify the file and every index
     Check,
     /// Reclaim space, and erase the text of deleted worlds
@@ -68,14 +75,15 @@ pub fn run() -> ExitCode {
         None => serve.run(&place, player),
         Some(Command::Config { client }) => config::print(client, &place, player),
         Some(Command::View(options)) => options.run(&place, player),
-        Some(Command::Worlds) => upkeep::worlds(&place.open_existing(player)?),
-        Some(Command::Export(export)) => export.run(&place.open_existing(player)?),
+        Some(Command::Worlds) => upkeep::worlds(&for_audience(place.open_existing()?, player)),
+        Some(Command::Export(export)) => export.run(&for_audience(place.open_existing()?, player)),
         Some(_) if player => Err(crate::error::refusal!("--player: This command is the game master's.")),
         Some(Command::Demo) => demo::run(&place),
         Some(Command::Import(import)) => import.run(&place),
-        Some(Command::Backup { dir }) => upkeep::backup(&place.open_existing(false)?, &dir),
-        Some(Command::Check) => upkeep::check(&place.open_existing(false)?),
-        Some(Command::Compact) => upkeep::compact(&place.open_existing(false)?),
+        Some(Command::Backup { dir }) => upkeep::backup(&place.open_existing()?, &dir),
+        Some(Command::Restore { path }) => upkeep::restore(&place.campaign_if_any()?, path.as_deref()),
+        Some(Command::Check) => upkeep::check(&place.open_existing()?),
+        Some(Command::Compact) => upkeep::compact(&place.open_existing()?),
     });
     done.map_or_else(
         |error| {
@@ -84,6 +92,10 @@ pub fn run() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+fn for_audience(campaign: Campaign, for_players: bool) -> Campaign {
+    if for_players { campaign.for_players() } else { campaign }
 }
 
 fn start_logging() {

@@ -3,14 +3,16 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use crate::campaign::Campaign;
+use crate::campaign::{Campaign, FILE_NAME, IfMissing};
 use crate::error::{At, Error, Result, refusal, refuse};
 use crate::exchange::sqlite;
-use crate::store::FILE_NAME;
 
 pub const VARIABLE: &str = "RPG_WORLDSTATE_DB";
+const SNAPSHOTS_VARIABLE: &str = "RPG_WORLDSTATE_SNAPSHOTS";
+const DEFAULT_SNAPSHOTS: usize = 3;
 const DEFAULT_NAME: &str = "rpg-worldstate.save";
 
+#[derive(Clone)]
 pub struct Place {
     /// Absolute.
     pub directory: PathBuf,
@@ -51,24 +53,35 @@ impl Place {
         self.directory.join(FILE_NAME).exists() || self.sqlite.is_some()
     }
 
-    /// Makes the save if there is none.
-    pub fn open(&self, for_players: bool) -> Result<Campaign> {
-        let mut imported = false;
-        let campaign = Campaign::open(&self.directory, |transaction| {
-            let Some(original) = &self.sqlite else { return Ok(()) };
-            let (import, fingerprint) = sqlite::read(original).at(original.display())?;
-            import.report.remarks.iter().for_each(|remark| tracing::warn!("{remark}"));
-            tracing::info!(
-                "importing {} worlds from {}, which stays as it is",
-                import.worlds.len(),
-                original.display()
-            );
-            imported = true;
-            import.store(transaction)?;
-            transaction.set_origin(fingerprint)
-        })?;
-        if let Some(original) = self.sqlite.as_ref().filter(|_| !imported)
-            && campaign.store()?.read(|save| save.origin())? != sqlite::fingerprint(original).ok()
+    /// A handle that has not opened the save yet. Its first use makes one if there is none.
+    pub fn campaign(&self) -> Result<Campaign> {
+        self.campaign_or(IfMissing::Create)
+    }
+
+    /// A handle that makes no new save, apart from importing the Node server's.
+    pub fn campaign_if_any(&self) -> Result<Campaign> {
+        self.campaign_or(IfMissing::Refuse)
+    }
+
+    fn campaign_or(&self, without_sqlite: IfMissing) -> Result<Campaign> {
+        let if_missing = match self.sqlite.clone() {
+            Some(original) => IfMissing::Import(Box::new(move || {
+                let (import, fingerprint) = sqlite::read(&original).at(original.display())?;
+                import.report.remarks.iter().for_each(|remark| tracing::warn!("{remark}"));
+                let count = import.worlds.len();
+                tracing::info!("importing {count} worlds from {}, which stays as it is", original.display());
+                Ok((import.into_arrival(), fingerprint))
+            })),
+            None => without_sqlite,
+        };
+        Ok(Campaign::new(&self.directory, if_missing, snapshots_kept()?))
+    }
+
+    /// Opens the save, and warns if it may lack some of the Node server's.
+    pub fn open(&self, campaign: &Campaign) -> Result<()> {
+        let origin = campaign.open()?;
+        if let Some(original) = &self.sqlite
+            && origin != sqlite::fingerprint(original).ok()
         {
             tracing::warn!(
                 "{0} has changed since it was imported, or was never imported, so this save may lack some of it. \
@@ -76,18 +89,41 @@ impl Place {
                 original.display()
             );
         }
-        Ok(if for_players { campaign.for_players() } else { campaign })
+        Ok(())
+    }
+
+    pub fn open_or_create(&self) -> Result<Campaign> {
+        let campaign = self.campaign()?;
+        self.open(&campaign)?;
+        Ok(campaign)
     }
 
     /// For commands that would only mislead on a new, empty save.
-    pub fn open_existing(&self, for_players: bool) -> Result<Campaign> {
+    pub fn open_existing(&self) -> Result<Campaign> {
+        self.require_save()?;
+        let campaign = self.campaign_if_any()?;
+        self.open(&campaign)?;
+        Ok(campaign)
+    }
+
+    pub fn require_save(&self) -> Result<()> {
         if !self.exists() {
             refuse!(
                 "There is no save in {}. Set --db or {VARIABLE} to the one that your client uses.",
                 self.directory.display()
             );
         }
-        self.open(for_players)
+        Ok(())
+    }
+}
+
+fn snapshots_kept() -> Result<usize> {
+    let given = std::env::var_os(SNAPSHOTS_VARIABLE).unwrap_or_default();
+    match given.to_string_lossy().trim() {
+        "" => Ok(DEFAULT_SNAPSHOTS),
+        count => count.parse().map_err(|_| {
+            refusal!("{SNAPSHOTS_VARIABLE} must be how many snapshots to keep, or 0 for none, not \"{count}\".")
+        }),
     }
 }
 

@@ -2,10 +2,15 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::time::Duration;
 
 use super::place::{Place, with_home};
-use super::say;
+use super::signals::until_stopped;
+use super::{for_audience, say};
 use crate::adventure::Settings;
+use crate::campaign::Campaign;
+use crate::cancel::Cancel;
 use crate::error::{Error, Result, refusal, refuse};
 use crate::mcp::{Context, http, stdio};
 use crate::net::{self, Token};
@@ -65,14 +70,19 @@ impl Options {
         }
         match given(&self.transport).unwrap_or("stdio").to_lowercase().as_str() {
             "stdio" => {
-                let context = Context { campaign: open(place, for_players)?, settings: self.settings };
+                let opening = Opening::begin(place, place.campaign()?)?;
+                let context =
+                    Context { campaign: for_audience(opening.campaign.clone(), for_players), settings: self.settings };
                 if std::io::stdin().is_terminal() {
                     tracing::info!(
                         "waiting for an MCP client on standard input (Ctrl+C stops). See `rpg-worldstate --help`, or try `rpg-worldstate demo`"
                     );
                 }
                 // One thread is the shortest way from a line to its answer.
-                until_stopped(tokio::runtime::Builder::new_current_thread(), |stop| stdio::serve(context, stop))
+                until_stopped(tokio::runtime::Builder::new_current_thread(), &opening.cancel, |stop| {
+                    stdio::serve(context, stop)
+                })?;
+                opening.finish()
             }
             scheme @ ("http" | "https") => self.serve_http(scheme, place, for_players),
             other => refuse!("RPG_WORLDSTATE_TRANSPORT (--transport) must be stdio, http or https, not \"{other}\"."),
@@ -98,12 +108,13 @@ impl Options {
             .then(|| net::tls(&pem(&self.tls_cert, "TLS_CERT")?, &pem(&self.tls_key, "TLS_KEY")?))
             .transpose()?;
 
-        let campaign = open(place, for_players)?;
+        let opening = Opening::begin(place, place.campaign()?)?;
+        let campaign = for_audience(opening.campaign.clone(), for_players);
         let doors = player_token.map(|token| (token, campaign.for_players())).into_iter().chain([(token, campaign)]);
         let router = http::router(
             doors.map(|(token, campaign)| (token, Context { campaign, settings: self.settings.clone() })).collect(),
         );
-        until_stopped(tokio::runtime::Builder::new_multi_thread(), |stop| async {
+        until_stopped(tokio::runtime::Builder::new_multi_thread(), &opening.cancel, |stop| async {
             let (listener, address) = net::listen(given(&self.host).unwrap_or(LOOPBACK), port).await?;
             tracing::info!("listening on {scheme}://{address}{}", http::ROUTE);
             if tls.is_none() && !address.ip().is_loopback() {
@@ -111,13 +122,41 @@ impl Options {
             }
             net::serve(listener, tls, router, stop).await;
             Ok(())
-        })
+        })?;
+        opening.finish()
     }
 }
 
-fn open(place: &Place, for_players: bool) -> Result<crate::campaign::Campaign> {
+/// The save being opened beside a server that already answers. That can take an upgrade's time.
+struct Opening {
+    campaign: Campaign,
+    cancel: Cancel,
+    outcome: mpsc::Receiver<Result<()>>,
+}
+
+impl Opening {
+    /// Fails if the save turns out at once to be unusable. After that, each call says so instead.
+    fn begin(place: &Place, campaign: Campaign) -> Result<Self> {
+        const AT_ONCE: Duration = Duration::from_millis(250);
+        announce(place);
+        let (cancel, (sender, outcome)) = (Cancel::default(), mpsc::channel());
+        let (place, opener) = (place.clone(), campaign.until(cancel.clone()));
+        std::thread::spawn(move || sender.send(place.open(&opener)));
+        outcome.recv_timeout(AT_ONCE).unwrap_or(Ok(()))?;
+        Ok(Self { campaign, cancel, outcome })
+    }
+
+    /// Waits for an upgrade that is under way.
+    fn finish(self) -> Result<()> {
+        match self.outcome.recv() {
+            Ok(Err(Error::Cancelled | Error::Busy(_))) | Err(_) => Ok(()),
+            Ok(outcome) => outcome,
+        }
+    }
+}
+
+fn announce(place: &Place) {
     tracing::info!("rpg-worldstate is using {}", place.directory.display());
-    place.open(for_players)
 }
 
 #[derive(clap::Args)]
@@ -135,8 +174,13 @@ pub struct ViewOptions {
 
 impl ViewOptions {
     pub fn run(self, place: &Place, for_players: bool) -> Result<()> {
-        let campaign = open(place, for_players)?;
-        until_stopped(tokio::runtime::Builder::new_multi_thread(), |stop| async {
+        announce(place);
+        let campaign = for_audience(place.campaign_if_any()?, for_players);
+        match place.require_save() {
+            Ok(()) => place.open(&campaign)?,
+            Err(missing) => tracing::warn!("{missing} The viewer shows its worlds once it is there."),
+        }
+        until_stopped(tokio::runtime::Builder::new_multi_thread(), &Cancel::default(), |stop| async {
             let (listener, address) = net::listen(&self.host, self.port.unwrap_or(0)).await?;
             let (router, url) =
                 web::site(campaign, address, self.allow_host.iter().chain([&self.host]).cloned().collect());
@@ -145,36 +189,4 @@ impl ViewOptions {
             Ok(())
         })
     }
-}
-
-type Stop = std::pin::Pin<Box<dyn Future<Output = ()>>>;
-
-/// Dropping the runtime waits for storage work that has begun, and closes the save cleanly.
-fn until_stopped<F: Future<Output = Result<()>>>(
-    mut builder: tokio::runtime::Builder,
-    serve: impl FnOnce(Stop) -> F,
-) -> Result<()> {
-    let failed = |cause: std::io::Error| Error::io("start", cause);
-    builder.enable_all().build().map_err(failed)?.block_on(async { serve(stop_signal().map_err(failed)?).await })
-}
-
-#[cfg(unix)]
-fn stop_signal() -> std::io::Result<Stop> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
-    Ok(Box::pin(async move {
-        tokio::select! {
-            _ = terminate.recv() => {}
-            _ = interrupt.recv() => {}
-        }
-    }))
-}
-
-#[cfg(not(unix))]
-fn stop_signal() -> std::io::Result<Stop> {
-    Ok(Box::pin(async {
-        if tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending().await
-        }
-    }))
 }

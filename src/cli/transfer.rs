@@ -5,10 +5,9 @@ use std::time::{Duration, Instant};
 
 use super::place::Place;
 use super::{say, tell};
-use crate::campaign::Campaign;
+use crate::campaign::{Campaign, FILE_NAME};
 use crate::error::Result;
 use crate::exchange::{self, Format, Report, Target};
-use crate::store::FILE_NAME;
 
 #[derive(clap::Args)]
 pub struct Import {
@@ -54,7 +53,7 @@ impl Import {
 
         let outcomes: Vec<String> = if self.dry_run {
             if place.directory.join(FILE_NAME).exists() {
-                place.open(false)?.store()?.read(|save| import.check_names(save))?;
+                place.open_existing()?.rehearse_import(&import.into_arrival())?;
             }
             made.iter().map(|(name, _)| format!("Would make the world \"{name}\"")).collect()
         } else {
@@ -63,7 +62,7 @@ impl Import {
             if records > MANY {
                 tell(format_args!("Storing {records} entities and events"));
             }
-            let ids = place.open(false)?.write(|transaction| import.store(transaction))?;
+            let ids = place.open_or_create()?.import(import.into_arrival())?;
             made.iter().zip(ids).map(|((name, _), id)| format!("Made the world \"{name}\" (ID {id})")).collect()
         };
         say(format_args!("Read {} as {format}.", self.path.display()))?;

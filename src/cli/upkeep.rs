@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use super::say;
-use crate::campaign::{Campaign, Filter, List};
+use super::signals::interruptible;
+use crate::campaign::{Campaign, Filter, List, Restored, RestoredWorld};
 use crate::error::{Error, Result, refuse};
-use crate::store::FILE_NAME;
 
 const FAULTS_SHOWN: usize = 20;
 
@@ -28,45 +28,61 @@ pub fn worlds(campaign: &Campaign) -> Result<()> {
 
 pub fn backup(campaign: &Campaign, directory: &Path) -> Result<()> {
     let directory = std::path::absolute(directory).map_err(|cause| Error::io("find the backup's folder", cause))?;
-    if directory.join(FILE_NAME).exists() {
-        refuse!("{} already holds a save, which is never overwritten. Give a new folder.", directory.display());
-    }
-    std::fs::create_dir_all(&directory)
-        .map_err(|cause| Error::io(format_args!("make {}", directory.display()), cause))?;
-    campaign.store()?.backup(&directory)?;
+    let (campaign, copy) = (campaign.clone(), directory.clone());
+    interruptible(move |cancel| campaign.until(cancel).backup(&copy))?;
     say(format_args!("Copied the save to {}, and verified the copy.", directory.display()))
 }
 
-/// Opening has already verified every page's checksum.
+pub fn restore(campaign: &Campaign, backup: Option<&Path>) -> Result<()> {
+    let (campaign, backup) = (campaign.clone(), backup.map(Path::to_owned));
+    let Restored { source, worlds, kept } =
+        interruptible(move |cancel| campaign.until(cancel).restore(backup.as_deref()))?;
+    say(format_args!("Verified and restored {}.", source.display()))?;
+    for RestoredWorld { id, name, revision, updated_at } in &worlds {
+        say(format_args!(
+            "World {id}, \"{}\", is restored up to {updated_at} (revision {revision}).",
+            name.replace('\n', " ")
+        ))?;
+    }
+    if worlds.is_empty() {
+        say("It has no worlds.")?;
+    }
+    match kept {
+        Some(kept) => {
+            say(format_args!("The file that it replaced is kept as {}. Restore that to go back.", kept.display()))
+        }
+        None => Ok(()),
+    }
+}
+
 pub fn check(campaign: &Campaign) -> Result<()> {
     let mut total = 0;
-    campaign.store()?.read(|save| {
-        for world in save.worlds()? {
-            let faults = world.faults()?;
-            total += faults.len();
-            faults.iter().take(FAULTS_SHOWN).try_for_each(|fault| say(format_args!("World {}: {fault}", world.id)))?;
-            let (revisions, bytes) = (world.head()?.last_revision, save.journal_bytes(world.id)?);
-            say(format_args!(
-                "World {}: {} faults; {revisions} revisions in {bytes} bytes of journal",
-                world.id,
-                faults.len()
-            ))?;
-        }
-        Ok(())
-    })?;
-    let path = campaign.directory().join(FILE_NAME);
+    for checked in campaign.check()? {
+        let (world, faults) = (checked.world, checked.faults);
+        total += faults.len();
+        faults.iter().take(FAULTS_SHOWN).try_for_each(|fault| say(format_args!("World {world}: {fault}")))?;
+        say(format_args!(
+            "World {world}: {} faults; {} revisions in {} bytes of journal",
+            faults.len(),
+            checked.revisions,
+            checked.journal_bytes
+        ))?;
+    }
+    let path = campaign.path().display();
     if total > 0 {
         refuse!(
-            "{} is damaged, with {total} faults. Restore it from a backup, or export each world and import it into a new save.",
-            path.display()
+            "{path} is damaged, with {total} faults. `rpg-worldstate restore` puts back a snapshot or a backup; \
+             or export each world and import it into a new save."
         );
     }
-    say(format_args!("{} is sound.", path.display()))
+    say(format_args!("{path} is sound."))
 }
 
 pub fn compact(campaign: &Campaign) -> Result<()> {
-    let size = || campaign.directory().join(FILE_NAME).metadata().map_or(0, |metadata| metadata.len());
-    let before = size();
-    campaign.compact()?;
+    let size = || campaign.path().metadata().map_or(0, |metadata| metadata.len());
+    let (before, own) = (size(), campaign.clone());
+    for removed in interruptible(move |cancel| own.until(cancel).compact())? {
+        say(format_args!("Removed {}, which held a deleted world.", removed.display()))?;
+    }
     say(format_args!("Compacted the save from {before} to {} bytes.", size()))
 }

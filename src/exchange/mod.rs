@@ -17,10 +17,9 @@ use std::path::Path;
 pub use self::export::{Format, Target};
 pub use self::report::Report;
 
-use crate::campaign::{Contents, Ids, free_name, insert_world};
+use crate::campaign::{Arrival, Contents};
 use crate::error::{At, Result, refusal, refuse};
 use crate::model::{Id, text};
-use crate::store::Transaction;
 
 /// For any one file that is not a SQLite save.
 const FILE_BYTES: u64 = 1 << 30;
@@ -97,31 +96,7 @@ impl Import {
         }
     }
 
-    /// Refuses a name that the save already has. Names from a save are otherwise taken as they are.
-    pub fn check_names(&self, save: crate::store::Snapshot) -> Result<()> {
-        let is_checked =
-            |(id, contents): &&(Option<Id>, Contents)| id.is_none() || !contents.world.name.trim().is_empty();
-        for (_, contents) in self.worlds.iter().filter(is_checked) {
-            let way_out = if self.worlds.len() > 1 {
-                "--world picks one, and --rename renames it"
-            } else {
-                "--world or --rename sets another"
-            };
-            free_name(save, &contents.world.name, None).at(format_args!("The world's name ({way_out})"))?;
-        }
-        Ok(())
-    }
-
-    /// IDs are kept if the worlds came from a save and this one has never used any.
-    pub fn store(self, transaction: &mut Transaction) -> Result<Vec<Id>> {
-        let keeps_ids = !transaction.snapshot().has_used_ids()?;
-        if !keeps_ids || self.worlds.iter().any(|(id, _)| id.is_none()) {
-            self.check_names(transaction.snapshot())?;
-        }
-        let stored = self.worlds.into_iter().map(|(id, contents)| {
-            let ids = id.filter(|_| keeps_ids).map_or(Ids::New, Ids::Kept);
-            insert_world(transaction, contents, ids, format!("Imported from {}", self.report.format))
-        });
-        stored.collect()
+    pub fn into_arrival(self) -> Arrival {
+        Arrival { worlds: self.worlds, source: self.report.format }
     }
 }

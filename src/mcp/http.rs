@@ -13,8 +13,9 @@ use rmcp::transport::streamable_http_server::session::never::NeverSessionManager
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use serde_json::json;
 
+use super::context::Context;
+use super::message;
 use super::server::Server;
-use super::{Context, message};
 use crate::model::limits;
 use crate::net::Token;
 

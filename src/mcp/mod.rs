@@ -1,28 +1,18 @@
 //! The Model Context Protocol: arguments, schemas, answer shapes and transports.
 
+mod context;
 pub mod http;
 mod lenient;
 mod message;
 mod narration;
 mod prompts;
 mod resources;
-mod rows;
+mod room;
 mod schema;
 mod server;
+mod session;
 pub mod stdio;
+mod tool;
 pub mod tools;
 
-use crate::adventure::{Adventure, Settings};
-use crate::campaign::Campaign;
-
-/// What a tool works with.
-pub struct Context {
-    pub campaign: Campaign,
-    pub settings: Settings,
-}
-
-impl Context {
-    fn adventure(&self) -> Adventure<'_> {
-        Adventure { campaign: &self.campaign, settings: &self.settings }
-    }
-}
+pub use self::context::Context;

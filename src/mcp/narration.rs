@@ -11,10 +11,9 @@ use rmcp::model::{
 };
 use rmcp::service::PeerRequestOptions;
 
-use super::server::{Call, Server, is_stateless, reply};
-use super::stdio::Turnstile;
+use super::session::{Call, Session, Turnstile, is_stateless, reply};
+use super::tool::{self, Entry};
 use super::tools::play::{DungeonMaster, turn_answer};
-use super::tools::{self, Entry};
 use crate::adventure::{Attempt, Pending, Prompt, Step};
 use crate::error::{Result, refusal, refuse};
 
@@ -24,29 +23,30 @@ const SUMMARY: &str = "summary";
 /// A model's text, or why there is none.
 type Sampled = Result<String, String>;
 
-pub fn can_sample(server: &Server, call: &Call) -> bool {
+pub fn can_sample(session: &Session, call: &Call) -> bool {
     call.client_capabilities().is_some_and(|client| client.sampling.is_some())
-        && (server.can_push || is_stateless(call))
+        && (session.can_push || is_stateless(call))
 }
 
 pub async fn play(
-    server: &Server,
+    session: &Session,
     tool: &'static Entry,
     request: CallToolRequestParams,
     mut call: Call,
 ) -> Result<CallToolResponse> {
-    let played = tools::parse::<DungeonMaster>(request.arguments.unwrap_or_default().into(), &tool.schema)?.into();
+    let played = tool::parse::<DungeonMaster>(request.arguments.unwrap_or_default().into(), &tool.schema)?.into();
     let retry = request.request_state.map(|state| serde_json::from_str::<Attempt>(&state)).transpose();
     let retry =
         retry.map_err(|_| refusal!("requestState: It is not one that this server gave out. Call again without it."))?;
-    let pending = match server.blocking(move |context| context.adventure().prepare(played, true, retry)).await? {
+    let pending = match session.blocking(&call, move |context| context.adventure().prepare(played, true, retry)).await?
+    {
         Step::Done(outcome) => return Ok(reply(Ok(turn_answer(outcome)))),
         Step::Narrate(pending) => *pending,
     };
 
     let (narrative, summary) = if is_stateless(&call) {
         let Some(mut responses) = request.input_responses.filter(|_| retry.is_some()) else {
-            return Ok(ask(server, &pending).into());
+            return Ok(ask(session, &pending).into());
         };
         let mut take = |key: &str| {
             let response = responses.remove(key).ok_or("the client sent no reply")?;
@@ -56,9 +56,9 @@ pub async fn play(
     } else {
         // Later calls need not wait while the model thinks.
         call.extensions.remove::<Turnstile>();
-        let narrative = sample(server, &call, &pending.narration).await;
+        let narrative = sample(session, &call, &pending.narration).await;
         match pending.summary.as_ref().filter(|_| narrative.is_ok()) {
-            Some((prompt, _)) => (narrative, Some(sample(server, &call, prompt).await)),
+            Some((prompt, _)) => (narrative, Some(sample(session, &call, prompt).await)),
             None => (narrative, None),
         }
     };
@@ -67,41 +67,42 @@ pub async fn play(
     {
         Ok(text) => text,
         Err(cause) => {
-            server.log(&call, LoggingLevel::Error, format!("The narration failed: {cause}")).await;
+            session.log(&call, LoggingLevel::Error, format!("The narration failed: {cause}")).await;
             refuse!("The narration failed: {cause}. The game is as it was; send the action again.");
         }
     };
     if let Some(Err(cause)) = &summary {
-        server
+        session
             .log(&call, LoggingLevel::Warning, format!("The summary failed, and is tried again next turn: {cause}"))
             .await;
     }
-    let outcome = server
-        .blocking(move |context| context.adventure().record(pending, Some(narrative), summary.and_then(Result::ok)));
+    let outcome = session.blocking(&call, move |context| {
+        context.adventure().record(pending, Some(narrative), summary.and_then(Result::ok))
+    });
     Ok(reply(outcome.await.map(turn_answer)))
 }
 
-fn message(server: &Server, prompt: &Prompt) -> CreateMessageRequest {
+fn message(session: &Session, prompt: &Prompt) -> CreateMessageRequest {
     let mut request =
         CreateMessageRequestParams::new(vec![SamplingMessage::user_text(&prompt.user)], prompt.max_tokens)
             .with_system_prompt(&prompt.system);
-    if let Some(model) = &server.context().settings.model {
+    if let Some(model) = &session.context.settings.model {
         request = request.with_model_preferences(ModelPreferences::new().with_hints(vec![ModelHint::new(model)]));
     }
     CreateMessageRequest::new(request)
 }
 
 /// The summary covers only older turns, so it can be asked for in the same round.
-fn ask(server: &Server, pending: &Pending) -> InputRequiredResult {
+fn ask(session: &Session, pending: &Pending) -> InputRequiredResult {
     let prompts = std::iter::once((NARRATIVE, &pending.narration))
         .chain(pending.summary.as_ref().map(|(prompt, _)| (SUMMARY, prompt)));
-    let requests = prompts.map(|(key, prompt)| (key.into(), InputRequest::CreateMessage(message(server, prompt))));
+    let requests = prompts.map(|(key, prompt)| (key.into(), InputRequest::CreateMessage(message(session, prompt))));
     InputRequiredResult::new(Some(requests.collect()), serde_json::to_string(&pending.attempt).ok())
 }
 
-async fn sample(server: &Server, call: &Call, prompt: &Prompt) -> Sampled {
-    let options = PeerRequestOptions::with_timeout(Duration::from_secs(server.context().settings.sampling_timeout));
-    let request = ServerRequest::CreateMessageRequest(message(server, prompt));
+async fn sample(session: &Session, call: &Call, prompt: &Prompt) -> Sampled {
+    let options = PeerRequestOptions::with_timeout(Duration::from_secs(session.context.settings.sampling_timeout));
+    let request = ServerRequest::CreateMessageRequest(message(session, prompt));
     let handle = call.peer.send_cancellable_request(request, options).await.map_err(|cause| cause.to_string())?;
     let id = handle.id.clone();
     tokio::select! {

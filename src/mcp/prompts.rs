@@ -81,5 +81,5 @@ pub fn complete(campaign: &Campaign, argument: &ArgumentInfo) -> Result<Complete
     let has_more = total > names.len();
     CompletionInfo::with_pagination(names, u32::try_from(total).ok(), has_more)
         .map(CompleteResult::new)
-        .map_err(Error::Io)
+        .map_err(Error::Internal)
 }

@@ -1,40 +1,33 @@
 //! The stdio transport. Unlike rmcp's own, it answers malformed lines, limits their size, and
-//! lets calls in one at a time, in the order sent.
+//! lets the calls that use the save in one at a time, in the order sent.
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::VecDeque;
 use std::io::{self, BufRead, Read, Write};
 use std::sync::Arc;
 
 use rmcp::model::{
-    ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorCode, GetExtensions, RequestId, ServerJsonRpcMessage,
+    ClientJsonRpcMessage, ClientNotification, ClientRequest, ErrorCode, GetExtensions, JsonRpcRequest, RequestId,
+    ServerJsonRpcMessage,
 };
 use rmcp::service::ServerInitializeError;
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
 use serde_json::{Value, json};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
+use tokio::sync::{Semaphore, mpsc};
 
+use super::context::Context;
+use super::message;
 use super::server::Server;
-use super::{Context, message};
+use super::session::Turnstile;
 use crate::error::{Error, Result};
 use crate::model::limits;
 use crate::pattern::pattern;
-
-/// Rides with a request. The next request goes in when this is dropped.
-#[derive(Clone)]
-pub struct Turnstile(#[expect(dead_code, reason = "held for its drop")] Arc<OwnedSemaphorePermit>);
 
 /// Serves until the input ends, or `stop` does.
 pub async fn serve(context: Context, stop: impl Future<Output = ()>) -> Result<()> {
     let (sender, inbox) = mpsc::unbounded_channel();
     std::thread::spawn(move || read_lines(io::stdin().lock(), &sender));
-    let transport = Stdio {
-        inbox,
-        waiting: VecDeque::new(),
-        cancelled: HashSet::new(),
-        turn: Arc::new(Semaphore::new(1)),
-        has_asked: false,
-    };
+    let transport = Stdio { inbox, waiting: VecDeque::new(), turn: Arc::new(Semaphore::new(1)), has_asked: false };
     let session = async {
         match Server::new(context, true).serve(transport).await {
             Ok(running) => running.waiting().await.map(drop).map_err(|cause| Error::io("serve", cause)),
@@ -51,22 +44,39 @@ pub async fn serve(context: Context, stop: impl Future<Output = ()>) -> Result<(
 struct Stdio {
     /// Unbounded, so that a client which writes everything before it reads cannot deadlock.
     inbox: mpsc::UnboundedReceiver<ClientJsonRpcMessage>,
-    /// Kept here because rmcp drops `receive` whenever something else happens first.
-    waiting: VecDeque<ClientJsonRpcMessage>,
-    /// The requests that a waiting message cancels.
-    cancelled: HashSet<RequestId>,
+    /// The calls that wait for their turn at the save.
+    waiting: VecDeque<JsonRpcRequest<ClientRequest>>,
     turn: Arc<Semaphore>,
     has_asked: bool,
 }
 
 impl Stdio {
-    fn admit(&mut self, message: ClientJsonRpcMessage) {
-        // rmcp ends a session that opens with a reply to nothing.
-        if self.has_asked || !matches!(message, ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_)) {
-            self.cancelled.extend(cancels(&message).cloned());
-            self.waiting.push_back(message);
+    /// Returns the message if it need not wait, as a ping or a cancellation must not.
+    fn admit(&mut self, message: ClientJsonRpcMessage) -> Option<ClientJsonRpcMessage> {
+        if let Some(id) = cancels(&message) {
+            self.waiting.retain(|call| call.id != *id);
+        }
+        match message {
+            ClientJsonRpcMessage::Request(call) if uses_the_save(&call.request) => {
+                self.waiting.push_back(call);
+                None
+            }
+            // rmcp ends a session that opens with a reply to nothing.
+            ClientJsonRpcMessage::Response(_) | ClientJsonRpcMessage::Error(_) if !self.has_asked => None,
+            other => Some(other),
         }
     }
+}
+
+fn uses_the_save(request: &ClientRequest) -> bool {
+    matches!(
+        request,
+        ClientRequest::CallToolRequest(_)
+            | ClientRequest::GetPromptRequest(_)
+            | ClientRequest::CompleteRequest(_)
+            | ClientRequest::ListResourcesRequest(_)
+            | ClientRequest::ReadResourceRequest(_)
+    )
 }
 
 fn cancels(message: &ClientJsonRpcMessage) -> Option<&RequestId> {
@@ -84,40 +94,27 @@ impl Transport<RoleServer> for Stdio {
     }
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
+        // rmcp drops this future whenever something else happens first, so it keeps no message across a wait.
         loop {
-            let permit = match self.waiting.front() {
-                None => {
-                    let Some(message) = self.inbox.recv().await else {
-                        // The last call is answered, however long it takes.
-                        drop(self.turn.acquire().await);
-                        return None;
-                    };
-                    self.admit(message);
-                    continue;
+            tokio::select! {
+                // A cancellation that has already arrived comes before the call that it cancels.
+                biased;
+                Some(message) = self.inbox.recv() => {
+                    if let Some(urgent) = self.admit(message) {
+                        return Some(urgent);
+                    }
                 }
-                Some(ClientJsonRpcMessage::Request(call))
-                    if !matches!(call.request, ClientRequest::PingRequest(_) | ClientRequest::InitializeRequest(_)) =>
-                {
-                    Some(self.turn.clone().acquire_owned().await.ok()?)
+                permit = self.turn.clone().acquire_owned(), if !self.waiting.is_empty() => {
+                    let mut call = self.waiting.pop_front()?;
+                    call.request.extensions_mut().insert(Turnstile(Arc::new(permit.ok()?)));
+                    return Some(ClientJsonRpcMessage::Request(call));
                 }
-                Some(_) => None,
-            };
-            while let Ok(message) = self.inbox.try_recv() {
-                self.admit(message);
+                else => break,
             }
-            let mut message = self.waiting.pop_front()?;
-            if let Some(id) = cancels(&message) {
-                self.cancelled.remove(id);
-            }
-            if let (ClientJsonRpcMessage::Request(call), Some(permit)) = (&mut message, permit) {
-                // Its client has stopped waiting, and would not learn of a write.
-                if self.cancelled.contains(&call.id) {
-                    continue;
-                }
-                call.request.extensions_mut().insert(Turnstile(Arc::new(permit)));
-            }
-            return Some(message);
         }
+        // The last call is answered, however long it takes.
+        drop(self.turn.acquire().await);
+        None
     }
 
     async fn close(&mut self) -> io::Result<()> {

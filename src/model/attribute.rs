@@ -74,8 +74,13 @@ impl Scalar {
 
 impl Attribute {
     /// `{"hp": 7, "mood": "grim"}`.
-    pub fn object<'a>(list: impl IntoIterator<Item = &'a Self>) -> serde_json::Value {
+    pub fn values<'a>(list: impl IntoIterator<Item = &'a Self>) -> serde_json::Map<String, serde_json::Value> {
         list.into_iter().map(|attribute| (attribute.name.clone(), attribute.value.to_json())).collect()
+    }
+
+    /// About what it takes in an answer.
+    pub fn text_bytes(&self) -> usize {
+        self.name.len() + self.value.to_string().len()
     }
 }
 

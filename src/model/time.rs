@@ -6,9 +6,30 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Timestamp(i64);
 
+const DAY: i64 = 24 * 60 * 60 * 1_000;
+
+impl From<std::time::SystemTime> for Timestamp {
+    fn from(time: std::time::SystemTime) -> Self {
+        Self(jiff::Timestamp::try_from(time).unwrap_or_default().as_millisecond())
+    }
+}
+
 impl Timestamp {
     pub fn now() -> Self {
         Self(jiff::Timestamp::now().as_millisecond())
+    }
+
+    pub fn from_millis(millis: i64) -> Self {
+        Self(millis)
+    }
+
+    /// The start of its day, in UTC.
+    pub fn midnight(self) -> Self {
+        Self(self.0 - self.0.rem_euclid(DAY))
+    }
+
+    pub fn a_day_later(self) -> Self {
+        Self(self.0.saturating_add(DAY))
     }
 
     /// Reads RFC 3339, or a date and time without a zone (as SQLite writes them) as UTC.

@@ -2,159 +2,177 @@
 
 use std::collections::BTreeMap;
 
-use serde_json::{Map, Value, json};
+use serde::Serialize;
 
+use super::answer::{CheckpointRow, EntityRow, EventRow, Omitted, PassageRow, Recalled, SceneRow, Why, WorldRow};
+use super::detail::Detail;
 use super::excerpt::Focus;
 use super::rows;
-use super::select::{Selection, Why};
+use super::select::{Section, Selection, Slot};
 use crate::campaign::Reader;
 use crate::error::Result;
-
-/// In the order of the answer.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Section {
-    World,
-    Checkpoint,
-    Scene,
-    Entities,
-    Events,
-    Passages,
-    Recent,
-}
-
-impl Section {
-    fn key(self) -> &'static str {
-        ["world", "checkpoint", "scene", "entities", "events", "passages", "recent"][self as usize]
-    }
-}
 
 /// The share of a budget kept for the names of essential entities that do not fit.
 const NAMES_SHARE: usize = 5;
 
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Row {
+    World(WorldRow),
+    Checkpoint(CheckpointRow),
+    Scene(SceneRow),
+    Entity(Box<EntityRow>),
+    Event(EventRow),
+    Passage(PassageRow),
+    Recent(EventRow),
+}
+
+impl Row {
+    fn is_cut(&self) -> bool {
+        match self {
+            Self::World(row) => row.cut,
+            Self::Checkpoint(row) => row.cut,
+            Self::Scene(row) => row.cut,
+            Self::Entity(row) => row.cut,
+            Self::Event(row) | Self::Recent(row) => row.cut,
+            Self::Passage(row) => row.cut,
+        }
+    }
+}
+
 struct Shown {
-    level: usize,
-    value: Value,
+    detail: Detail,
+    row: Row,
     bytes: usize,
 }
 
 pub struct Page<'a> {
     reader: &'a Reader<'a>,
     selection: &'a Selection,
-    focus: &'a Focus,
+    focus: Focus,
     revision: u64,
-    shown: BTreeMap<(Section, usize), Shown>,
+    shown: BTreeMap<Slot, Shown>,
     /// Bytes that no row has yet.
     free: usize,
 }
 
-fn size(value: &Value) -> usize {
-    value.to_string().len()
+fn size(value: &impl Serialize) -> usize {
+    serde_json::to_vec(value).map_or(0, |json| json.len())
 }
 
 impl<'a> Page<'a> {
-    pub fn new(reader: &'a Reader<'a>, selection: &'a Selection, focus: &'a Focus, bytes: usize) -> Result<Self> {
-        let mut page =
-            Self { reader, selection, focus, revision: reader.world()?.revision, shown: BTreeMap::new(), free: 0 };
+    pub fn new(reader: &'a Reader<'a>, selection: &'a Selection, bytes: usize) -> Result<Self> {
+        let (focus, revision) = (Focus::new(&selection.words), reader.world()?.revision);
+        let mut page = Self { reader, selection, focus, revision, shown: BTreeMap::new(), free: 0 };
         // With no row shown, the counts in `omitted` are as long as they can get.
         // The revision's room is fixed, so that the number of secret writes cannot move a cut.
-        page.free =
-            bytes.saturating_sub(size(&json!({"revision": page.revision.max(9_999_999), "omitted": page.omitted()})));
+        let frame = Recalled { revision: revision.max(9_999_999), omitted: page.omitted(), ..Recalled::default() };
+        page.free = bytes.saturating_sub(size(&frame));
         Ok(page)
     }
 
-    /// Shows each row at `level`, unless it has more already or there is no room.
-    pub fn raise(&mut self, rows: &[(Section, usize)], level: usize) -> Result<()> {
+    /// Shows each row in `detail`, unless it has more already or there is no room.
+    pub fn raise(&mut self, slots: &[Slot], detail: Detail) -> Result<()> {
         /// No row is shorter, and none gains anything in less.
         const SMALLEST: usize = 16;
-        for &(section, at) in rows {
-            let current = self.shown.get(&(section, at));
-            let is_whole = |shown: &Shown| shown.level > 0 && shown.value.get("cut").is_none();
-            if self.free < SMALLEST || current.is_some_and(|shown| shown.level >= level || is_whole(shown)) {
+        for &slot in slots {
+            let current = self.shown.get(&slot);
+            let needs_no_more =
+                |shown: &Shown| shown.detail >= detail || shown.detail > Detail::Glance && !shown.row.is_cut();
+            if self.free < SMALLEST || current.is_some_and(needs_no_more) {
                 continue;
             }
-            let value = self.render(section, at, level)?;
-            let opens_section = self.shown.range((section, 0)..=(section, usize::MAX)).next().is_none();
-            let frame = if opens_section { format!(",\"{}\":[]", section.key()).len() } else { 0 };
-            let bytes = size(&value) + ",".len();
+            let Some(row) = self.render(slot, detail)? else { continue };
+            let frame = if self.count(slot.section) == 0 { size(&slot.section) + ",:[]".len() } else { 0 };
+            let bytes = size(&row) + ",".len();
             if let Some(free) = (self.free + current.map_or(0, |shown| shown.bytes)).checked_sub(frame + bytes) {
                 self.free = free;
-                self.shown.insert((section, at), Shown { level, value, bytes });
+                self.shown.insert(slot, Shown { detail, row, bytes });
             }
         }
         Ok(())
     }
 
-    /// Shows all of `rows` briefly and returns true; or as many as leave room to name the others.
-    pub fn show_all_or_name(&mut self, rows: &[(Section, usize)]) -> Result<bool> {
+    /// Shows all of the rows at a glance and returns true; or as many as leave room to name the others.
+    pub fn show_all_or_name(&mut self, slots: &[Slot]) -> Result<bool> {
         let reserve = self.free / NAMES_SHARE;
-        self.raise(rows, 0)?;
-        let all_fit = rows.iter().all(|row| self.shown.contains_key(row));
-        for row in rows.iter().skip(2).rev().filter(|_| !all_fit) {
+        self.raise(slots, Detail::Glance)?;
+        if slots.iter().all(|slot| self.shown.contains_key(slot)) {
+            return Ok(true);
+        }
+        for slot in slots.iter().skip(2).rev() {
             if self.free < reserve {
-                self.free += self.shown.remove(row).map_or(0, |shown| shown.bytes);
+                self.free += self.shown.remove(slot).map_or(0, |shown| shown.bytes);
             }
         }
-        Ok(all_fit)
+        Ok(false)
     }
 
-    fn render(&self, section: Section, at: usize, level: usize) -> Result<Value> {
-        let (selection, focus) = (self.selection, self.focus);
+    fn render(&self, Slot { section, at }: Slot, detail: Detail) -> Result<Option<Row>> {
+        let (selection, focus) = (self.selection, &self.focus);
         Ok(match section {
-            Section::World => selection.world.as_ref().map(|world| rows::world(world, focus, level)).into(),
+            Section::World => selection.world.as_ref().map(|world| Row::World(rows::world(world, focus, detail))),
             Section::Checkpoint => {
-                selection.checkpoint.as_ref().map(|checkpoint| rows::checkpoint(checkpoint, focus, level)).into()
+                selection.checkpoint.as_ref().map(|latest| Row::Checkpoint(rows::checkpoint(latest, focus, detail)))
             }
-            Section::Scene => selection.scene.as_ref().map(|scene| rows::scene(scene, focus, level)).into(),
-            Section::Entities => rows::entity(self.reader, &selection.entities[at], focus, level)?,
-            Section::Events => rows::event(&selection.events.rows[at], focus, level),
-            Section::Passages => rows::passage(&selection.passages.rows[at], focus, level),
-            Section::Recent => rows::event(&selection.recent[at], focus, level),
+            Section::Scene => selection.scene.as_ref().map(|scene| Row::Scene(rows::scene(scene, focus, detail))),
+            Section::Entities => {
+                Some(Row::Entity(Box::new(rows::entity(self.reader, &selection.entities[at], focus, detail)?)))
+            }
+            Section::Events => Some(Row::Event(rows::event(&selection.events.rows[at], focus, detail))),
+            Section::Passages => Some(Row::Passage(rows::passage(&selection.passages.rows[at], focus, detail))),
+            Section::Recent => Some(Row::Recent(rows::event(&selection.recent[at], focus, detail))),
         })
     }
 
-    fn omitted(&self) -> Map<String, Value> {
-        let missing = |section: Section| {
-            self.selection.len(section) - self.shown.range((section, 0)..=(section, usize::MAX)).count()
-        };
-        let counts = [
-            ("entities", missing(Section::Entities) + self.selection.more_entities),
-            ("events", missing(Section::Events) + missing(Section::Recent) + self.selection.events.more),
-            ("passages", missing(Section::Passages) + self.selection.passages.more),
-        ];
-        let others =
-            [Section::World, Section::Checkpoint, Section::Scene].map(|section| (section.key(), missing(section)));
-        counts
-            .into_iter()
-            .chain(others)
-            .filter(|&(_, count)| count > 0)
-            .map(|(key, count)| (key.into(), count.into()))
-            .collect()
+    fn count(&self, section: Section) -> usize {
+        self.shown.range(Slot { section, at: 0 }..=Slot { section, at: usize::MAX }).count()
     }
 
-    pub fn finish(self) -> Value {
-        let mut omitted = self.omitted();
-        let mut free = self.free.saturating_sub(",\"names\":[]".len());
-        let left_out = self.selection.entities.iter().enumerate().filter(|&(at, pick)| {
-            matches!(pick.why, Why::Pinned | Why::Mentioned) && !self.shown.contains_key(&(Section::Entities, at))
-        });
-        let names = left_out.map(|(_, pick)| Value::from(rows::name(&pick.entity)));
-        let names: Vec<Value> =
-            names.filter(|name| free.checked_sub(size(name) + 1).map(|rest| free = rest).is_some()).collect();
-        if !names.is_empty() {
-            omitted.insert("names".into(), names.into());
+    fn omitted(&self) -> Omitted {
+        let missing = |section: Section| self.selection.len(section) - self.count(section);
+        Omitted {
+            entities: missing(Section::Entities) + self.selection.more_entities,
+            events: missing(Section::Events) + missing(Section::Recent) + self.selection.events.more,
+            passages: missing(Section::Passages) + self.selection.passages.more,
+            world: missing(Section::World),
+            checkpoint: missing(Section::Checkpoint),
+            scene: missing(Section::Scene),
+            names: Vec::new(),
         }
+    }
 
-        let mut answer = Map::from_iter([("revision".into(), self.revision.into())]);
-        for ((section, _), Shown { value, .. }) in self.shown {
-            if section < Section::Entities {
-                answer.insert(section.key().into(), value);
-            } else if let Value::Array(rows) = answer.entry(section.key()).or_insert(json!([])) {
-                rows.push(value);
+    /// The pinned and mentioned entities that are not shown, while there is room.
+    fn names_left_out(&self) -> Vec<String> {
+        let (mut names, mut free) = (Vec::new(), self.free.saturating_sub(",\"names\":[]".len()));
+        for (at, pick) in self.selection.entities.iter().enumerate() {
+            let is_shown = self.shown.contains_key(&Slot { section: Section::Entities, at });
+            if matches!(pick.why, Why::Pinned | Why::Mentioned) && !is_shown {
+                let name = rows::name(&pick.entity);
+                if let Some(rest) = free.checked_sub(size(&name) + ",".len()) {
+                    free = rest;
+                    names.push(name);
+                }
             }
         }
-        if !omitted.is_empty() {
-            answer.insert("omitted".into(), omitted.into());
+        names
+    }
+
+    pub fn finish(self) -> Recalled {
+        let omitted = Omitted { names: self.names_left_out(), ..self.omitted() };
+        let mut recalled = Recalled { revision: self.revision, omitted, ..Recalled::default() };
+        let known = &mut recalled.known;
+        for Shown { row, .. } in self.shown.into_values() {
+            match row {
+                Row::World(row) => known.world = Some(row),
+                Row::Checkpoint(row) => known.checkpoint = Some(row),
+                Row::Scene(row) => known.scene = Some(row),
+                Row::Entity(row) => known.entities.push(*row),
+                Row::Event(row) => known.events.push(row),
+                Row::Passage(row) => known.passages.push(row),
+                Row::Recent(row) => known.recent.push(row),
+            }
         }
-        answer.into()
+        recalled
     }
 }

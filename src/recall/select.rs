@@ -2,14 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::budget::Section;
+use super::answer::Why;
 use super::mention::mentioned;
-use super::story::{self, Passage, Ranked};
+use super::story::{self, ON_TOPIC, Passage, RELEVANT, Ranked};
 use crate::campaign::{Filter, List, Reader, SceneView, WorldInfo};
 use crate::error::Result;
 use crate::model::{Checkpoint, Entity, Event, Id, Kind};
-use crate::search::{Hit, Searcher, Word, content_words};
-use crate::store::RecordKind;
+use crate::search::{Hit, Searcher, Source, Word, content_words};
 
 /// The words of a message that are searched for. A longer one is searched by its end.
 const WORDS: usize = 96;
@@ -27,20 +26,24 @@ const MATCHES: usize = 5;
 /// Each sort has one spare row for this much of the budget.
 const BYTES_PER_SPARE: usize = 120;
 
-/// A hit with less than this share of the best one's score has only the question's small words.
-pub const RELEVANT: f32 = 0.4;
-/// With this share, a text is about what was asked.
-pub const ON_TOPIC: f32 = 0.6;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+/// The parts of an answer in their order, each under its key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Why {
-    Pinned,
-    Mentioned,
-    Present,
-    Plot,
-    Linked,
-    Match,
+pub enum Section {
+    World,
+    Checkpoint,
+    Scene,
+    Entities,
+    Events,
+    Passages,
+    Recent,
+}
+
+/// One row of a [`Selection`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Slot {
+    pub section: Section,
+    pub at: usize,
 }
 
 pub struct Pick {
@@ -72,18 +75,25 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn new(reader: &Reader, question: Option<(&str, &Searcher)>, bytes: usize) -> Result<Self> {
-        let mut selection = Self { scene: reader.current_scene()?, spare: bytes / BYTES_PER_SPARE, ..Self::default() };
-        match question {
-            Some((text, searcher)) => selection.answer(reader, searcher, text, (bytes / 1_000).clamp(5, 20))?,
-            None => selection.resume(reader)?,
-        }
+    pub fn to_resume(reader: &Reader, bytes: usize) -> Result<Self> {
+        let mut selection = Self::new(reader, bytes)?;
+        selection.resume(reader)?;
         Ok(selection)
+    }
+
+    pub fn to_answer(reader: &Reader, searcher: &Searcher, text: &str, bytes: usize) -> Result<Self> {
+        let mut selection = Self::new(reader, bytes)?;
+        selection.answer(reader, searcher, text, (bytes / 1_000).clamp(5, 20))?;
+        Ok(selection)
+    }
+
+    fn new(reader: &Reader, bytes: usize) -> Result<Self> {
+        Ok(Self { scene: reader.current_scene()?, spare: bytes / BYTES_PER_SPARE, ..Self::default() })
     }
 
     fn resume(&mut self, reader: &Reader) -> Result<()> {
         self.world = Some(reader.world()?);
-        self.checkpoint = reader.checkpoints(Id::MAX)?.next().transpose()?;
+        self.checkpoint = reader.latest_checkpoint()?;
         (self.recent, self.events.more) =
             story::since(reader, self.checkpoint.as_ref().map(|checkpoint| checkpoint.id))?;
         self.passages = story::last_turns(reader)?;
@@ -95,11 +105,11 @@ impl Selection {
         self.words.drain(..self.words.len().saturating_sub(WORDS));
         let (mentions, mut hits) = (mentioned(reader, searcher, text, &self.words)?, searcher.any_word(&self.words)?);
         let (best, current) = (Hit::best_score(&hits), self.scene.as_ref().map(|view| view.scene.id));
-        let others: Vec<Hit> = hits.iter().filter(|hit| hit.key.kind != RecordKind::Entity).copied().collect();
-        hits.retain(|hit| hit.key.kind == RecordKind::Entity && hit.score >= RELEVANT * best);
+        let others: Vec<Hit> = hits.iter().filter(|hit| hit.source != Source::Entity).copied().collect();
+        hits.retain(|hit| hit.source == Source::Entity && hit.score >= RELEVANT * best);
         let (event_hits, mut passage_hits): (_, Vec<Hit>) =
-            others.into_iter().partition(|hit| hit.key.kind == RecordKind::Event);
-        passage_hits.retain(|hit| hit.key.kind != RecordKind::Scene || Some(hit.key.id) != current);
+            others.into_iter().partition(|hit| hit.source == Source::Event);
+        passage_hits.retain(|hit| hit.source != Source::Scene || Some(hit.id) != current);
         self.passages = story::best_passages(reader, passage_hits, best, self.spare)?;
 
         self.events = story::best_events(reader, event_hits, per_turn, self.spare)?;
@@ -166,7 +176,7 @@ impl Selection {
         let on_topic = hits.iter().filter(|hit| is_on_topic(hit, false)).count();
         Hit::keep_best(&mut plot_hits, 3);
         Hit::keep_best(&mut hits, 200 + self.spare);
-        let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.key.id, hit.score)).collect();
+        let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
         let by_score = |a: &Id, b: &Id| scores.get(b).unwrap_or(&0.0).total_cmp(scores.get(a).unwrap_or(&0.0));
 
         let pinned = self.up_to(reader, &[List::Pinned], Filter::ANY, PINNED)?;
@@ -180,20 +190,19 @@ impl Selection {
         let (active_plots, plot_count) = reader.active_plots(plots + self.spare)?;
         self.add(
             Why::Plot,
-            reader.entities(plot_hits.iter().map(|hit| hit.key.id))?.into_iter().chain(active_plots),
+            reader.entities(plot_hits.iter().map(|hit| hit.id))?.into_iter().chain(active_plots),
             plots,
         );
         linked.sort_by(by_score);
         self.add_first(reader, Why::Linked, linked.iter().copied(), LINKED)?;
-        let new_hits: Vec<&Hit> = hits.iter().filter(|hit| !self.picked.contains(&hit.key.id)).collect();
+        let new_hits: Vec<&Hit> = hits.iter().filter(|hit| !self.picked.contains(&hit.id)).collect();
         let matches = new_hits.iter().enumerate().filter(|(rank, hit)| *rank < MATCHES || hit.score >= ON_TOPIC * best);
-        self.add_first(reader, Why::Match, matches.map(|(_, hit)| hit.key.id), MATCHES)?;
+        self.add_first(reader, Why::Match, matches.map(|(_, hit)| hit.id), MATCHES)?;
 
         self.entities.iter_mut().for_each(|pick| pick.is_asked_about |= scores.contains_key(&pick.entity.id));
         let picked_plots =
             self.entities.iter().filter(|pick| pick.entity.kind == Kind::Plot && pick.entity.active).count();
-        let picked_hits =
-            hits.iter().filter(|hit| is_on_topic(hit, false) && self.picked.contains(&hit.key.id)).count();
+        let picked_hits = hits.iter().filter(|hit| is_on_topic(hit, false) && self.picked.contains(&hit.id)).count();
         let more_linked = linked.iter().filter(|id| !self.picked.contains(id)).count();
         self.more_entities += plot_count.saturating_sub(picked_plots) + (on_topic - picked_hits) + more_linked;
         Ok(())

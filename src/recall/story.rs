@@ -2,12 +2,16 @@
 
 use std::collections::HashMap;
 
-use super::select::{ON_TOPIC, RELEVANT};
+use super::answer::PassageSource;
 use crate::campaign::{EventQuery, Reader};
 use crate::error::Result;
 use crate::model::{Entity, Event, Id, Turn, text};
-use crate::search::{Hit, Searcher};
-use crate::store::RecordKind;
+use crate::search::{Hit, Searcher, Source};
+
+/// A hit with less than this share of the best one's score has only the question's small words.
+pub const RELEVANT: f32 = 0.4;
+/// With this share, a text is about what was asked.
+pub const ON_TOPIC: f32 = 0.6;
 
 const PASSAGES: usize = 4;
 const RECENT: usize = 5;
@@ -19,7 +23,7 @@ const LATEST: usize = 2;
 const NEIGHBOUR_SHARE: f32 = 0.12;
 
 pub struct Passage {
-    pub source: &'static str,
+    pub source: PassageSource,
     pub id: Id,
     pub text: String,
     pub secret: bool,
@@ -46,11 +50,11 @@ fn on_topic(hits: &[Hit], best: f32) -> usize {
 pub fn best_events(reader: &Reader, mut hits: Vec<Hit>, core: usize, spare: usize) -> Result<Ranked<Event>> {
     let on_topic = on_topic(&hits, Hit::best_score(&hits));
     Hit::keep_best(&mut hits, 200.max(core + spare));
-    let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.key.id, hit.score)).collect();
-    let by_own_score: Vec<Id> = hits.iter().take(on_topic).map(|hit| hit.key.id).collect();
+    let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
+    let by_own_score: Vec<Id> = hits.iter().take(on_topic).map(|hit| hit.id).collect();
     hits.truncate(core + 20);
     for hit in &mut hits {
-        let neighbours = reader.adjacent_events(hit.key.id)?;
+        let neighbours = reader.adjacent_events(hit.id)?;
         hit.score += NEIGHBOUR_SHARE * neighbours.iter().filter_map(|id| scores.get(id)).sum::<f32>();
     }
     Hit::keep_best(&mut hits, core);
@@ -59,7 +63,7 @@ pub fn best_events(reader: &Reader, mut hits: Vec<Hit>, core: usize, spare: usiz
         .iter()
         .enumerate()
         .filter(|(rank, hit)| hit.score >= best * if *rank < 5 { RELEVANT / 2.0 } else { RELEVANT });
-    let mut ids: Vec<Id> = wanted.map(|(_, hit)| hit.key.id).collect();
+    let mut ids: Vec<Id> = wanted.map(|(_, hit)| hit.id).collect();
     let core = ids.len();
     ids.extend(by_own_score.iter().filter(|id| !ids[..core].contains(id)).take(spare).collect::<Vec<_>>());
     let more = on_topic - by_own_score.iter().filter(|id| ids.contains(id)).count();
@@ -74,8 +78,8 @@ pub fn latest_about(reader: &Reader, searcher: &Searcher, entities: &[Entity]) -
         events.extend(reader.events_of(entity.id)?.take(LATEST).collect::<Result<Vec<_>>>()?);
         for name in entity.names().take(if entity.aliases.is_empty() { 0 } else { 4 }) {
             let phrase = text::phrase(text::prefix(name, 100));
-            let named = EventQuery { text: Some(phrase.clone()), ..EventQuery::default() };
-            let found = reader.events_for(&named, Some(searcher))?.take(4 * LATEST).collect::<Result<Vec<_>>>()?;
+            let found = reader.search_events(searcher, &phrase, &EventQuery::default())?;
+            let found = found.take(4 * LATEST).collect::<Result<Vec<_>>>()?;
             let has_name = |event: &Event| text::has_phrase(&text::phrase(&event.summary), &phrase);
             events.extend(found.into_iter().filter(has_name).take(LATEST));
         }
@@ -102,29 +106,32 @@ pub fn best_passages(reader: &Reader, mut hits: Vec<Hit>, best: f32, spare: usiz
 }
 
 fn passages(reader: &Reader, hit: &Hit) -> Result<Vec<Passage>> {
-    let id = hit.key.id;
-    let passage = |source: &'static str, text: String, secret: bool| Passage { source, id, text, secret };
-    Ok(match hit.key.kind {
-        RecordKind::Checkpoint => {
+    let id = hit.id;
+    let passage = |source: PassageSource, text: String, secret: bool| Passage { source, id, text, secret };
+    Ok(match hit.source {
+        Source::Checkpoint => {
             let texts = reader
                 .checkpoint(id)?
                 .into_iter()
                 .flat_map(|found| [(found.player_recap, false), (found.gm_notes, true)]);
             texts
                 .filter(|(text, _)| !text.is_empty())
-                .map(|(text, secret)| passage("checkpoint", text, secret))
+                .map(|(text, secret)| passage(PassageSource::Checkpoint, text, secret))
                 .collect()
         }
-        RecordKind::Scene => Vec::from_iter(
-            reader.scene(id)?.map(|scene| passage("scene", format!("{}: {}", scene.title, scene.summary), false)),
+        Source::Scene => Vec::from_iter(
+            reader
+                .scene(id)?
+                .map(|scene| passage(PassageSource::Scene, format!("{}: {}", scene.title, scene.summary), false)),
         ),
-        _ => Vec::from_iter(reader.turn(id)?.map(turn_passage)),
+        Source::Turn => Vec::from_iter(reader.turn(id)?.map(turn_passage)),
+        Source::Entity | Source::Event => Vec::new(),
     })
 }
 
 fn turn_passage(turn: Turn) -> Passage {
     let text = format!("{}\n{}", turn.action, turn.narrative).trim_end().into();
-    Passage { source: "turn", id: turn.number, text, secret: false }
+    Passage { source: PassageSource::Turn, id: turn.number, text, secret: false }
 }
 
 /// Where an adventure stopped, newest first.

@@ -3,7 +3,7 @@
 //! One file is replaced in one rename, so processes need no lock. It is read into memory instead
 //! of mapped, so damage to it cannot reach a running server.
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -12,8 +12,8 @@ use tantivy::directory::RamDirectory;
 use tantivy::{Directory, Index};
 
 use super::analysis;
+use crate::store::Draft;
 
-/// Of every file that we write, drafts too.
 pub const PREFIX: &str = "world-";
 pub const SUFFIX: &str = ".tantivy";
 
@@ -32,7 +32,8 @@ struct Manifest {
     files: Vec<(PathBuf, u64, [u8; 32])>,
 }
 
-pub fn write(path: &Path, files: &RamDirectory, index: &Index, mark: Mark) -> io::Result<()> {
+/// The file gets the owner of `save`.
+pub fn write(path: &Path, save: &Path, files: &RamDirectory, index: &Index, mark: Mark) -> io::Result<()> {
     let mut names = index.directory().list_managed_files();
     names.extend(["meta.json", ".managed.json"].map(PathBuf::from));
     let mut contents = Vec::new();
@@ -45,17 +46,14 @@ pub fn write(path: &Path, files: &RamDirectory, index: &Index, mark: Mark) -> io
     let manifest = Manifest { analysis: analysis::VERSION, mark, files: files.collect() };
     let manifest = postcard::to_stdvec(&manifest).map_err(io::Error::other)?;
 
-    let directory = path.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(directory)?;
-    let mut out = BufWriter::new(
-        tempfile::Builder::new().prefix(&format!("{PREFIX}draft")).suffix(SUFFIX).tempfile_in(directory)?,
-    );
+    let draft = Draft::in_new_folder(path, save)?;
+    let mut out = BufWriter::new(File::create(draft.path())?);
     out.write_all(&(manifest.len() as u64).to_le_bytes())?;
     out.write_all(blake3::hash(&manifest).as_bytes())?;
     out.write_all(&manifest)?;
     contents.iter().try_for_each(|(_, bytes)| out.write_all(bytes))?;
-    out.into_inner()?.persist(path)?;
-    Ok(())
+    drop(out.into_inner()?);
+    draft.replace_unsynced()
 }
 
 pub fn read(path: &Path) -> io::Result<(RamDirectory, Mark)> {

@@ -1,13 +1,64 @@
 //! What of each record is searchable.
 
+use std::ops::RangeInclusive;
+
+use enum_map::{Enum, EnumMap};
 use tantivy::schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions};
 use tantivy::{TantivyDocument, Term};
 
 use super::analysis::Terms;
 use super::language::{self, Languages};
 use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Kind, Scene, Turn};
+use crate::model::{Checkpoint, Entity, Event, Id, Kind, Scene, Turn};
 use crate::store::{Class, Record, RecordKey, RecordKind, WorldData};
+
+/// The kinds of record that are searched.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Enum)]
+pub enum Source {
+    Entity,
+    Scene,
+    Event,
+    Checkpoint,
+    Turn,
+}
+
+impl Source {
+    pub fn all() -> impl Iterator<Item = Self> {
+        EnumMap::from_fn(|source: Self| source).into_values()
+    }
+
+    fn of(kind: RecordKind) -> Option<Self> {
+        match kind {
+            RecordKind::Entity => Some(Self::Entity),
+            RecordKind::Scene => Some(Self::Scene),
+            RecordKind::Event => Some(Self::Event),
+            RecordKind::Checkpoint => Some(Self::Checkpoint),
+            RecordKind::Turn => Some(Self::Turn),
+            RecordKind::World | RecordKind::Link | RecordKind::Game => None,
+        }
+    }
+}
+
+/// A searched record.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Key {
+    pub source: Source,
+    pub id: Id,
+}
+
+impl Key {
+    pub fn of(record: RecordKey) -> Option<Self> {
+        Some(Self { source: Source::of(record.kind)?, id: record.id })
+    }
+
+    fn bytes(self) -> Vec<u8> {
+        [self.source.into_usize() as u64, self.id].into_iter().flat_map(u64::to_be_bytes).collect()
+    }
+
+    pub fn term(self) -> Term {
+        Term::from_field_bytes(KEY, &self.bytes())
+    }
+}
 
 /// The text fields, numbered as in the schema.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,8 +79,6 @@ impl Part {
 }
 
 const KEY: Field = Field::from_field_id(3);
-const ID: Field = Field::from_field_id(4);
-const FACTS: Field = Field::from_field_id(5);
 
 pub fn schema() -> Schema {
     let indexing =
@@ -39,50 +88,51 @@ pub fn schema() -> Schema {
         schema.add_text_field(name, TextOptions::default().set_indexing_options(indexing.clone()));
     }
     schema.add_bytes_field("key", INDEXED);
-    schema.add_u64_field("id", FAST);
-    schema.add_u64_field("facts", FAST);
+    for name in Facts::COLUMNS {
+        schema.add_u64_field(name, FAST);
+    }
     schema.build()
 }
 
-fn key_bytes(key: RecordKey) -> Vec<u8> {
-    std::iter::once(key.kind as u8).chain(key.id.to_be_bytes()).collect()
-}
-
-pub fn key_term(key: RecordKey) -> Term {
-    Term::from_field_bytes(KEY, &key_bytes(key))
-}
-
-/// What filters need to know of a document, packed: the record's kind (3 bits), the entity's kind
-/// (3), secret, active, then the languages of its public text and of its notes (24 each).
+/// What filters need to know of a document.
 #[derive(Debug, Clone, Copy)]
-pub struct Facts(pub u64);
+pub struct Facts {
+    pub id: Id,
+    pub source: Source,
+    /// Its kind and `active` are an entity's.
+    pub class: Class,
+    public_languages: Languages,
+    notes_languages: Languages,
+}
+
+/// A number for each of [`Facts::COLUMNS`].
+pub type Cells = [u64; Facts::COLUMNS.len()];
 
 impl Facts {
-    fn new(kind: RecordKind, class: Class, public: Languages, notes: Languages) -> Self {
-        let flags = u64::from(class.secret) << 6 | u64::from(class.active) << 7;
-        Self(kind as u64 | (class.kind as u64) << 3 | flags | u64::from(public) << 8 | u64::from(notes) << 32)
+    pub const COLUMNS: [&str; 7] = ["id", "source", "kind", "secret", "active", "languages", "notes languages"];
+
+    fn cells(self) -> Cells {
+        let Self { id, source, class: Class { kind, secret, active }, public_languages, notes_languages } = self;
+        let source = source.into_usize() as u64;
+        [id, source, kind as u64, secret.into(), active.into(), public_languages.into(), notes_languages.into()]
     }
 
-    pub fn kind(self) -> RecordKind {
-        RecordKind::ALL[(self.0 & 7) as usize]
+    pub fn from_cells([id, source, kind, secret, active, public, notes]: Cells) -> Option<Self> {
+        Some(Self {
+            id,
+            source: Source::all().nth(source as usize)?,
+            class: Class { kind: *Kind::ALL.get(kind as usize)?, secret: secret != 0, active: active != 0 },
+            public_languages: public.try_into().ok()?,
+            notes_languages: notes.try_into().ok()?,
+        })
     }
 
-    pub fn is_secret(self) -> bool {
-        self.0 & 1 << 6 != 0
-    }
-
-    pub fn class(self) -> Class {
-        let kind = Kind::ALL.get((self.0 >> 3 & 7) as usize).copied().unwrap_or_default();
-        Class { kind, secret: self.is_secret(), active: self.0 & 1 << 7 != 0 }
-    }
-
-    pub fn languages(self, part: Part) -> Languages {
-        let at = |shift: u32| (self.0 >> shift) as Languages & language::ANY;
+    pub fn languages(&self, part: Part) -> Languages {
         match part {
             // A name need not be in the language of its description.
-            Part::Name => at(8) | language::UNKNOWN,
-            Part::Body => at(8),
-            Part::Notes => at(32),
+            Part::Name => self.public_languages | language::UNKNOWN,
+            Part::Body => self.public_languages,
+            Part::Notes => self.notes_languages,
         }
     }
 }
@@ -99,25 +149,27 @@ struct Draft {
 trait Searchable: Record {
     fn fill(&self, draft: &mut Draft);
 
-    fn document(&self) -> TantivyDocument {
+    fn document(&self, source: Source) -> TantivyDocument {
         /// Stop words that it takes to believe in a text's language.
         const ENOUGH: u32 = 3;
         let mut draft = Draft::default();
         self.fill(&mut draft);
         let class = draft.class.unwrap_or(Class { kind: Kind::Note, secret: draft.secret, active: true });
-        let facts = Facts::new(
-            Self::KIND,
+        let facts = Facts {
+            id: self.id(),
+            source,
             class,
-            draft.body.evidence.languages(ENOUGH),
-            draft.notes.evidence.languages(ENOUGH),
-        );
+            public_languages: draft.body.evidence.languages(ENOUGH),
+            notes_languages: draft.notes.evidence.languages(ENOUGH),
+        };
         let mut document = TantivyDocument::default();
         for (part, terms) in Part::ALL.into_iter().zip([draft.name, draft.body, draft.notes]) {
             document.add_text(part.field(), terms.text);
         }
-        document.add_bytes(KEY, &key_bytes(RecordKey { kind: Self::KIND, id: self.id() }));
-        document.add_u64(ID, self.id());
-        document.add_u64(FACTS, facts.0);
+        document.add_bytes(KEY, &Key { source, id: self.id() }.bytes());
+        for (column, cell) in (KEY.field_id() + 1..).zip(facts.cells()) {
+            document.add_u64(Field::from_field_id(column), cell);
+        }
         document
     }
 }
@@ -167,17 +219,16 @@ impl Searchable for Turn {
 
 pub type Documents<'a> = Box<dyn Iterator<Item = Result<TantivyDocument>> + 'a>;
 
-/// The documents of the records of one kind within `ids`.
-pub fn documents(data: WorldData<'_>, kind: RecordKind, ids: std::ops::RangeInclusive<u64>) -> Result<Documents<'_>> {
-    fn of<R: Searchable>(data: WorldData<'_>, ids: std::ops::RangeInclusive<u64>) -> Result<Documents<'_>> {
-        Ok(Box::new(data.scan::<R>(ids)?.map(|record| Ok(record?.document()))))
+/// The documents of one source's records within `ids`.
+pub fn documents(data: WorldData<'_>, source: Source, ids: RangeInclusive<Id>) -> Result<Documents<'_>> {
+    fn of<R: Searchable>(data: WorldData<'_>, source: Source, ids: RangeInclusive<Id>) -> Result<Documents<'_>> {
+        Ok(Box::new(data.scan::<R>(ids)?.map(move |record| Ok(record?.document(source)))))
     }
-    match kind {
-        RecordKind::Entity => of::<Entity>(data, ids),
-        RecordKind::Event => of::<Event>(data, ids),
-        RecordKind::Checkpoint => of::<Checkpoint>(data, ids),
-        RecordKind::Scene => of::<Scene>(data, ids),
-        RecordKind::Turn => of::<Turn>(data, ids),
-        RecordKind::World | RecordKind::Link | RecordKind::Game => Ok(Box::new(std::iter::empty())),
+    match source {
+        Source::Entity => of::<Entity>(data, source, ids),
+        Source::Scene => of::<Scene>(data, source, ids),
+        Source::Event => of::<Event>(data, source, ids),
+        Source::Checkpoint => of::<Checkpoint>(data, source, ids),
+        Source::Turn => of::<Turn>(data, source, ids),
     }
 }

@@ -11,7 +11,7 @@ use super::segment::Lexicon;
 use crate::model::text::{self, Shape};
 
 /// Worst first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, enum_map::Enum)]
 pub enum Quality {
     Part,
     Inflected,

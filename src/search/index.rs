@@ -11,23 +11,28 @@ use tantivy::indexer::{IndexWriterOptions, LogMergePolicy, NoMergePolicy};
 use tantivy::{Index, IndexSettings, IndexWriter, SegmentReader, TantivyDocument};
 
 use super::cache::{self, Mark};
-use super::document::{documents, key_term, schema};
+use super::document::{Key, Source, documents, schema};
 use super::segment::Segment;
 use crate::error::Result;
-use crate::store::{RecordKey, RecordKind, WorldData};
+use crate::store::WorldData;
 
 /// Changed records that the layers hold at most. Every new process indexes them again.
 const LAYERED: usize = 1_000;
 const WRITER_BYTES: usize = 24 << 20;
 const LAYER_WRITER_BYTES: usize = 256 << 10;
 
+/// An index at one revision, which stays as it is while the index moves on.
+pub type Segments = Vec<Segment>;
+
 pub struct WorldIndex {
     path: PathBuf,
+    /// The save's file.
+    save: PathBuf,
     base: Option<Base>,
     /// Oldest first, each more than twice the size of the next.
     layers: Vec<Layer>,
     /// What has changed since the base was made.
-    changed: BTreeSet<RecordKey>,
+    changed: BTreeSet<Key>,
 }
 
 struct Base {
@@ -40,23 +45,24 @@ struct Base {
 
 struct Layer {
     segment: Segment,
-    keys: BTreeSet<RecordKey>,
+    keys: BTreeSet<Key>,
 }
 
 impl WorldIndex {
     /// With the stored index, if there is a sound one.
-    pub fn load(path: PathBuf) -> Self {
+    pub fn load(path: PathBuf, save: PathBuf) -> Self {
         let open = || -> tantivy::Result<Base> {
             let (files, mark) = cache::read(&path)?;
             let index = Index::open(files.clone())?;
             Ok(Base { segments: open_segments(&index, Vec::new())?, files, index, mark })
         };
         let base = open().inspect_err(|cause| tracing::debug!("rebuilding {}: {cause}", path.display())).ok();
-        Self { path, base, layers: Vec::new(), changed: BTreeSet::new() }
+        Self { path, save, base, layers: Vec::new(), changed: BTreeSet::new() }
     }
 
-    pub fn segments(&self) -> impl Iterator<Item = &Segment> {
-        self.base.iter().flat_map(|base| &base.segments).chain(self.layers.iter().map(|layer| &layer.segment))
+    pub fn segments(&self) -> Segments {
+        let base = self.base.iter().flat_map(|base| &base.segments);
+        base.chain(self.layers.iter().map(|layer| &layer.segment)).cloned().collect()
     }
 
     pub fn catch_up(&mut self, data: WorldData) -> Result<()> {
@@ -69,9 +75,8 @@ impl WorldIndex {
         if data.revision(base.mark.revision)?.is_none_or(|known| known.stamp != base.mark.stamp) {
             return self.rebuild(data, mark);
         }
-        let route = data.route(base.mark.revision, revision)?;
-        let keys: BTreeSet<RecordKey> =
-            route.undo.into_iter().chain(route.redo).flat_map(|step| step.touched).collect();
+        let changed = data.changed_between(base.mark.revision, revision)?;
+        let keys: BTreeSet<Key> = changed.into_iter().filter_map(Key::of).collect();
         base.mark = mark;
         self.changed.extend(&keys);
         let size: usize = base.segments.iter().map(|segment| segment.documents.len()).sum();
@@ -82,7 +87,7 @@ impl WorldIndex {
         }
     }
 
-    fn add_layer(&mut self, data: WorldData, mut keys: BTreeSet<RecordKey>) -> Result<()> {
+    fn add_layer(&mut self, data: WorldData, mut keys: BTreeSet<Key>) -> Result<()> {
         let base = self.base.iter_mut().flat_map(|base| &mut base.segments);
         for segment in base.chain(self.layers.iter_mut().map(|layer| &mut layer.segment)) {
             keys.iter().try_for_each(|&key| segment.outdate(key))?;
@@ -112,7 +117,7 @@ impl WorldIndex {
         policy.set_del_docs_ratio_before_merge(0.3);
         writer.set_merge_policy(Box::new(policy));
         for &key in &self.changed {
-            writer.delete_term(key_term(key));
+            writer.delete_term(key.term());
         }
         each_document(data, &self.changed, |document| writer.add_document(document).map(drop))?;
         writer.commit()?;
@@ -125,8 +130,8 @@ impl WorldIndex {
         let index = Index::create(files.clone(), schema(), settings())?;
         let mut writer = writer(&index)?;
         writer.set_merge_policy(Box::new(NoMergePolicy));
-        for kind in RecordKind::ALL {
-            for document in documents(data, kind, 0..=u64::MAX)? {
+        for source in Source::all() {
+            for document in documents(data, source, 0..=u64::MAX)? {
                 writer.add_document(document?)?;
             }
         }
@@ -143,7 +148,7 @@ impl WorldIndex {
         writer.garbage_collect_files().wait()?;
         writer.wait_merging_threads()?;
         base.segments = open_segments(&base.index, base.segments)?;
-        if let Err(cause) = cache::write(&self.path, &base.files, &base.index, base.mark) {
+        if let Err(cause) = cache::write(&self.path, &self.save, &base.files, &base.index, base.mark) {
             tracing::warn!("the search index stays in memory only: cannot write {}: {cause}", self.path.display());
         }
         self.base = Some(base);
@@ -164,11 +169,11 @@ fn writer(index: &Index) -> tantivy::Result<IndexWriter> {
 
 fn each_document(
     data: WorldData,
-    keys: &BTreeSet<RecordKey>,
+    keys: &BTreeSet<Key>,
     mut add: impl FnMut(TantivyDocument) -> tantivy::Result<()>,
 ) -> Result<()> {
     for key in keys {
-        for document in documents(data, key.kind, key.id..=key.id)? {
+        for document in documents(data, key.source, key.id..=key.id)? {
             add(document?)?;
         }
     }

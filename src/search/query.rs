@@ -1,33 +1,35 @@
 //! The questions that an index answers.
 
 use super::analysis::{Word, required_words};
-use super::document::Part;
+use super::document::{Part, Source};
 use super::expand::{Reach, typo_distance};
-use super::index::WorldIndex;
-use super::matcher::{Match, Matcher, Secrets};
+use super::index::Segments;
+use super::matcher::{Match, Matcher, Sight, Viewpoint};
+use super::score::{Bm25, Score};
+use crate::cancel::Cancel;
 use crate::error::{Result, refuse};
 use crate::model::text::Shape;
 use crate::model::{Id, limits};
-use crate::store::{Class, RecordKey, RecordKind};
+use crate::store::Class;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Hit {
-    pub key: RecordKey,
+    pub source: Source,
+    pub id: Id,
     /// Meaningful for entities.
     pub class: Class,
-    pub score: f32,
+    pub score: Score,
 }
 
 impl Hit {
     /// Best first. Of equals, the older entity, but the newer part of the story: it is the truer one.
     /// One number, which compares without a branch; scores are never negative, so their bits sort as they do.
     fn rank(&self) -> u128 {
-        let RecordKey { kind, id } = self.key;
-        let age = if kind == RecordKind::Entity { id } else { !id };
-        u128::from(!self.score.to_bits()) << 72 | (kind as u128) << 64 | u128::from(age)
+        let age = if self.source == Source::Entity { self.id } else { !self.id };
+        u128::from(!self.score.to_bits()) << 96 | (self.source as u128) << 64 | u128::from(age)
     }
 
-    pub fn best_score(hits: &[Self]) -> f32 {
+    pub fn best_score(hits: &[Self]) -> Score {
         hits.iter().map(|hit| hit.score).fold(0.0, f32::max)
     }
 
@@ -50,41 +52,40 @@ pub struct NameMatch {
 
 /// An index as one view sees it.
 pub struct Searcher<'a> {
-    index: &'a WorldIndex,
-    secrets: Secrets,
+    segments: &'a Segments,
+    sight: Sight,
+    cancel: &'a Cancel,
 }
 
 const RANKED_SHORT_WORDS: usize = 2;
-/// BM25's `k1`.
-const SATURATION: f32 = 1.2;
-
-fn saturated(frequency: f32) -> f32 {
-    frequency / (frequency + SATURATION)
-}
 
 /// In a message, a short word in lower case is more likely an ordinary one than a misspelling.
 fn slips_in_prose(word: &Word) -> u8 {
     if word.capitalized || word.length() > 4 { typo_distance(word) } else { 0 }
 }
 
-fn hit(found: &Match, score: f32) -> Hit {
-    Hit { key: found.document.key(), class: found.document.facts.class(), score }
+fn hit(found: &Match, score: Score) -> Hit {
+    Hit { source: found.document.source, id: found.document.id, class: found.document.class, score }
 }
 
 impl<'a> Searcher<'a> {
-    pub(super) fn new(index: &'a WorldIndex, secrets: Secrets) -> Self {
-        Self { index, secrets }
+    pub fn new(segments: &'a Segments, sight: Sight, cancel: &'a Cancel) -> Self {
+        Self { segments, sight, cancel }
     }
 
-    fn matcher<'m>(&'m self, kinds: &[RecordKind], parts: &'m [Part]) -> Matcher<'m> {
-        Matcher::new(self.index, &self.secrets, kinds, parts)
+    fn viewpoint(&self) -> Viewpoint<'_> {
+        Viewpoint { segments: self.segments, sight: &self.sight, cancel: self.cancel }
+    }
+
+    fn in_names(&self) -> Matcher<'_> {
+        Matcher::new(self.viewpoint(), |source| source == Source::Entity, &[Part::Name])
     }
 
     /// The records that match every word, in no order. A score's whole part adds up how well each
     /// word matched: in the name, as a whole word, or as part of one.
-    pub fn all_words(&self, kind: RecordKind, query: &str) -> Result<Vec<Hit>> {
-        let parts = if kind == RecordKind::Entity { &Part::ALL[..] } else { &Part::ALL[1..] };
-        intersect(self.matcher(&[kind], parts), query)
+    pub fn all_words(&self, wanted: Source, query: &str) -> Result<Vec<Hit>> {
+        let parts = if wanted == Source::Entity { &Part::ALL[..] } else { &Part::ALL[1..] };
+        intersect(Matcher::new(self.viewpoint(), |source| source == wanted, parts), query)
     }
 
     /// At least the entities whose name contains `part`, in no order. `None` if the index cannot
@@ -92,25 +93,19 @@ impl<'a> Searcher<'a> {
     pub fn name_candidates(&self, part: &str) -> Result<Option<Vec<Hit>>> {
         let longest = required_words(part).into_iter().max_by_key(|word| word.folded.len());
         let Some(word) = longest.filter(|word| word.folded.len() >= 3) else { return Ok(None) };
-        let matches = self.matcher(&[RecordKind::Entity], &[Part::Name]).matches(&word, Reach::Substrings)?;
+        let matches = self.in_names().matches(&word, Reach::Substrings)?;
         Ok(Some(matches.iter().map(|found| hit(found, 0.0)).collect()))
     }
 
     /// Every record that matches any word, scored by BM25, in no order. The statistics come from
     /// the view alone, so secrets do not even move the ranking.
     pub fn any_word(&self, words: &[Word]) -> Result<Vec<Hit>> {
-        /// What a match of each quality or better is worth, worst first.
-        const WEIGHTS: [f32; 3] = [0.3, 0.7, 0.1];
-        let mut matcher = self.matcher(&RecordKind::ALL, &Part::ALL);
-        let total = matcher.measure() as f32;
-        let (mut hits, mut positions) = (Vec::<Hit>::with_capacity(total as usize), vec![0_u32; matcher.size()]);
+        let mut matcher = Matcher::new(self.viewpoint(), |_| true, &Part::ALL);
+        let total = matcher.measure();
+        let (mut hits, mut positions) = (Vec::<Hit>::with_capacity(total), vec![0_u32; matcher.size()]);
         for word in words {
             let matches = matcher.forgiving(word, Reach::Related, slips_in_prose(word))?;
-            let mut counts = [0_u32; 3];
-            for at_least in matches.iter().map(Match::at_least) {
-                counts = std::array::from_fn(|quality| counts[quality] + u32::from(at_least[quality] > 0.0));
-            }
-            let rarity = counts.map(|count| (1.0 + (total - count as f32 + 0.5) / (count as f32 + 0.5)).ln());
+            let bm25 = Bm25::new(matches.iter().map(|found| found.frequency), total);
             let worth = if word.shape == Shape::Glyph && word.length() == 1 { 0.5 } else { 1.0 };
             for found in &matches {
                 let position = &mut positions[found.place as usize];
@@ -118,9 +113,7 @@ impl<'a> Searcher<'a> {
                     hits.push(hit(found, 0.0));
                     *position = hits.len() as u32;
                 }
-                let gains = found.at_least().map(saturated);
-                let score: f32 = (0..3).map(|quality| WEIGHTS[quality] * rarity[quality] * gains[quality]).sum();
-                hits[*position as usize - 1].score += worth * score;
+                hits[*position as usize - 1].score += worth * bm25.score(found.frequency);
             }
         }
         Ok(hits)
@@ -128,7 +121,7 @@ impl<'a> Searcher<'a> {
 
     /// The entities named by a word, an inflection of it, or a slight misspelling.
     pub fn named_by(&self, word: &Word) -> Result<NameMatch> {
-        let mut names = self.matcher(&[RecordKind::Entity], &[Part::Name]);
+        let mut names = self.in_names();
         let mut matches = names.matches(word, Reach::Forms)?;
         let is_spelled_right = !matches.is_empty();
         for distance in 1..=slips_in_prose(word).min(if word.capitalized { 2 } else { 1 }) {
@@ -138,11 +131,11 @@ impl<'a> Searcher<'a> {
         }
         let mut uses = Vec::new();
         if !matches.is_empty() {
-            uses = self.matcher(&RecordKind::ALL, &[Part::Body]).matches(word, Reach::Forms)?;
+            uses = Matcher::new(self.viewpoint(), |_| true, &[Part::Body]).matches(word, Reach::Forms)?;
         }
         // Nor is a word that the world uses a misspelling.
         matches.retain(|_| is_spelled_right || uses.is_empty());
-        let descriptions = uses.iter().filter(|found| found.document.facts.kind() == RecordKind::Entity).count();
+        let descriptions = uses.iter().filter(|found| found.document.source == Source::Entity).count();
         Ok(NameMatch { entities: matches.iter().map(|found| found.document.id).collect(), ordinary: descriptions > 8 })
     }
 }
@@ -159,10 +152,7 @@ fn intersect(mut matcher: Matcher, query: &str) -> Result<Vec<Hit>> {
     // Long words match least, and the first word without a match ends the search.
     words.sort_by_key(|word| (word.may_span_words, std::cmp::Reverse(word.folded.len())));
     let share = 1.0 / words.len() as f32;
-    let score = |found: &Match| {
-        let [part, inflected, exact] = found.frequency;
-        f32::from(found.tier) + share * saturated(exact + 0.5 * inflected + 0.25 * part)
-    };
+    let score = |found: &Match| f32::from(found.tier as u8) + share * found.frequency.strength();
     let Some((first, others)) = words.split_first() else { return Ok(Vec::new()) };
     let mut hits: Vec<(u32, Hit)> = matcher
         .forgiving(first, Reach::Search, typo_distance(first))?

@@ -5,66 +5,77 @@ use std::sync::Arc;
 
 use levenshtein_automata::{DFA, Distance, SINK_STATE};
 use tantivy::fieldnorm::FieldNormReader;
-use tantivy::postings::{BlockSegmentPostings, TermInfo};
+use tantivy::postings::TermInfo;
 use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, InvertedIndexReader, SegmentReader, TantivyError};
 
 use super::analysis::{SPELLING, split_term, with_digraphs};
-use super::document::{Facts, Part, key_term};
-use crate::model::Id;
-use crate::store::RecordKey;
+use super::document::{Cells, Facts, Key, Part};
 
 type Result<T> = std::result::Result<T, TantivyError>;
 
+/// A clone is cheap, and does not change when the original does.
+#[derive(Clone)]
 pub struct Segment {
     pub reader: SegmentReader,
-    pub documents: Vec<Document>,
-    lexicons: Vec<Lexicon>,
-}
-
-#[derive(Clone, Copy)]
-pub struct Document {
-    pub id: Id,
-    pub facts: Facts,
-    /// False once the record has changed or gone.
-    pub current: bool,
-}
-
-impl Document {
-    pub fn key(&self) -> RecordKey {
-        RecordKey { kind: self.facts.kind(), id: self.id }
-    }
+    pub documents: Arc<[Facts]>,
+    /// A bit for each document whose record has changed or gone.
+    outdated: Arc<Vec<u64>>,
+    lexicons: Arc<[Lexicon]>,
 }
 
 impl Segment {
     /// `earlier` is the same segment before further deletions, whose vocabulary still holds.
     pub fn open(reader: SegmentReader, earlier: Option<Self>) -> Result<Self> {
-        let [ids, facts] = [reader.fast_fields().u64("id")?, reader.fast_fields().u64("facts")?];
-        let document = |doc: DocId| Document {
-            id: ids.first(doc).unwrap_or(0),
-            facts: Facts(facts.first(doc).unwrap_or(0)),
-            current: !reader.is_deleted(doc),
+        let (documents, lexicons) = match earlier {
+            Some(earlier) => (earlier.documents, earlier.lexicons),
+            None => {
+                let lexicons = Part::ALL.into_iter().map(|part| Lexicon::read(&reader, part));
+                (read_facts(&reader)?, lexicons.collect::<Result<_>>()?)
+            }
         };
-        let documents = (0..reader.max_doc()).map(document).collect();
-        let lexicons = match earlier {
-            Some(earlier) => earlier.lexicons,
-            None => Part::ALL.into_iter().map(|part| Lexicon::read(&reader, part)).collect::<Result<_>>()?,
-        };
-        Ok(Self { reader, documents, lexicons })
+        let outdated = Arc::new(vec![0; documents.len().div_ceil(64)]);
+        let deleted: Vec<DocId> = (0..reader.max_doc()).filter(|&doc| reader.is_deleted(doc)).collect();
+        let mut segment = Self { reader, documents, outdated, lexicons };
+        segment.mark_outdated(&deleted);
+        Ok(segment)
     }
 
     pub fn lexicon(&self, part: Part) -> &Lexicon {
         &self.lexicons[part as usize]
     }
 
-    pub fn outdate(&mut self, key: RecordKey) -> Result<()> {
-        let term = key_term(key);
+    pub fn is_current(&self, doc: DocId) -> bool {
+        self.outdated[doc as usize / 64] & 1 << (doc % 64) == 0
+    }
+
+    pub fn outdate(&mut self, key: Key) -> Result<()> {
+        let term = key.term();
         let found = self.reader.inverted_index(term.field())?.read_block_postings(&term, IndexRecordOption::Basic)?;
-        for &doc in found.iter().flat_map(BlockSegmentPostings::docs) {
-            self.documents[doc as usize].current = false;
+        if let Some(mut blocks) = found {
+            while !blocks.docs().is_empty() {
+                self.mark_outdated(blocks.docs());
+                blocks.advance();
+            }
         }
         Ok(())
     }
+
+    fn mark_outdated(&mut self, docs: &[DocId]) {
+        let bits = Arc::make_mut(&mut self.outdated);
+        for doc in docs {
+            bits[*doc as usize / 64] |= 1 << (doc % 64);
+        }
+    }
+}
+
+fn read_facts(reader: &SegmentReader) -> Result<Arc<[Facts]>> {
+    let columns = Facts::COLUMNS.iter().map(|name| reader.fast_fields().u64(name)).collect::<Result<Vec<_>>>()?;
+    let facts = |doc: DocId| {
+        let cells: Cells = std::array::from_fn(|at| columns[at].first(doc).unwrap_or(0));
+        Facts::from_cells(cells).ok_or_else(|| TantivyError::InternalError("a document is of no known kind".into()))
+    };
+    (0..reader.max_doc()).map(facts).collect()
 }
 
 /// One field's terms, in order.

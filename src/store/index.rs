@@ -1,53 +1,72 @@
-//! Which secondary index entries each record has. Entries are a pure function of the record, so
-//! the write path, a rewind and `check` all agree on them.
+//! The secondary indexes, and their keys.
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
-use super::tables::{CountKey, EntryKey, RecordKind, decode};
-use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Game, Id, Kind, Link, Scene, Turn, World, limits, text};
+use crate::model::{Id, Kind, limits, text};
 
-/// The numbers are stored. Those up to `Events` are counted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+/// Raise this when a record's entries change. A save with another [`version`] gets its indexes rebuilt.
+const RULES: u8 = 1;
+
+/// Names are folded by Unicode's tables, so a change to those changes keys too.
+pub(super) fn version() -> u64 {
+    let tables = (char::UNICODE_VERSION, unicode_normalization::UNICODE_VERSION, caseless::UNICODE_VERSION);
+    hash(&format!("{RULES} {tables:?}"))
+}
+
+fn hash(text: &str) -> u64 {
+    let [a, b, c, d, e, f, g, h, ..] = *blake3::hash(text.as_bytes()).as_bytes();
+    u64::from_be_bytes([a, b, c, d, e, f, g, h])
+}
+
+/// The order is stored: a new index goes last.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Index {
     /// Every entity, by [`Class`] and name.
-    Roster = 0,
+    Roster,
     /// The same for a location's occupants.
-    At = 1,
+    At,
     /// The same for a location's child locations. Owner 0 has those that are in no other.
-    Children = 2,
+    Children,
     /// The same for what a holder carries.
-    Held = 3,
+    Held,
     /// The same for a tag's entities; the owner is [`tag_owner`].
-    Tagged = 4,
+    Tagged,
     /// The same for pinned entities.
-    Pinned = 5,
-    Checkpoints = 6,
+    Pinned,
+    Checkpoints,
     /// Every event, parted by secrecy.
-    Events = 7,
+    Events,
     /// Names and aliases as phrases, parted by secrecy.
-    Named = 8,
+    Named,
     /// Names spelled backwards, to find those that differ only near the start.
-    NamedBackwards = 9,
-    Triggers = 10,
+    NamedBackwards,
+    Triggers,
     /// An entity's links, in both directions.
-    LinksOf = 11,
+    LinksOf,
     /// A link under its source and [`link_key`].
-    LinkByEnds = 12,
+    LinkByEnds,
     /// The entities whose `known_by` has the owner.
-    KnownEntities = 13,
-    KnownLinks = 14,
-    KnownEvents = 15,
+    KnownEntities,
+    KnownLinks,
+    KnownEvents,
     /// The events that remember the owner, parted by secrecy.
-    EventsOf = 16,
+    EventsOf,
     /// The scenes that are set at the owner or have it as a participant.
-    ScenesOf = 17,
+    ScenesOf,
+    /// The revisions that changed an entity, on any line.
+    RevisionsOf,
+    /// The revision that made a checkpoint.
+    Anchor,
 }
 
 impl Index {
     pub(super) fn is_counted(self) -> bool {
-        self <= Self::Events
+        use Index::*;
+        match self {
+            Roster | At | Children | Held | Tagged | Pinned | Checkpoints | Events => true,
+            Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
+            | EventsOf | ScenesOf | RevisionsOf | Anchor => false,
+        }
     }
 
     pub fn of(self, owner: Id) -> Shelf {
@@ -61,7 +80,7 @@ impl Index {
 }
 
 /// One sorted run of an index.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Shelf {
     pub index: Index,
     pub owner: Id,
@@ -75,14 +94,6 @@ impl Shelf {
 
     pub fn secret(self, secret: bool) -> Self {
         Self { part: secret.into(), ..self }
-    }
-
-    pub(super) fn key(self, world: Id, text: &[u8], id: Id) -> EntryKey<'_> {
-        (world, self.index as u8, self.owner, self.part, text, id)
-    }
-
-    pub(super) fn count_key(self, world: Id) -> CountKey {
-        (world, self.index as u8, self.owner, self.part)
     }
 }
 
@@ -102,8 +113,7 @@ impl Class {
 }
 
 pub fn tag_owner(tag: &str) -> Id {
-    let [a, b, c, d, e, f, g, h, ..] = *blake3::hash(text::fold(tag.trim()).as_bytes()).as_bytes();
-    u64::from_be_bytes([a, b, c, d, e, f, g, h])
+    hash(&text::fold(tag.trim()))
 }
 
 pub fn link_key(to: Id, relation: &str) -> String {
@@ -115,144 +125,27 @@ pub fn name_key(name: &str) -> String {
     text::phrase(text::prefix(name, limits::NAME))
 }
 
+/// Where a record is listed, and under which text.
 pub type Entry = (Shelf, String);
 
-pub trait Record: Serialize + DeserializeOwned + 'static {
-    const KIND: RecordKind;
-
-    /// 0 for a record that a world has one of.
-    fn id(&self) -> Id {
-        0
-    }
-
-    fn entries(&self) -> Vec<Entry> {
-        Vec::new()
-    }
+/// An entry's text and the ID that it points to. Ordered as in the index.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Listed {
+    pub text: String,
+    pub id: Id,
 }
 
-/// Sorted and without repeats.
-pub(super) fn entries_of(record: &impl Record) -> Vec<Entry> {
-    let mut entries = record.entries();
-    entries.sort();
-    entries.dedup();
-    entries
+/// An entry's whole key. Ordered as in the index.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Posting {
+    pub world: Id,
+    pub shelf: Shelf,
+    pub text: Vec<u8>,
+    pub id: Id,
 }
 
-pub(super) fn entries_of_stored(kind: RecordKind, bytes: &[u8]) -> Result<Vec<Entry>> {
-    Ok(match kind {
-        RecordKind::World => entries_of(&decode::<World>(bytes)?),
-        RecordKind::Entity => entries_of(&decode::<Entity>(bytes)?),
-        RecordKind::Link => entries_of(&decode::<Link>(bytes)?),
-        RecordKind::Scene => entries_of(&decode::<Scene>(bytes)?),
-        RecordKind::Event => entries_of(&decode::<Event>(bytes)?),
-        RecordKind::Checkpoint => entries_of(&decode::<Checkpoint>(bytes)?),
-        RecordKind::Turn => entries_of(&decode::<Turn>(bytes)?),
-        RecordKind::Game => entries_of(&decode::<Game>(bytes)?),
-    })
-}
-
-fn under<'a>(index: Index, owners: impl IntoIterator<Item = &'a Id>) -> impl Iterator<Item = Entry> {
-    owners.into_iter().map(move |&owner| (index.of(owner), String::new()))
-}
-
-impl Record for Entity {
-    const KIND: RecordKind = RecordKind::Entity;
-
-    fn id(&self) -> Id {
-        self.id
+impl Posting {
+    pub fn new(world: Id, shelf: Shelf, text: impl Into<Vec<u8>>, id: Id) -> Self {
+        Self { world, shelf, text: text.into(), id }
     }
-
-    fn entries(&self) -> Vec<Entry> {
-        let class = Class { kind: self.kind, secret: self.secret, active: self.active };
-        let sort_name = text::fold(text::prefix(&self.name, limits::NAME));
-        let is_outermost = self.kind == Kind::Location && self.location.is_none();
-        let lists = [
-            Some(Index::Roster.whole()),
-            self.location.map(|id| Index::At.of(id)),
-            self.parent.or(is_outermost.then_some(0)).map(|id| Index::Children.of(id)),
-            self.holder.map(|id| Index::Held.of(id)),
-            self.pinned.then(|| Index::Pinned.whole()),
-        ];
-        let tags = self.tags.iter().map(|tag| Index::Tagged.of(tag_owner(tag)));
-        let mut entries: Vec<Entry> =
-            lists.into_iter().flatten().chain(tags).map(|list| (list.class(class), sort_name.clone())).collect();
-
-        let by_secrecy = |index: Index| index.whole().secret(self.secret);
-        entries.extend(self.names().map(|name| (by_secrecy(Index::Named), name_key(name))));
-        entries.push((by_secrecy(Index::NamedBackwards), name_key(&self.name).chars().rev().collect()));
-        entries.extend(self.triggers.iter().map(|word| (by_secrecy(Index::Triggers), name_key(word))));
-        entries.extend(under(Index::KnownEntities, &self.known_by));
-        entries
-    }
-}
-
-impl Record for Link {
-    const KIND: RecordKind = RecordKind::Link;
-
-    fn id(&self) -> Id {
-        self.id
-    }
-
-    fn entries(&self) -> Vec<Entry> {
-        under(Index::LinksOf, [&self.from, &self.to])
-            .chain([(Index::LinkByEnds.of(self.from), link_key(self.to, &self.relation))])
-            .chain(under(Index::KnownLinks, &self.known_by))
-            .collect()
-    }
-}
-
-impl Record for Scene {
-    const KIND: RecordKind = RecordKind::Scene;
-
-    fn id(&self) -> Id {
-        self.id
-    }
-
-    fn entries(&self) -> Vec<Entry> {
-        under(Index::ScenesOf, self.location.iter().chain(&self.participants)).collect()
-    }
-}
-
-impl Record for Event {
-    const KIND: RecordKind = RecordKind::Event;
-
-    fn id(&self) -> Id {
-        self.id
-    }
-
-    fn entries(&self) -> Vec<Entry> {
-        under(Index::EventsOf, &self.entities)
-            .map(|(shelf, text)| (shelf.secret(self.secret), text))
-            .chain(under(Index::KnownEvents, &self.known_by))
-            .chain([(Index::Events.whole().secret(self.secret), String::new())])
-            .collect()
-    }
-}
-
-impl Record for Checkpoint {
-    const KIND: RecordKind = RecordKind::Checkpoint;
-
-    fn id(&self) -> Id {
-        self.id
-    }
-
-    fn entries(&self) -> Vec<Entry> {
-        vec![(Index::Checkpoints.whole(), String::new())]
-    }
-}
-
-impl Record for Turn {
-    const KIND: RecordKind = RecordKind::Turn;
-
-    fn id(&self) -> Id {
-        self.number
-    }
-}
-
-impl Record for World {
-    const KIND: RecordKind = RecordKind::World;
-}
-
-impl Record for Game {
-    const KIND: RecordKind = RecordKind::Game;
 }

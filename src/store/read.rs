@@ -1,13 +1,18 @@
 //! Typed, unfiltered reads. Outside `campaign` and the search cache, records are read through a view.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use serde::de::DeserializeOwned;
 
-use super::index::{Class, Record, Shelf};
-use super::journal::Head;
-use super::tables::{Listed, Rows, Scan, Source, decode};
-use crate::error::{Error, Result, refusal};
+use super::codec::decode;
+use super::index::{Class, Index, Listed, Posting, Shelf};
+use super::kind::{RecordKey, RecordKind};
+use super::patch::State;
+use super::record::Record;
+use super::revision::{FIRST_REVISION, Head, Revision, Step};
+use super::tables::{Rows, Scan, Source};
+use crate::error::{Error, Result, not_found};
 use crate::model::Id;
 
 /// The whole save at one moment.
@@ -16,24 +21,25 @@ pub struct Snapshot<'a>(pub(super) &'a dyn Source);
 
 impl<'a> Snapshot<'a> {
     pub fn world(self, id: Id) -> Result<WorldData<'a>> {
-        let found = self.0.row(Rows::HEADS, (id, 0))?;
-        let world = found.map(|_| WorldData { source: self.0, id });
-        world.ok_or_else(|| refusal!("No world {id}. list_worlds shows the worlds and their IDs."))
+        if id == 0 || self.0.row(Rows::Heads, (id, 0))?.is_none() {
+            return Err(not_found!("No world {id}. list_worlds shows the worlds and their IDs."));
+        }
+        Ok(WorldData { source: self.0, id })
     }
 
     pub fn worlds(self) -> Result<Vec<WorldData<'a>>> {
-        let heads = self.0.rows(Rows::HEADS, (0, 0)..=(Id::MAX, 0))?;
+        let heads = self.0.rows(Rows::Heads, (1, 0)..=(Id::MAX, 0))?;
         heads.map(|head| Ok(WorldData { source: self.0, id: head?.0.0 })).collect()
     }
 
     /// Whether a world was ever made here, even one that is gone.
     pub fn has_used_ids(self) -> Result<bool> {
-        Ok(self.0.header(super::write::counter_name(super::RecordKind::World))?.is_some())
+        Ok(self.0.ledger()?.last_id(RecordKind::World) > 0)
     }
 
-    /// What [`super::Transaction::set_origin`] stored.
+    /// The fingerprint of the file that this save was made from.
     pub fn origin(self) -> Result<Option<u64>> {
-        self.0.header(super::write::ORIGIN)
+        Ok(self.0.ledger()?.origin)
     }
 }
 
@@ -47,13 +53,10 @@ pub struct WorldData<'a> {
 /// Sorts after every text: no UTF-8 has this byte.
 const PAST_TEXT: &[u8] = &[0xff];
 
+/// Records.
 impl<'a> WorldData<'a> {
-    pub fn head(self) -> Result<Head> {
-        self.row(Rows::HEADS, 0)?.ok_or_else(|| self.missing("head"))
-    }
-
     pub fn get<R: Record>(self, id: Id) -> Result<Option<R>> {
-        self.row(R::KIND.into(), id)
+        self.row(Rows::Records(R::KIND), id)
     }
 
     /// A record that an index or another record points to.
@@ -63,7 +66,7 @@ impl<'a> WorldData<'a> {
 
     /// In order of ID.
     pub fn scan<R: Record>(self, ids: RangeInclusive<Id>) -> Result<Scan<'a, R>> {
-        let rows = self.source.rows(R::KIND.into(), (self.id, *ids.start())..=(self.id, *ids.end()))?;
+        let rows = self.source.rows(Rows::Records(R::KIND), (self.id, *ids.start())..=(self.id, *ids.end()))?;
         Ok(Box::new(rows.map(|row| decode(&row?.1))))
     }
 
@@ -75,50 +78,109 @@ impl<'a> WorldData<'a> {
         self.all()?.next_back().transpose()
     }
 
+    pub(super) fn state(self, key: RecordKey) -> Result<State> {
+        self.source.row(Rows::Records(key.kind), (self.id, key.id))
+    }
+
+    /// A table's rows as they are stored, in order of ID.
+    pub(super) fn raw(self, table: Rows) -> Result<Scan<'a, (Id, Vec<u8>)>> {
+        let rows = self.source.rows(table, (self.id, 0)..=(self.id, Id::MAX))?;
+        Ok(Box::new(rows.map(|row| row.map(|((_, id), bytes)| (id, bytes)))))
+    }
+
+    fn row<T: DeserializeOwned>(self, table: Rows, id: Id) -> Result<Option<T>> {
+        match self.source.row(table, (self.id, id))? {
+            Some(bytes) => decode(&bytes).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    fn missing(self, what: impl std::fmt::Display) -> Error {
+        Error::Damaged(format!("world {} lacks its {what}", self.id))
+    }
+}
+
+/// Indexes.
+impl<'a> WorldData<'a> {
     /// A shelf's entries from `text` on.
     pub fn listed_from(self, shelf: Shelf, text: &str) -> Result<Scan<'a, Listed>> {
-        self.source.entries(shelf.key(self.id, text.as_bytes(), 0)..=shelf.key(self.id, PAST_TEXT, 0))
+        self.listed(Posting::new(self.id, shelf, text, 0)..=Posting::new(self.id, shelf, PAST_TEXT, 0))
     }
 
     /// A shelf's entries before `text`.
     pub fn listed_before(self, shelf: Shelf, text: &str) -> Result<Scan<'a, Listed>> {
-        self.source.entries(shelf.key(self.id, &[], 0)..=shelf.key(self.id, text.as_bytes(), 0))
+        self.listed(Posting::new(self.id, shelf, "", 0)..=Posting::new(self.id, shelf, text, 0))
+    }
+
+    fn listed(self, range: RangeInclusive<Posting>) -> Result<Scan<'a, Listed>> {
+        let listed = |Posting { text, id, .. }| Listed { text: String::from_utf8(text).unwrap_or_default(), id };
+        Ok(Box::new(self.source.entries(range)?.map(move |posting| posting.map(listed))))
     }
 
     /// The IDs within `ids` that a shelf lists under exactly `text`.
     pub fn ids_under(self, shelf: Shelf, text: &str, ids: RangeInclusive<Id>) -> Result<Scan<'a, Id>> {
-        let key = |id: &Id| shelf.key(self.id, text.as_bytes(), *id);
+        let key = |id: &Id| Posting::new(self.id, shelf, text, *id);
         Ok(Box::new(self.source.entries(key(ids.start())..=key(ids.end()))?.map(|entry| Ok(entry?.id))))
     }
 
     /// Every ID on every part of a shelf's index and owner.
     pub fn ids(self, shelf: Shelf) -> Result<Vec<Id>> {
-        let (first, last) = (Shelf { part: 0, ..shelf }, Shelf { part: u8::MAX, ..shelf });
-        let entries = self.source.entries(first.key(self.id, &[], 0)..=last.key(self.id, PAST_TEXT, 0))?;
-        entries.map(|entry| Ok(entry?.id)).collect()
+        let first = Posting::new(self.id, Shelf { part: 0, ..shelf }, "", 0);
+        let last = Posting::new(self.id, Shelf { part: u8::MAX, ..shelf }, PAST_TEXT, 0);
+        self.source.entries(first..=last)?.map(|entry| Ok(entry?.id)).collect()
     }
 
     /// The size of a counted shelf.
     pub fn count(self, shelf: Shelf) -> Result<u64> {
-        let key = shelf.count_key(self.id);
-        self.source.counts(key..=key)?.map(|row| Ok(row?.1)).sum()
+        Ok(self.counts(shelf..=shelf)?.into_values().sum())
+    }
+
+    /// The sizes of the shelves of one counted index, without the empty ones.
+    pub fn counts(self, shelves: RangeInclusive<Shelf>) -> Result<BTreeMap<Shelf, u64>> {
+        self.source.counts(self.id, shelves)
     }
 
     /// The classes that an entity list has, in order of kind, with their sizes.
     pub fn classes(self, list: Shelf) -> Result<Vec<(Class, u64)>> {
-        let key = |part: u8| Shelf { part, ..list }.count_key(self.id);
-        let counts = self.source.counts(key(0)..=key(u8::MAX))?.map(|row| {
-            let ((.., part), count) = row?;
-            Ok((Class::from_part(part).ok_or_else(|| self.missing("class"))?, count))
-        });
-        counts.collect()
+        let mut classes = Vec::new();
+        for (shelf, count) in self.counts(Shelf { part: 0, ..list }..=Shelf { part: u8::MAX, ..list })? {
+            classes.push((Class::from_part(shelf.part).ok_or_else(|| self.missing("class"))?, count));
+        }
+        Ok(classes)
+    }
+}
+
+/// Revisions.
+impl<'a> WorldData<'a> {
+    pub fn head(self) -> Result<Head> {
+        self.row(Rows::Heads, 0)?.ok_or_else(|| self.missing("head"))
     }
 
-    pub(super) fn row<T: DeserializeOwned>(self, table: Rows, id: Id) -> Result<Option<T>> {
-        self.source.row(table, (self.id, id))?.map(|bytes| decode(&bytes)).transpose()
+    /// Tells this world from any other, also in a copy of the save.
+    pub(super) fn mark(self) -> Result<u64> {
+        Ok(self.require_revision(FIRST_REVISION)?.stamp)
     }
 
-    pub(super) fn missing(self, what: impl std::fmt::Display) -> Error {
-        Error::Damaged(format!("world {} lacks its {what}", self.id))
+    pub fn revision(self, number: u64) -> Result<Option<Revision>> {
+        self.row(Rows::Journal, number)
+    }
+
+    pub fn require_revision(self, number: u64) -> Result<Revision> {
+        self.revision(number)?.ok_or_else(|| self.missing(format_args!("revision {number}")))
+    }
+
+    pub(super) fn step(self, number: u64) -> Result<Step> {
+        self.row(Rows::Journal, number)?.ok_or_else(|| self.missing(format_args!("revision {number}")))
+    }
+
+    /// Oldest first, up to and with `last`.
+    pub fn revisions(self, last: u64) -> Result<Scan<'a, Revision>> {
+        let rows = self.source.rows(Rows::Journal, (self.id, 0)..=(self.id, last))?;
+        Ok(Box::new(rows.map(|row| decode(&row?.1))))
+    }
+
+    /// The revision that made a checkpoint, unless the checkpoint was imported or copied.
+    pub fn anchor(self, checkpoint: Id) -> Result<Option<u64>> {
+        Ok(self.ids(Index::Anchor.of(checkpoint))?.pop())
     }
 }

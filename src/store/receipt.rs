@@ -2,36 +2,123 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::codec::decode;
+use super::kind::RecordKind;
 use super::read::WorldData;
-use super::tables::{decode, encode};
 use super::write::Transaction;
-use crate::error::Result;
-use crate::model::Id;
+use crate::error::{Error, Result};
+use crate::model::{Entity, Id};
 
-/// The answer to a call with a `requestId`.
+/// A hash of what a call asked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Fingerprint {
+    /// Of the arguments that were given, so that a new optional one changes nothing.
+    Given([u8; 32]),
+    /// Of every argument that format 1 knew, given or not.
+    Format1([u8; 32]),
+}
+
+/// An answer repeats the entities that its call changed. Their long texts are not stored again.
 #[derive(Serialize, Deserialize)]
-pub struct Receipt {
-    pub fingerprint: [u8; 32],
-    pub answer: String,
+pub(super) struct Receipt {
+    fingerprint: Fingerprint,
+    answer: Vec<Piece>,
+}
+
+#[derive(Serialize, Deserialize)]
+enum Piece {
+    Literal(String),
+    /// An entity's text as the call's revision left it, as a JSON string.
+    Quote(Id, Text),
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+enum Text {
+    Description,
+    GmNotes,
+}
+
+impl Text {
+    fn of(self, entity: &Entity) -> String {
+        serde_json::Value::from(match self {
+            Self::Description => entity.description.as_str(),
+            Self::GmNotes => entity.gm_notes.as_str(),
+        })
+        .to_string()
+    }
+}
+
+/// A shorter answer or text is stored as it is.
+pub(super) const WORTH_QUOTING: usize = 200;
+
+impl Receipt {
+    pub fn new(fingerprint: Fingerprint, answer: &str, changed: &[Entity]) -> Self {
+        let mut quotes = Vec::new();
+        for entity in changed {
+            for text in [Text::Description, Text::GmNotes] {
+                let quoted = text.of(entity);
+                if quoted.len() >= WORTH_QUOTING {
+                    let places = memchr::memmem::find_iter(answer.as_bytes(), &quoted);
+                    quotes.extend(places.map(|at| (at..at + quoted.len(), entity.id, text)));
+                }
+            }
+        }
+        quotes.sort_by_key(|(place, ..)| place.start);
+        let (mut pieces, mut done) = (Vec::new(), 0);
+        for (place, entity, text) in quotes {
+            if place.start >= done {
+                pieces.extend([Piece::Literal(answer[done..place.start].into()), Piece::Quote(entity, text)]);
+                done = place.end;
+            }
+        }
+        pieces.push(Piece::Literal(answer[done..].into()));
+        Self { fingerprint, answer: pieces }
+    }
 }
 
 impl WorldData<'_> {
-    /// The receipt for a request whose write still stands.
-    pub fn receipt(self, request: &str) -> Result<Option<Receipt>> {
+    /// What was asked and answered under a `requestId`, if its write still stands.
+    pub fn receipt(self, request: &str) -> Result<Option<(Fingerprint, String)>> {
         for row in self.source.receipts((self.id, request, 0)..=(self.id, request, u64::MAX))?.rev() {
             let (revision, bytes) = row?;
             if !self.require_revision(revision)?.abandoned {
-                return decode(&bytes).map(Some);
+                let receipt: Receipt = decode(&bytes)?;
+                return Ok(Some((receipt.fingerprint, self.spelled_out(receipt.answer, revision)?)));
             }
         }
         Ok(None)
     }
+
+    fn spelled_out(self, pieces: Vec<Piece>, revision: u64) -> Result<String> {
+        let mut answer = String::new();
+        for piece in pieces {
+            answer += &match piece {
+                Piece::Literal(text) => text,
+                Piece::Quote(id, text) => match self.entity_at(id, revision)? {
+                    Some(entity) => text.of(&entity),
+                    None => return Err(Error::Damaged(format!("a receipt quotes entity {id}, which is missing"))),
+                },
+            };
+        }
+        Ok(answer)
+    }
 }
 
 impl Transaction<'_> {
-    /// The receipt lapses while `revision` is undone.
-    pub fn put_receipt(&mut self, world: Id, request: &str, revision: u64, receipt: &Receipt) -> Result<()> {
-        self.tables.receipts_mut()?.insert((world, request, revision), &encode(receipt)?[..])?;
-        Ok(())
+    /// The receipt lapses while `revision` is undone. That is the head, or the first revision.
+    pub fn put_receipt(
+        &mut self,
+        (world, revision): (Id, u64),
+        request: &str,
+        fingerprint: Fingerprint,
+        answer: &str,
+    ) -> Result<()> {
+        let (data, mut changed) = (self.snapshot().world(world)?, Vec::new());
+        if answer.len() >= WORTH_QUOTING {
+            for (key, _) in data.step(revision)?.patches.iter().filter(|(key, _)| key.kind == RecordKind::Entity) {
+                changed.extend(data.get::<Entity>(key.id)?);
+            }
+        }
+        self.tables.put_receipt((world, request, revision), &Receipt::new(fingerprint, answer, &changed))
     }
 }

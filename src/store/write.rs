@@ -1,39 +1,48 @@
-//! The one write path: every record changes through [`Transaction::replace`].
+//! The one write path. A record changes only inside a revision, or by a rewind to one.
 
 use std::collections::BTreeMap;
 
-use redb::{ReadableTable, WriteTransaction};
-use serde::Serialize;
-
-use super::index::{Entry, Record, entries_of, entries_of_stored};
-use super::journal::{Head, Image, RecordKey, Revision};
+use super::codec::encode;
+use super::index::{Entry, Posting};
+use super::kind::{RecordKey, RecordKind};
+use super::ledger::Pending;
+use super::past::Past;
+use super::patch::{Patch, State};
 use super::read::{Snapshot, WorldData};
-use super::tables::{RecordKind, Rows, Source, Tables, encode};
-use crate::error::{Result, refusal};
+use super::record::{Record, entries_of, entries_of_stored};
+use super::revision::{FIRST_REVISION, Head, Revision, Step};
+use super::tables::{Rows, Writable};
+use crate::error::{Error, Result, refusal};
 use crate::model::{Id, Timestamp};
 
-pub(super) const ORIGIN: &str = "origin";
-const WRITES: &str = "writes";
-
-pub(super) fn counter_name(kind: RecordKind) -> &'static str {
-    match kind {
-        RecordKind::World => "last world",
-        RecordKind::Entity => "last entity",
-        RecordKind::Link => "last link",
-        RecordKind::Scene => "last scene",
-        RecordKind::Event => "last event",
-        RecordKind::Checkpoint => "last checkpoint",
-        RecordKind::Turn | RecordKind::Game => "last other",
-    }
+pub struct Transaction<'t> {
+    pub(super) tables: Writable<'t>,
+    now: Timestamp,
+    /// Set while a revision is half made, and for good if it fails.
+    is_torn: bool,
 }
 
-pub struct Transaction<'t> {
-    pub(super) tables: Tables<&'t WriteTransaction>,
+/// What a revision made, and how the history tells of it.
+pub struct Revised<T> {
+    pub value: T,
+    pub summary: String,
 }
 
 impl<'t> Transaction<'t> {
-    pub(super) fn new(transaction: &'t WriteTransaction) -> Self {
-        Self { tables: Tables::new(transaction) }
+    pub(super) fn new(tables: Writable<'t>, now: Timestamp) -> Self {
+        Self { tables, now, is_torn: false }
+    }
+
+    /// Makes it ready to commit.
+    pub(super) fn close(self) -> Result<()> {
+        if self.is_torn {
+            return Err(Error::Internal("A failed revision was about to be stored. Nothing was.".into()));
+        }
+        self.tables.close()
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.now
     }
 
     /// The save with this transaction's writes so far.
@@ -42,127 +51,146 @@ impl<'t> Transaction<'t> {
     }
 
     pub fn next_id(&mut self, kind: RecordKind) -> Result<Id> {
-        self.count_up(counter_name(kind))
+        let ledger = self.tables.ledger_mut()?;
+        let id = ledger.last_id(kind).checked_add(1).ok_or_else(|| refusal!("The save has run out of IDs."))?;
+        ledger.reserve_id(kind, id);
+        Ok(id)
     }
 
     /// Keeps [`Self::next_id`] from handing out an imported ID.
     pub fn reserve_id(&mut self, kind: RecordKind, id: Id) -> Result<()> {
-        let last = self.tables.header(counter_name(kind))?.unwrap_or(0);
-        self.tables.header_mut()?.insert(counter_name(kind), last.max(id))?;
+        self.tables.ledger_mut()?.reserve_id(kind, id);
         Ok(())
     }
 
     /// Remembers a fingerprint of the file that this save was made from.
     pub fn set_origin(&mut self, fingerprint: u64) -> Result<()> {
-        self.tables.header_mut()?.insert(ORIGIN, fingerprint)?;
+        self.tables.ledger_mut()?.origin = Some(fingerprint);
         Ok(())
     }
 
-    /// Starts a world's first revision.
-    pub fn found_world(&mut self, world: Id, dice_key: [u8; 32], now: Timestamp) -> Result<Edit<'_, 't>> {
-        let head = Head { revision: 0, last_revision: 0, updated_at: now, write_number: 0, dice_key };
-        self.put_row(Rows::HEADS, world, 0, &head)?;
-        Ok(Edit { transaction: self, world, head, now, before: BTreeMap::new() })
+    /// Makes a world's first revision.
+    pub fn found_world(
+        &mut self,
+        world: Id,
+        dice_key: [u8; 32],
+        updated_at: Timestamp,
+        fill: impl FnOnce(&mut Edit) -> Result<Revised<()>>,
+    ) -> Result<()> {
+        let head = Head { revision: 0, last_revision: 0, updated_at, write_number: 0, dice_key };
+        self.tables.put_row(Rows::Heads, (world, 0), &head)?;
+        self.revise_at(world, updated_at, fill).map(drop)
     }
 
-    /// Starts a world's next revision.
-    pub fn edit(&mut self, world: Id) -> Result<Edit<'_, 't>> {
+    /// Makes a world's next revision of whatever `make` changes, and returns its number.
+    pub fn revise<T>(&mut self, world: Id, make: impl FnOnce(&mut Edit) -> Result<Revised<T>>) -> Result<(T, u64)> {
+        self.revise_at(world, self.now, make)
+    }
+
+    fn revise_at<T>(
+        &mut self,
+        world: Id,
+        now: Timestamp,
+        make: impl FnOnce(&mut Edit) -> Result<Revised<T>>,
+    ) -> Result<(T, u64)> {
         let head = self.snapshot().world(world)?.head()?;
-        Ok(Edit { transaction: self, world, head, now: Timestamp::now(), before: BTreeMap::new() })
+        let number = head.last_revision + 1;
+        let was_torn = std::mem::replace(&mut self.is_torn, true);
+        let mut edit = Edit { transaction: self, world, number, now, before: BTreeMap::new() };
+        let Revised { value, summary } = make(&mut edit)?;
+
+        let (mut patches, mut checkpoint) = (Vec::new(), None);
+        for (key, before) in std::mem::take(&mut edit.before) {
+            if key.kind == RecordKind::Checkpoint && before.is_none() {
+                checkpoint = Some(key.id);
+            }
+            patches.push((key, Patch::between(edit.data().state(key)?.as_deref(), before.as_deref())));
+        }
+        let (parent, stamp) = (head.revision, rand::random());
+        let revision = Revision { number, parent, stamp, abandoned: false, created_at: now, summary, checkpoint };
+        let step = Step { revision, patches };
+        for shelf in step.shelves() {
+            self.tables.change_entry(Posting::new(world, shelf, "", number), Pending::Added)?;
+        }
+        self.tables.put_row(Rows::Journal, (world, number), &step)?;
+        self.move_head(world, head, &step.revision)?;
+        self.is_torn = was_torn;
+        Ok((value, number))
+    }
+
+    /// Moves a world to one of its revisions, and returns those that it undid, newest first.
+    pub fn rewind(&mut self, world: Id, target: u64) -> Result<Vec<Revision>> {
+        let data = self.snapshot().world(world)?;
+        let (head, arrival) = (data.head()?, data.require_revision(target)?);
+        let (mut past, mut steps) = (Past::present(data), Vec::new());
+        for number in data.route(head.revision, target)? {
+            let Step { revision, patches } = data.step(number)?;
+            let revision = Revision { abandoned: !revision.abandoned, ..revision };
+            steps.push(Step { revision, patches: past.cross(patches)? });
+        }
+        // Records are written once, however many revisions touched them.
+        for (key, state) in past.into_states() {
+            let entries = state.as_deref().map_or(Ok(Vec::new()), |bytes| entries_of_stored(key.kind, bytes))?;
+            self.replace(world, key, state.as_deref(), &entries)?;
+        }
+        for step in &steps {
+            self.tables.put_row(Rows::Journal, (world, step.revision.number), step)?;
+        }
+        self.move_head(world, head, &arrival)?;
+        Ok(steps.into_iter().map(|step| step.revision).filter(|revision| revision.abandoned).collect())
     }
 
     /// Removes a world with its indexes and history.
     pub fn delete_world(&mut self, world: Id) -> Result<()> {
-        let (tables, max) = (&mut self.tables, u64::MAX);
-        for table in Rows::all() {
-            tables.rows_mut(table)?.retain_in((world, 0)..=(world, max), |_, _| false)?;
-        }
-        let none: &[u8] = &[];
-        tables.entries_mut()?.retain_in((world, 0, 0, 0, none, 0)..(world, u8::MAX, 0, 0, none, 0), |_, _| false)?;
-        tables.counts_mut()?.retain_in((world, 0, 0, 0)..(world, u8::MAX, 0, 0), |_, _| false)?;
-        tables.images_mut()?.retain_in((world, 0, 0, 0)..(world, u8::MAX, 0, 0), |_, _| false)?;
-        tables.receipts_mut()?.retain_in((world, "", 0)..(world.saturating_add(1), "", 0), |_, _| false)?;
-        Ok(())
+        let mark = self.snapshot().world(world)?.mark()?;
+        self.tables.ledger_mut()?.deleted_worlds.push(mark);
+        self.tables.clear_world(world)
     }
 
-    /// Puts or removes a record, keeps its index entries and counts, and returns what was there.
-    pub(super) fn replace(
-        &mut self,
-        world: Id,
-        key: RecordKey,
-        new: Option<&[u8]>,
-        entries: &[Entry],
-    ) -> Result<Option<Vec<u8>>> {
-        let rows = self.tables.rows_mut(key.kind.into())?;
-        let old = match new {
-            Some(bytes) => rows.insert((world, key.id), bytes)?,
-            None => rows.remove((world, key.id))?,
-        }
-        .map(|old| old.value().to_vec());
-        let old_entries = old.as_deref().map(|old| entries_of_stored(key.kind, old)).transpose()?.unwrap_or_default();
-        for (these, those, add) in [(&old_entries[..], entries, false), (entries, &old_entries[..], true)] {
-            for entry in these.iter().filter(|entry| those.binary_search(entry).is_err()) {
-                self.set_entry(world, entry, key.id, add)?;
+    /// Puts or removes a record, keeps its index entries, and returns what was there.
+    fn replace(&mut self, world: Id, key: RecordKey, new: Option<&[u8]>, entries: &[Entry]) -> Result<State> {
+        let old = self.tables.replace_row(Rows::Records(key.kind), (world, key.id), new)?;
+        let old_entries = old.as_deref().map_or(Ok(Vec::new()), |old| entries_of_stored(key.kind, old))?;
+        let sides = [(&old_entries[..], entries, Pending::Removed), (entries, &old_entries[..], Pending::Added)];
+        for (these, those, change) in sides {
+            for (shelf, text) in these.iter().filter(|entry| those.binary_search(entry).is_err()) {
+                self.tables.change_entry(Posting::new(world, *shelf, text.as_str(), key.id), change)?;
             }
         }
         Ok(old)
     }
 
-    fn set_entry(&mut self, world: Id, (shelf, text): &Entry, id: Id, add: bool) -> Result<()> {
-        let (entries, key) = (self.tables.entries_mut()?, shelf.key(world, text.as_bytes(), id));
-        if add {
-            entries.insert(key, ())?
-        } else {
-            entries.remove(key)?
+    fn move_head(&mut self, world: Id, head: Head, to: &Revision) -> Result<()> {
+        let ledger = self.tables.ledger_mut()?;
+        ledger.writes += 1;
+        let head = Head {
+            revision: to.number,
+            last_revision: head.last_revision.max(to.number),
+            updated_at: to.created_at,
+            write_number: ledger.writes,
+            ..head
         };
-        if shelf.index.is_counted() {
-            let (counts, key) = (self.tables.counts_mut()?, shelf.count_key(world));
-            let count = counts.get(key)?.map_or(0, |count| count.value());
-            match count.saturating_add_signed(if add { 1 } else { -1 }) {
-                0 => counts.remove(key)?,
-                count => counts.insert(key, count)?,
-            };
-        }
-        Ok(())
-    }
-
-    pub(super) fn put_row(&mut self, table: Rows, world: Id, id: Id, value: &impl Serialize) -> Result<()> {
-        self.tables.rows_mut(table)?.insert((world, id), &encode(value)?[..])?;
-        Ok(())
-    }
-
-    pub(super) fn put_image(&mut self, world: Id, key: RecordKey, revision: u64, image: &Image) -> Result<()> {
-        self.tables.images_mut()?.insert(key.image_key(world, revision), &encode(image)?[..])?;
-        Ok(())
-    }
-
-    pub(super) fn move_head(&mut self, world: Id, head: Head, revision: u64, updated_at: Timestamp) -> Result<()> {
-        let write_number = self.count_up(WRITES)?;
-        let last_revision = head.last_revision.max(revision);
-        self.put_row(Rows::HEADS, world, 0, &Head { revision, last_revision, updated_at, write_number, ..head })
-    }
-
-    fn count_up(&mut self, counter: &str) -> Result<u64> {
-        let next = self.tables.header(counter)?.unwrap_or(0).checked_add(1);
-        let next = next.ok_or_else(|| refusal!("The save has run out of IDs."))?;
-        self.tables.header_mut()?.insert(counter, next)?;
-        Ok(next)
+        self.tables.put_row(Rows::Heads, (world, 0), &head)
     }
 }
 
-/// One revision of one world, in the making.
+/// One revision of one world, in the making. Only [`Transaction`] makes one, and it journals it.
 pub struct Edit<'a, 't> {
     transaction: &'a mut Transaction<'t>,
     world: Id,
-    head: Head,
-    pub now: Timestamp,
+    number: u64,
+    now: Timestamp,
     /// Each touched record as this revision found it.
-    before: BTreeMap<RecordKey, Option<Vec<u8>>>,
+    before: BTreeMap<RecordKey, State>,
 }
 
 impl Edit<'_, '_> {
     pub fn data(&self) -> WorldData<'_> {
         WorldData { source: &self.transaction.tables, id: self.world }
+    }
+
+    pub fn now(&self) -> Timestamp {
+        self.now
     }
 
     pub fn next_id(&mut self, kind: RecordKind) -> Result<Id> {
@@ -179,37 +207,9 @@ impl Edit<'_, '_> {
 
     fn change(&mut self, key: RecordKey, new: Option<&[u8]>, entries: &[Entry]) -> Result<()> {
         let old = self.transaction.replace(self.world, key, new, entries)?;
-        // The first revision is never undone, so a fork or an import needs no journal.
-        if self.head.revision != 0 && old.as_deref() != new {
+        if self.number != FIRST_REVISION && old.as_deref() != new {
             self.before.entry(key).or_insert(old);
         }
         Ok(())
-    }
-
-    /// Journals the revision and returns its number. A checkpoint that it made becomes loadable.
-    pub fn finish(self, summary: String) -> Result<u64> {
-        let Self { transaction, world, head, now, before } = self;
-        let number = head.last_revision + 1;
-        let touched: Vec<RecordKey> = before.keys().copied().collect();
-        for (key, before) in before {
-            // A missing image means "created". Entities always get one: it lists their history.
-            if before.is_some() || key.kind == RecordKind::Entity {
-                transaction.put_image(world, key, number, &Image { before, after: None })?;
-            } else if key.kind == RecordKind::Checkpoint {
-                transaction.put_row(Rows::ANCHORS, world, key.id, &number)?;
-            }
-        }
-        let revision = Revision {
-            number,
-            parent: head.revision,
-            stamp: rand::random(),
-            abandoned: false,
-            created_at: now,
-            summary,
-            touched,
-        };
-        transaction.put_row(Rows::REVISIONS, world, number, &revision)?;
-        transaction.move_head(world, head, number, now)?;
-        Ok(number)
     }
 }

@@ -7,9 +7,9 @@ use super::graph::{self, Edge};
 use super::layout::{PAGE_SIZE, Page, Section, byline, date, gm_notes, secret_mark, shown_name};
 use super::{Parameters, markdown, timeline};
 use crate::campaign::{Filter, Reader};
-use crate::error::{Result, refusal};
-use crate::mcp::tools::changed_fields;
+use crate::error::{Result, not_found};
 use crate::model::{Entity, Id, Kind, text};
+use crate::rows::changed_fields;
 
 const EVENTS: usize = 10;
 const VERSIONS: usize = 10;
@@ -25,7 +25,7 @@ impl Page<'_> {
 
 pub fn page(page: &Page, id: Id, parameters: &Parameters) -> Result<Markup> {
     let reader = page.reader;
-    let entity = reader.entity(id)?.ok_or_else(|| refusal!("no such entity"))?;
+    let entity = reader.entity(id)?.ok_or_else(|| not_found!("no such entity"))?;
     let contents = reader.page(&Reader::inside(id), Filter::ANY, parameters.offset(), PAGE_SIZE)?;
     let (content_count, link_count) = (reader.count(&Reader::inside(id), Filter::ANY)?, reader.links(id)?.count());
     let mut edges = Vec::new();

@@ -7,8 +7,8 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::layout::{PAGE_SIZE, Page, Section};
 use super::{Parameters, Site, timeline};
-use crate::campaign::{EntityQuery, EventQuery, Filter, List, Reader};
-use crate::error::{Error, Result, refusal};
+use crate::campaign::{EntityQuery, EventQuery, Filter, List, Reader, Wording};
+use crate::error::{Error, Result, not_found};
 use crate::model::{Entity, Id, Kind};
 
 /// Places that one page of the tree unfolds at most.
@@ -32,7 +32,7 @@ pub fn of_kind(page: &Page, kind: Kind, parameters: &Parameters) -> Result<Marku
 
 pub fn places(page: &Page, parameters: &Parameters) -> Result<Markup> {
     let (reader, section, filter) = (page.reader, Section::Entities(Kind::Location), Filter::kind(Kind::Location));
-    let under = parameters.under.map(|id| reader.entity(id)?.ok_or_else(|| refusal!("no such place"))).transpose()?;
+    let under = parameters.under.map(|id| reader.entity(id)?.ok_or_else(|| not_found!("no such place"))).transpose()?;
     let (top, total) = match &under {
         Some(place) => (
             reader.page(&Reader::inside(place.id), filter, parameters.offset(), PAGE_SIZE)?,
@@ -89,18 +89,14 @@ impl Tree {
 
 pub fn search(site: &Site, world: Id, parameters: &Parameters) -> Result<Markup> {
     let (audience, words) = (site.campaign.widest_audience(), parameters.q.as_deref().unwrap_or_default().trim());
-    let entities = EntityQuery {
-        text: Some(words.into()),
-        offset: parameters.offset(),
-        limit: PAGE_SIZE,
-        ..EntityQuery::default()
-    };
-    let events = EventQuery { text: Some(words.into()), before: parameters.event, ..EventQuery::default() };
+    let entities = EntityQuery { offset: parameters.offset(), limit: PAGE_SIZE, ..EntityQuery::default() };
+    let events = EventQuery { before: parameters.event, ..EventQuery::default() };
+    let wording = Wording::Text { words: words.into(), name: None };
     let kept = format!("q={}&", utf8_percent_encode(words, NON_ALPHANUMERIC));
     site.campaign.search(world, &audience, |reader, searcher| {
         let page = Page::new(site, reader);
-        let results = reader.lookup(&entities, Some(searcher)).and_then(|found| {
-            let hits: Vec<_> = reader.events_for(&events, Some(searcher))?.take(EVENT_HITS + 1).collect::<Result<_>>()?;
+        let results = reader.search_entities(searcher, &wording, &entities).and_then(|found| {
+            let hits: Vec<_> = reader.search_events(searcher, words, &events)?.take(EVENT_HITS + 1).collect::<Result<_>>()?;
             Ok(html! {
                 @if found.total == 0 && hits.is_empty() && !words.is_empty() { p { "Nothing matches “" (words) "”." } }
                 @if parameters.event.is_none() { (page.cards(&found.entities, true)) (parameters.pager(found.total, &kept)) }

@@ -20,8 +20,9 @@ use serde::Deserialize;
 
 use self::layout::{Page, Section};
 use crate::campaign::Campaign;
+use crate::cancel::Cancel;
 use crate::dice::Chance;
-use crate::error::{Error, Result, refusal};
+use crate::error::{Error, Result, not_found};
 use crate::model::{Id, Kind};
 use crate::net::{self, Token};
 
@@ -43,6 +44,7 @@ const FILES: [(&str, &str, &str); 3] = [
     ("/icon.svg", "image/svg+xml", include_str!("icon.svg")),
 ];
 
+#[derive(Clone)]
 pub struct Site {
     campaign: Campaign,
     /// What every path starts with: the token, in the game master's edition. Unlike a cookie, it
@@ -113,15 +115,13 @@ async fn answer(site: Arc<Site>, request: Request) -> Response {
         return ([(header::CONTENT_TYPE, *kind)], *content).into_response();
     }
     let Query(parameters) = Query::<Parameters>::try_from_uri(request.uri()).unwrap_or_default();
-    let renderer = site.clone();
+    let cancel = Cancel::default();
+    // This future is dropped if the browser goes.
+    let _on_drop = cancel.on_drop();
+    let renderer = Site { campaign: site.campaign.until(cancel), ..Site::clone(&site) };
     let (status, page) = match crate::blocking::survive(move || renderer.render(&path, &parameters)).await {
         Ok(page) => (StatusCode::OK, page),
-        Err(Error::Refused(_)) => {
-            (StatusCode::NOT_FOUND, site.notice("Not found", "There is no such page, or no longer."))
-        }
-        Err(failure) => {
-            (StatusCode::INTERNAL_SERVER_ERROR, site.notice("The save cannot be read", &failure.to_string()))
-        }
+        Err(error) => site.apology(&error),
     };
     (status, [(header::CONTENT_TYPE, "text/html; charset=utf-8")], page.into_string()).into_response()
 }
@@ -144,7 +144,7 @@ impl Site {
     }
 
     fn render(&self, path: &str, parameters: &Parameters) -> Result<Markup> {
-        let unknown = || refusal!("no such page");
+        let unknown = || not_found!("no such page");
         let segments: Vec<&str> = path.split('/').filter(|segment| !segment.is_empty()).collect();
         let (world, rest) = match segments[..] {
             [] => return worlds::list(self),
@@ -167,6 +167,23 @@ impl Site {
                 _ => Err(unknown()),
             }
         })
+    }
+
+    fn apology(&self, error: &Error) -> (StatusCode, Markup) {
+        let (status, title) = match error {
+            Error::NotFound(_) => {
+                return (StatusCode::NOT_FOUND, self.notice("Not found", "There is no such page, or no longer."));
+            }
+            Error::Refused(_) => (StatusCode::BAD_REQUEST, "That cannot be shown"),
+            Error::Busy(_) | Error::Cancelled => (StatusCode::SERVICE_UNAVAILABLE, "The save is busy"),
+            Error::Damaged(_) | Error::Storage(_) => (StatusCode::INTERNAL_SERVER_ERROR, "The save cannot be read"),
+            Error::Index(_) | Error::Io(_) | Error::Internal(_) => {
+                (StatusCode::INTERNAL_SERVER_ERROR, "Something failed")
+            }
+        };
+        // A failure's message has the save's path.
+        let is_told = error.is_refusal() || !self.campaign.is_for_players();
+        (status, self.notice(title, &if is_told { error.to_string() } else { "Tell your game master.".into() }))
     }
 
     fn notice(&self, title: &str, text: &str) -> Markup {

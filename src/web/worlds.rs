@@ -5,17 +5,22 @@ use maud::{Markup, html};
 use super::layout::{self, Page, Section, shown_name};
 use super::{Site, markdown, timeline};
 use crate::campaign::{EventQuery, Filter, List};
-use crate::error::Result;
-use crate::model::{Id, Kind};
+use crate::error::{Error, Result};
+use crate::model::Kind;
 
 const PLOTS: usize = 8;
 const PINNED: usize = 30;
 const EVENTS: usize = 5;
 
 pub fn list(site: &Site) -> Result<Markup> {
-    let mut worlds = site.campaign.each_world(&site.campaign.widest_audience(), |reader| {
+    let worlds = site.campaign.each_world(&site.campaign.widest_audience(), |reader| {
         Ok((reader.world()?, reader.count(&[List::All], Filter::ANY)?))
-    })?;
+    });
+    let mut worlds = match worlds {
+        // The save is not there yet.
+        Err(Error::NotFound(_)) => Vec::new(),
+        other => other?,
+    };
     // By name, so that the list neither jumps about nor tells players of a secret write.
     worlds.sort_by_cached_key(|(info, _)| crate::model::text::fold(&info.world.name));
     let main = html! {
@@ -35,8 +40,7 @@ pub fn list(site: &Site) -> Result<Markup> {
 
 pub fn front(page: &Page) -> Result<Markup> {
     let reader = page.reader;
-    let (world, scene, checkpoint) =
-        (reader.world()?.world, reader.current_scene()?, reader.checkpoints(Id::MAX)?.next().transpose()?);
+    let (world, scene, checkpoint) = (reader.world()?.world, reader.current_scene()?, reader.latest_checkpoint()?);
     let (plots, plot_count) = reader.active_plots(PLOTS)?;
     let mut pinned = reader.first(&[List::Pinned], Filter::ANY, PINNED)?;
     let more_pinned = reader.count(&[List::Pinned], Filter::ANY)? - pinned.len();

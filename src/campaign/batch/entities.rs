@@ -1,14 +1,14 @@
 //! Creating and updating entities.
 
 use super::input::{AttributeChange, Change, Pointer};
-use super::{Outcome, Run, ids, nesting, within};
+use super::{Outcome, Run, ids, nesting};
 use crate::campaign::Reader;
 use crate::campaign::worlds::not_blank;
 use crate::error::{At, Result, refusal, refuse};
 use crate::model::{Attribute, Entity, Kind, Scalar, limits, text};
 use crate::store::RecordKind;
 
-impl Run<'_, '_> {
+impl Run<'_, '_, '_> {
     pub(super) fn create(&mut self, change: &Change) -> Result<Outcome> {
         let kind =
             change.kind.ok_or_else(|| refusal!("kind: A create needs it: character, location, plot, note or item."))?;
@@ -16,7 +16,7 @@ impl Run<'_, '_> {
             refuse!("name: A create needs it.");
         }
         let id = self.edit.next_id(RecordKind::Entity)?;
-        let outcome = self.fill(None, Entity::new(id, kind, String::new(), self.edit.now), change)?;
+        let outcome = self.fill(None, Entity::new(id, kind, String::new(), self.edit.now()), change)?;
         self.refs.extend(change.label.as_ref().map(|label| (label.trim().into(), id)));
         Ok(outcome)
     }
@@ -62,8 +62,7 @@ impl Run<'_, '_> {
             .into_iter()
             .chain(&entity.aliases)
             .chain(&entity.tags);
-        let attributes =
-            entity.attributes.iter().map(|attribute| attribute.name.len() + attribute.value.to_string().len());
+        let attributes = entity.attributes.iter().map(Attribute::text_bytes);
         self.result_bytes += texts.map(String::len).chain(attributes).sum::<usize>();
         if !self.results_are_brief() {
             return entity;
@@ -79,7 +78,7 @@ impl Run<'_, '_> {
         let shown_before = before.map_or(Ok(None), |before| player.show_entity(before.clone()))?;
         let is_public_change = shown_before != player.show_entity(entity.clone())?;
         if is_public_change || entity.secret {
-            entity.updated_at = self.edit.now;
+            entity.updated_at = self.edit.now();
         }
         self.edit.put(entity)?;
         Ok(is_public_change)
@@ -131,6 +130,7 @@ impl Run<'_, '_> {
                 entity.kind.with_article()
             );
         }
+        let was_in = [entity.location, entity.parent, entity.holder];
         for pointer in change.clear.iter().flatten() {
             *match pointer {
                 Pointer::Location => &mut entity.location,
@@ -141,7 +141,8 @@ impl Run<'_, '_> {
         for (outer, argument) in
             [(&location, location_argument.as_str()), (&parent, &parent_argument), (&holder, "holderRef")]
         {
-            if let Some(outer) = outer {
+            // Checking walks all that is inside, and staying where it is changes nothing of that.
+            if let Some(outer) = outer.as_ref().filter(|outer| !was_in.contains(&Some(outer.id))) {
                 nesting::check(self.edit.data(), entity, outer).at(argument)?;
             }
         }
@@ -186,9 +187,7 @@ fn set_attributes(attributes: &mut Vec<Attribute>, changes: &[AttributeChange]) 
     }
     let most = limits::ATTRIBUTES.max(attributes.len());
     let mut keys = attributes.iter().map(|attribute| text::lower(&attribute.name)).collect();
-    let apply = |(at, change)| {
-        set_attribute(attributes, &mut keys, change).map_err(|error| within(format_args!("attributes[{at}]"), error))
-    };
+    let apply = |(at, change)| set_attribute(attributes, &mut keys, change).within(format_args!("attributes[{at}]"));
     let changed = changes.iter().enumerate().map(apply).collect::<Result<Vec<_>>>()?;
     if attributes.len() > most {
         refuse!("attributes: The entity would have more than {}, the limit. Remove some.", limits::ATTRIBUTES);

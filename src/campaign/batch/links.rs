@@ -8,7 +8,7 @@ use crate::error::{At, Error, Result, refusal};
 use crate::model::{Entity, Id, Link};
 use crate::store::{Index, RecordKind, link_key};
 
-impl Run<'_, '_> {
+impl Run<'_, '_, '_> {
     pub(super) fn link(&mut self, change: &Change) -> Result<Outcome> {
         let from = self.target(change)?;
         let to = self.pointed_at("to", None, change.to_ref.as_ref(), &[])?;

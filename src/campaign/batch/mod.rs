@@ -12,12 +12,13 @@ use std::collections::BTreeSet;
 pub use self::input::{Batch, NewScene};
 
 use self::input::{Action, Change};
+use super::request::{Answered, Request};
 use super::warnings::Warnings;
-use super::worlds::{in_short, not_blank, record_event};
-use super::{Campaign, Reader, Request, SceneView, Written, names};
+use super::worlds::{in_short, not_blank, record_event, revise};
+use super::{Campaign, Reader, SceneView, Written, names};
 use crate::error::{At, Error, Result, refusal, refuse};
 use crate::model::{Entity, Event, Id, Kind, Link, Scene, World, limits};
-use crate::store::{Edit, RecordKind};
+use crate::store::{Edit, RecordKind, Revised};
 
 pub struct Applied {
     /// One for each change, as it left things.
@@ -52,12 +53,12 @@ impl Campaign {
         &self,
         world: Id,
         batch: &Batch,
-        request: Option<Request>,
+        request: Option<&str>,
         answer: impl FnOnce(Written<Applied>) -> String,
     ) -> Result<String> {
-        self.once(world, request, |transaction| {
-            let written = Run::new(transaction.edit(world)?).apply(batch)?;
-            Ok((written.revision, answer(written)))
+        self.once(world, Request::new(request, batch)?, |transaction| {
+            let written = revise(transaction, world, |edit, warnings| Run::new(edit, warnings).apply(batch))?;
+            Ok(Answered { revision: written.revision, answer: answer(written) })
         })
     }
 
@@ -69,46 +70,37 @@ impl Campaign {
         location: Option<Id>,
         participants: &[Id],
     ) -> Result<Written<SceneView>> {
-        self.write(|transaction| {
-            let mut run = Run::new(transaction.edit(world)?);
+        self.revise(world, |edit, warnings| {
+            let mut run = Run::new(edit, warnings);
+            let location = run.pointed_at("location", location, None, &[Kind::Location])?;
             let reader = run.reader();
-            let location = location.map(|id| reader.by_id(id, &[Kind::Location]).at("locationId")).transpose()?;
             let by_id =
                 |(at, &id): (usize, &Id)| reader.by_id(id, &[Kind::Character]).at(format_args!("participantIds[{at}]"));
             let participants = participants.iter().enumerate().map(by_id).collect::<Result<_>>()?;
             let scene = run.start_scene(&new, "", location, participants)?;
-            let summary = format!("Scene: {}", in_short(&scene.scene.title));
-            run.finish(scene, summary)
+            Ok(Revised { summary: format!("Scene: {}", in_short(&scene.scene.title)), value: scene })
         })
     }
 }
 
 /// One batch being applied.
-struct Run<'a, 't> {
-    edit: Edit<'a, 't>,
+struct Run<'r, 'a, 't> {
+    edit: &'r mut Edit<'a, 't>,
     refs: Vec<(String, Id)>,
     touched: BTreeSet<Id>,
     /// Those whose change a player can see.
     publicly_changed: BTreeSet<Id>,
     /// The first secret that the batch touched.
     secret: Option<String>,
-    warnings: Warnings,
+    warnings: &'r mut Warnings,
     /// The text in the results so far.
     result_bytes: usize,
 }
 
-impl<'a, 't> Run<'a, 't> {
-    fn new(edit: Edit<'a, 't>) -> Self {
+impl<'r, 'a, 't> Run<'r, 'a, 't> {
+    fn new(edit: &'r mut Edit<'a, 't>, warnings: &'r mut Warnings) -> Self {
         let (touched, publicly_changed) = Default::default();
-        Self {
-            edit,
-            refs: Vec::new(),
-            touched,
-            publicly_changed,
-            secret: None,
-            warnings: Warnings::default(),
-            result_bytes: 0,
-        }
+        Self { edit, refs: Vec::new(), touched, publicly_changed, secret: None, warnings, result_bytes: 0 }
     }
 
     fn results_are_brief(&self) -> bool {
@@ -119,24 +111,21 @@ impl<'a, 't> Run<'a, 't> {
         Reader::game_master(self.edit.data())
     }
 
-    fn finish<T>(self, value: T, summary: String) -> Result<Written<T>> {
-        Ok(Written { value, revision: self.edit.finish(summary)?, warnings: self.warnings.into_messages() })
-    }
-
-    fn apply(mut self, batch: &Batch) -> Result<Written<Applied>> {
+    fn apply(mut self, batch: &Batch) -> Result<Revised<Applied>> {
         let changes = batch.changes.as_deref().unwrap_or_default();
         if changes.is_empty() && batch.summary.is_none() && batch.gm_summary.is_none() && batch.scene.is_none() {
             refuse!("changes: It is empty, and there is no summary or scene. Give at least one.");
         }
         let mut results = Vec::with_capacity(changes.len());
         for at in order::order(changes)? {
-            results
-                .push((at, self.change(&changes[at]).map_err(|error| within(format_args!("changes[{at}]"), error))?));
+            results.push((at, self.change(&changes[at]).within(format_args!("changes[{at}]"))?));
         }
         results.sort_by_key(|(at, _)| *at);
         let results: Vec<Outcome> = results.into_iter().map(|(_, outcome)| outcome).collect();
-        let scene =
-            batch.scene.as_ref().map(|new| self.scene(new).map_err(|error| within("scene", error))).transpose()?;
+        let scene = match &batch.scene {
+            Some(new) => Some(self.scene(new).within("scene")?),
+            None => None,
+        };
         self.record_events(batch)?;
 
         let changed = || {
@@ -152,7 +141,7 @@ impl<'a, 't> Run<'a, 't> {
             created_refs: std::mem::take(&mut self.refs),
             scene,
         };
-        self.finish(applied, in_short(&summary.unwrap_or_default()))
+        Ok(Revised { value: applied, summary: in_short(&summary.unwrap_or_default()) })
     }
 
     /// Every refusal from here starts with the name of an argument of the change.
@@ -181,7 +170,7 @@ impl<'a, 't> Run<'a, 't> {
                     "No create in this call has the ref \"{reference}\". For {}, write \"@{reference}\".",
                     entity.label()
                 ),
-                Err(Error::Refused(hint)) => refusal!(
+                Err(hint) if hint.is_refusal() => refusal!(
                     "No create in this call has the ref \"{reference}\", and an existing entity is \"@Name\". {hint}"
                 ),
                 Err(failure) => failure,
@@ -241,15 +230,15 @@ impl<'a, 't> Run<'a, 't> {
             location: location.map(|place| place.id),
             participants: ids(&participants),
             time: new.time.as_deref().unwrap_or_default().trim().into(),
-            created_at: self.edit.now,
-            updated_at: self.edit.now,
+            created_at: self.edit.now(),
+            updated_at: self.edit.now(),
         };
         self.edit.put(&scene)?;
         self.edit.put(&World { current_scene: Some(scene.id), ..self.edit.data().require(0)? })?;
         for (argument, text) in [("title", &scene.title), ("summary", &scene.summary), ("time", &scene.time)] {
             self.warnings.check_public_text(self.edit.data(), &format!("{prefix}{argument}"), text)?;
         }
-        let view = self.reader().current_scene()?.ok_or_else(|| Error::Damaged("the new scene is missing".into()))?;
+        let view = self.reader().current_scene()?.ok_or_else(|| Error::Internal("The new scene is missing".into()))?;
         view.participants.iter().for_each(|participant| self.warnings.check_participant(participant));
         Ok(view)
     }
@@ -276,7 +265,7 @@ impl<'a, 't> Run<'a, 't> {
                 if secret { (&self.touched, witnesses.clone()) } else { (&self.publicly_changed, Vec::new()) };
             let event =
                 Event { summary, secret, known_by, entities: entities.iter().copied().collect(), ..Event::default() };
-            record_event(&mut self.edit, event)?;
+            record_event(self.edit, event)?;
         }
         Ok(())
     }
@@ -286,12 +275,4 @@ impl<'a, 't> Run<'a, 't> {
 fn ids(entities: &[Entity]) -> Vec<Id> {
     let mut seen = BTreeSet::new();
     entities.iter().map(|entity| entity.id).filter(|&id| seen.insert(id)).collect()
-}
-
-/// Turns `name: …` into `changes[3].name: …`.
-fn within(argument: impl std::fmt::Display, error: Error) -> Error {
-    match error {
-        Error::Refused(message) => refusal!("{argument}.{message}"),
-        failure => failure,
-    }
 }

@@ -12,20 +12,28 @@ pub fn check(data: WorldData, inner: &Entity, outer: &Entity) -> Result<()> {
     if inner.id != outer.id && inner.kind != outer.kind {
         return Ok(());
     }
-    let above = levels(outer.id, |id| {
-        if id == inner.id {
-            refuse!("{} would be inside itself. Move {} out of it first.", inner.label(), outer.label());
-        }
-        // `inner` may still be stored with the kind that it had before this change.
-        let entity: Entity = data.require(id)?;
+    let outers_of = |id: Id| -> Result<Vec<Id>> {
+        let Some(entity) = data.get::<Entity>(id)? else { return Ok(Vec::new()) };
         let outers = Reader::game_master(data)
             .entities([entity.location, entity.parent, entity.holder].into_iter().flatten())?;
+        // `inner` may still be stored with the kind that it had before this change.
         Ok(outers
             .iter()
             .filter(|outer| outer.kind == inner.kind || outer.id == inner.id)
             .map(|outer| outer.id)
             .collect())
+    };
+    let above = levels(outer.id, |id| {
+        if id == inner.id {
+            refuse!("{} would be inside itself. Move {} out of it first.", inner.label(), outer.label());
+        }
+        outers_of(id)
     })?;
+    // What is inside it fitted where it was, so it fits anywhere that is no deeper.
+    let keeps_kind = data.get::<Entity>(inner.id)?.is_some_and(|stored| stored.kind == inner.kind);
+    if keeps_kind && above < levels(inner.id, outers_of)? {
+        return Ok(());
+    }
     let below = levels(inner.id, |id| {
         let reader = Reader::game_master(data);
         reader.places(&Reader::inside(id), Filter::kind(inner.kind))?.map(|place| Ok(place?.1.id)).collect()

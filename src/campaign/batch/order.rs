@@ -9,8 +9,9 @@ use crate::error::{Result, refuse};
 pub fn order(changes: &[Change]) -> Result<Vec<usize>> {
     let mut creators: HashMap<&str, usize> = HashMap::new();
     for (at, change) in changes.iter().enumerate().filter(|(_, change)| change.action == Action::Create) {
-        let label = change.label.as_deref().map(str::trim);
-        if let Some((label, first)) = label.and_then(|label| Some((label, creators.insert(label, at)?))) {
+        if let Some(label) = change.label.as_deref().map(str::trim)
+            && let Some(first) = creators.insert(label, at)
+        {
             refuse!("changes[{at}].ref: changes[{first}] already has the ref \"{label}\". Give each create its own.");
         }
     }
@@ -28,7 +29,10 @@ pub fn order(changes: &[Change]) -> Result<Vec<usize>> {
                 }
                 Some((_, creator)) => waiting.push(creator),
                 None => {
-                    order.extend((!std::mem::replace(&mut placed[at], true)).then_some(at));
+                    if !placed[at] {
+                        placed[at] = true;
+                        order.push(at);
+                    }
                     waiting.pop();
                 }
             }

@@ -7,7 +7,7 @@ use crate::error::{Result, refuse};
 use crate::model::{Entity, Event, Id, Kind, Link, Scene};
 use crate::store::{Index, Record};
 
-impl Run<'_, '_> {
+impl Run<'_, '_, '_> {
     pub(super) fn delete(&mut self, change: &Change) -> Result<Outcome> {
         let gone = self.target(change)?;
         let id = gone.id;

@@ -114,7 +114,7 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
             "active": (!entity.active).then_some(false), "secret": entity.secret.then_some(true), "pinned": entity.pinned.then_some(true),
             "location": entity.location.as_ref().map(wikilink), "parent": entity.parent.as_ref().map(wikilink),
             "holder": entity.holder.as_ref().map(wikilink), "knownBy": entity.known_by.iter().map(wikilink).collect::<Value>(),
-            "attributes": Attribute::object(&entity.attributes),
+            "attributes": Attribute::values(&entity.attributes),
         });
         let mut page = format!("{}{}\n", front_matter("entity", &fields), escaped(&entity.description));
         if !entity.gm_notes.is_empty() {

@@ -18,9 +18,9 @@ use self::note::Note;
 use super::draft::{Draft, file_stem};
 use super::fields::{flag, text_of};
 use super::{Import, decode};
+use crate::campaign::FILE_NAME;
 use crate::error::{Result, refusal, refuse};
 use crate::model::text;
-use crate::store::FILE_NAME;
 
 const FORMAT: &str = "Markdown notes";
 const NOTE_BYTES: u64 = 16 << 20;

@@ -4,12 +4,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::{About, Answer, Effect, Tool, unless_blank};
+use super::arguments::unless_blank;
+use crate::campaign::Written;
 use crate::campaign::batch::{Applied, Batch, NewScene, Outcome};
-use crate::campaign::{Request, Written};
 use crate::error::Result;
-use crate::mcp::{Context, rows};
+use crate::mcp::context::Context;
+use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::{Id, limits};
+use crate::rows;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -53,7 +55,6 @@ impl Tool for ApplyWorldChanges {
 
     fn run(mut self, context: &Context) -> Result<Answer> {
         self.batch.summary = unless_blank(self.batch.summary);
-        let request = Request::new(self.request_id, &self.batch);
         let show = |written: Written<Applied>| {
             let results = |brief: bool| {
                 written.value.results.iter().map(|outcome| result(self.world_id, outcome, brief)).collect::<Value>()
@@ -73,7 +74,7 @@ impl Tool for ApplyWorldChanges {
             answer["results"] = results(true);
             answer.to_string()
         };
-        Ok(context.campaign.apply(self.world_id, &self.batch, request, show)?.into())
+        Ok(context.campaign.apply(self.world_id, &self.batch, self.request_id.as_deref(), show)?.into())
     }
 }
 

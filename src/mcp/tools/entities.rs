@@ -4,13 +4,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{About, Answer, Effect, Tool, ViewArguments, unless_blank};
-use crate::campaign::{EntityQuery, Filter, Reader};
-use crate::error::{At, Result};
-use crate::mcp::Context;
-use crate::mcp::rows::{self, Omitted, Room};
+use super::arguments::{ViewArguments, unless_blank};
+use crate::campaign::{EntityQuery, Filter, Reader, Wording};
+use crate::error::{At, Error, Result};
+use crate::mcp::context::Context;
+use crate::mcp::room::{Omitted, Room};
+use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::{Id, Kind, limits};
 use crate::recall::{BYTES_PER_TOKEN, recall};
+use crate::rows;
 
 const LATEST_EVENTS: usize = 10;
 
@@ -43,7 +45,8 @@ impl Tool for Recall {
     fn run(self, context: &Context) -> Result<Answer> {
         let (audience, bytes) =
             (self.view.widest_audience(&context.campaign)?, self.max_tokens.unwrap_or(2_000) * BYTES_PER_TOKEN);
-        Ok(recall(&context.campaign, self.world_id, &audience, self.text.as_deref(), bytes)?.into())
+        let recalled = recall(&context.campaign, self.world_id, &audience, self.text.as_deref(), bytes)?;
+        Ok(serde_json::to_string(&recalled).map_err(|cause| Error::Internal(cause.to_string()))?.into())
     }
 }
 
@@ -83,25 +86,34 @@ impl Tool for SearchEntities {
     fn run(self, context: &Context) -> Result<Answer> {
         let query = EntityQuery {
             filter: Filter { kind: self.kind, active: self.active },
-            name: unless_blank(self.name).map(|name| name.trim().into()),
             location: self.location_id,
             tag: self.tag,
             within: self.within,
-            text: unless_blank(self.query),
             offset: self.offset.unwrap_or(0),
             limit: self.limit.unwrap_or(50),
         };
-        context.campaign.find_entities(self.world_id, &self.view.audience()?, &query, |reader, found| {
-            let (shown, _) = Room::new().fill(found.entities.iter().map(|entity| rows::search_row(reader, entity)))?;
-            let next = query.offset + shown.len();
-            let note = (found.total > next).then(|| {
-                format!(
-                    "{} more entities match. Call again with offset: {next}, or narrow the search.",
-                    found.total - next
-                )
-            });
-            Ok(Answer { json: Value::from(shown).to_string(), note })
-        })
+        let name = unless_blank(self.name).map(|name| name.trim().to_owned());
+        let wording = match unless_blank(self.query) {
+            Some(words) => Some(Wording::Text { words, name }),
+            None => name.map(Wording::Name),
+        };
+        context.campaign.find_entities(
+            self.world_id,
+            &self.view.audience()?,
+            (&query, wording.as_ref()),
+            |reader, found| {
+                let (shown, _) =
+                    Room::new().fill(found.entities.iter().map(|entity| rows::search_row(reader, entity)))?;
+                let next = query.offset + shown.len();
+                let note = (found.total > next).then(|| {
+                    format!(
+                        "{} more entities match. Call again with offset: {next}, or narrow the search.",
+                        found.total - next
+                    )
+                });
+                Ok(Answer { json: Value::from(shown).to_string(), note })
+            },
+        )
     }
 }
 

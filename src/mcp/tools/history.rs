@@ -2,14 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{About, Answer, Effect, Tool};
-use crate::campaign::{Audience, Request, Revision, Rewound, Target, Version};
+use crate::campaign::{Audience, Revision, Rewound, Target, Version};
 use crate::error::{At, Result, refuse};
-use crate::mcp::Context;
-use crate::mcp::rows::{self, Omitted};
+use crate::mcp::context::Context;
+use crate::mcp::room::{self, Omitted};
+use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::{Entity, Id};
+use crate::rows;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -48,7 +49,7 @@ impl Tool for RewindWorld {
             let answer = json!({"revision": rewound.revision, "previousRevision": rewound.previous_revision, "undone": rewound.undone});
             omitted.add_to(answer).to_string()
         };
-        Ok(context.campaign.rewind(self.world_id, target, Request::new(self.request_id, &target), show)?.into())
+        Ok(context.campaign.rewind(self.world_id, target, self.request_id.as_deref(), show)?.into())
     }
 }
 
@@ -104,12 +105,12 @@ impl Tool for GetHistory {
             (self.before_revision.map_or(u64::MAX, |before| before.saturating_sub(1)), self.limit.unwrap_or(20));
         let (revisions, next) =
             context.campaign.read(self.world_id, &Audience::GameMaster, |reader| match &self.reference {
-                Some(reference) => rows::page(
+                Some(reference) => room::page(
                     reader.versions(reference, last).at("ref")?.map(|found| Ok(version(&found?))),
                     limit,
                     "revision",
                 ),
-                None => rows::page(reader.revisions(last)?.map(|found| Ok(revision(&found?))), limit, "revision"),
+                None => room::page(reader.revisions(last)?.map(|found| Ok(revision(&found?))), limit, "revision"),
             })?;
         Ok(json!({"revisions": revisions, "nextBeforeRevision": next}).into())
     }
@@ -118,29 +119,14 @@ impl Tool for GetHistory {
 fn revision(revision: &Revision) -> Value {
     let row =
         json!({"revision": revision.number, "createdAt": revision.created_at.to_string(), "summary": revision.summary});
-    rows::with_optional(row, [("abandoned", json!(revision.abandoned)), ("checkpointId", json!(revision.checkpoint()))])
+    rows::with_optional(row, [("abandoned", json!(revision.abandoned)), ("checkpointId", json!(revision.checkpoint))])
 }
 
 fn version(version: &Version<Entity>) -> Value {
     let mut row = revision(&version.revision);
-    row["changes"] =
-        changed_fields(version).into_iter().map(|(field, from, to)| (field, json!({"from": from, "to": to}))).collect();
+    row["changes"] = rows::changed_fields(version)
+        .into_iter()
+        .map(|(field, from, to)| (field, json!({"from": from, "to": to})))
+        .collect();
     row
-}
-
-/// The fields of an entity's row that differ, each with its old and new value.
-pub fn changed_fields(version: &Version<Entity>) -> Vec<(String, Value, Value)> {
-    let [before, after]: [Map<String, Value>; 2] =
-        [&version.before, &version.after].map(|entity| match entity.as_ref().map(|entity| rows::entity(0, entity)) {
-            Some(Value::Object(fields)) => fields,
-            _ => Map::new(),
-        });
-    let fields = after.keys().chain(before.keys().filter(|field| !after.contains_key(*field)));
-    let pairs =
-        fields.filter(|field| !["id", "world_id", "created_at", "updated_at"].contains(&field.as_str())).map(|field| {
-            let [from, to] = [&before, &after].map(|row| row.get(field).cloned().unwrap_or_default());
-            (field.clone(), from, to)
-        });
-    let is_unset = |value: &Value| value.is_null() || value == "";
-    pairs.filter(|(_, from, to)| from != to && !(is_unset(from) && is_unset(to))).collect()
 }

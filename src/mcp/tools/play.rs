@@ -4,14 +4,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{About, Answer, Effect, Tool};
-use crate::adventure::{Move, Outcome, Step, last_turn};
+use crate::adventure::{Move, Outcome, Step};
 use crate::campaign::{Audience, Reader};
 use crate::dice::{self, Chance, Die, Faces};
 use crate::error::{At, Result, refuse};
-use crate::mcp::Context;
-use crate::mcp::rows::{self, Omitted, Room};
+use crate::mcp::context::Context;
+use crate::mcp::room::{Omitted, Room};
+use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::{Check, Id, Turn};
+use crate::rows;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct RandomNumbers {
@@ -62,6 +63,7 @@ impl Tool for RollDice {
         effect: Effect::Adds,
         for_players: true,
     };
+    const NOT_FOR_PLAYERS: &[&str] = &["worldId", "reason", "secret"];
 
     fn run(self, context: &Context) -> Result<Answer> {
         if self.world_id.is_some() && context.campaign.is_for_players() {
@@ -208,7 +210,7 @@ fn state(last: &Turn, summary: &str) -> Value {
 }
 
 fn game_state(reader: &Reader) -> Result<Value> {
-    let (game, last) = (reader.game()?, last_turn(reader)?.unwrap_or_default());
+    let (game, last) = (reader.game()?, reader.last_turn()?.unwrap_or_default());
     let mut answer = state(&last, &game.summary);
     let row = |turn: Turn| {
         rows::with_optional(

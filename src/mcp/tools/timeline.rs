@@ -4,11 +4,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{About, Answer, Effect, Tool, ViewArguments, unless_blank};
+use super::arguments::{ViewArguments, unless_blank};
 use crate::campaign::{EventQuery, NewCheckpoint};
 use crate::error::{Result, refuse};
-use crate::mcp::{Context, rows};
+use crate::mcp::context::Context;
+use crate::mcp::room;
+use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::Id;
+use crate::rows;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -82,16 +85,17 @@ impl Tool for GetRecentEvents {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let query = EventQuery {
-            before: self.before_id,
-            since_checkpoint: self.since_checkpoint_id,
-            entity: self.entity_ref,
-            text: unless_blank(self.query),
-        };
-        let (events, next) =
-            context.campaign.find_events(self.world_id, &self.view.audience()?, &query, |_, events| {
-                rows::page(events.map(|event| Ok(rows::event(self.world_id, &event?))), self.limit.unwrap_or(25), "id")
-            })?;
+        let query =
+            EventQuery { before: self.before_id, since_checkpoint: self.since_checkpoint_id, entity: self.entity_ref };
+        let words = unless_blank(self.query);
+        let (events, next) = context.campaign.find_events(
+            self.world_id,
+            &self.view.audience()?,
+            (&query, words.as_deref()),
+            |_, events| {
+                room::page(events.map(|event| Ok(rows::event(self.world_id, &event?))), self.limit.unwrap_or(25), "id")
+            },
+        )?;
         Ok(json!({"order": "newest_first", "events": events, "nextBeforeId": next}).into())
     }
 }
@@ -121,7 +125,7 @@ impl Tool for ListCheckpoints {
         let audience = ViewArguments { include_secrets: self.include_secrets, as_character: None }.audience()?;
         let (checkpoints, next) = context.campaign.read(self.world_id, &audience, |reader| {
             let checkpoints = reader.checkpoints(self.before_id.map_or(Id::MAX, |before| before.saturating_sub(1)))?;
-            rows::page(
+            room::page(
                 checkpoints.map(|checkpoint| Ok(rows::checkpoint(self.world_id, &checkpoint?))),
                 self.limit.unwrap_or(20),
                 "id",

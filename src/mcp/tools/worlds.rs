@@ -4,12 +4,14 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{About, Answer, Effect, Tool, ViewArguments};
+use super::arguments::ViewArguments;
 use crate::campaign::{Audience, Filter, List, Reader, WorldFields};
 use crate::error::Result;
-use crate::mcp::Context;
-use crate::mcp::rows::{self, Omitted, Room};
+use crate::mcp::context::Context;
+use crate::mcp::room::{Omitted, Room};
+use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::{Id, Kind};
+use crate::rows;
 
 const MORE_PLOTS: &str = "search_entities with kind \"plot\" and active true";
 
@@ -145,7 +147,7 @@ pub fn overview(reader: &Reader) -> Result<Value> {
     }
     let mut answer = json!({
         "world": {"id": info.id, "name": info.world.name, "summary": info.world.summary, "updated_at": info.updated_at.to_string()},
-        "checkpoint": reader.checkpoints(Id::MAX)?.next().transpose()?.map(|latest| rows::checkpoint(info.id, &latest)),
+        "checkpoint": reader.latest_checkpoint()?.map(|latest| rows::checkpoint(info.id, &latest)),
         "currentScene": reader.current_scene()?.map(|scene| rows::scene(info.id, &scene)),
         "activePlots": [],
         "counts": counts,

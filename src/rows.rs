@@ -1,11 +1,22 @@
-//! The shapes of answers, and keeping them within the size limit.
+//! Records as the rows of answers. Their keys are released, and the stored types are not.
 
 use serde_json::{Map, Value, json};
 
-use crate::campaign::{Reader, SceneView, WorldInfo, Written};
+use crate::campaign::{Reader, SceneView, Version, WorldInfo, Written};
 use crate::error::Result;
-use crate::model::{Attribute, Checkpoint, Entity, Event, Id, Link, limits};
-use crate::recall::is_set;
+use crate::model::{Attribute, Checkpoint, Entity, Event, Id, Link};
+
+/// Whether a value is worth a key.
+fn is_set(value: &Value) -> bool {
+    match value {
+        Value::Null => false,
+        Value::Bool(flag) => *flag,
+        Value::Number(_) => true,
+        Value::String(text) => !text.is_empty(),
+        Value::Array(items) => !items.is_empty(),
+        Value::Object(fields) => !fields.is_empty(),
+    }
+}
 
 /// Adds the fields that are set, so that an answer gains a key only when there is something in it.
 pub fn with_optional<const N: usize>(mut row: Value, fields: [(&str, Value); N]) -> Value {
@@ -50,7 +61,7 @@ pub fn entity(world: Id, entity: &Entity) -> Value {
             ("gmNotes", json!(entity.gm_notes)),
             ("pinned", json!(entity.pinned)),
             ("holder_id", json!(entity.holder)),
-            ("attributes", Attribute::object(&entity.attributes)),
+            ("attributes", Attribute::values(&entity.attributes).into()),
             ("knownBy", json!(entity.known_by)),
         ],
     )
@@ -97,85 +108,19 @@ pub fn checkpoint(world: Id, checkpoint: &Checkpoint) -> Value {
     with_optional(row, [("gmNotes", json!(checkpoint.gm_notes))])
 }
 
-pub fn characters(value: &Value) -> usize {
-    value.to_string().chars().count()
-}
-
-/// The characters that an answer has left for its lists.
-pub struct Room {
-    free: usize,
-    has_row: bool,
-}
-
-impl Room {
-    /// For brackets, cursors and the note on what was left out.
-    const FRAME: usize = 500;
-
-    pub fn new() -> Self {
-        Self { free: limits::ANSWER - Self::FRAME, has_row: false }
-    }
-
-    /// The room beside what an answer always has.
-    pub fn beside(fixed: &Value) -> Self {
-        Self { free: Self::new().free.saturating_sub(characters(fixed)), has_row: false }
-    }
-
-    /// The rows that fit, at least one in an answer, and whether one did not.
-    pub fn fill(&mut self, rows: impl IntoIterator<Item = Result<Value>>) -> Result<(Vec<Value>, bool)> {
-        let mut kept = Vec::new();
-        for row in rows {
-            let row = row?;
-            let size = characters(&row) + 1;
-            if std::mem::replace(&mut self.has_row, true) && size > self.free {
-                return Ok((kept, true));
-            }
-            self.free = self.free.saturating_sub(size);
-            kept.push(row);
-        }
-        Ok((kept, false))
-    }
-
-    /// Fills several lists a row at a time, so that a long one does not starve the others.
-    pub fn share<const N: usize>(
-        &mut self,
-        lists: [Box<dyn Iterator<Item = Result<Value>> + '_>; N],
-    ) -> Result<[Vec<Value>; N]> {
-        let (mut open, mut kept) = (lists.map(Some), [const { Vec::new() }; N]);
-        while open.iter().any(Option::is_some) {
-            for (list, kept) in open.iter_mut().zip(&mut kept) {
-                match self.fill(list.as_mut().and_then(Iterator::next))?.0.pop() {
-                    Some(row) => kept.push(row),
-                    None => *list = None,
-                }
-            }
-        }
-        Ok(kept)
-    }
-}
-
-/// A page of rows, and the `cursor` field of its last row if the page is full or was cut.
-pub fn page(rows: impl Iterator<Item = Result<Value>>, limit: usize, cursor: &str) -> Result<(Vec<Value>, Value)> {
-    let (rows, cut) = Room::new().fill(rows.take(limit))?;
-    let next = rows.last().filter(|_| cut || rows.len() == limit).map(|last| last[cursor].clone());
-    Ok((rows, next.into()))
-}
-
-/// What an answer's lists left out, and how to get it.
-#[derive(Default)]
-pub struct Omitted {
-    counts: Map<String, Value>,
-    hints: Vec<String>,
-}
-
-impl Omitted {
-    pub fn note(&mut self, list: &str, total: usize, shown: usize, hint: impl std::fmt::Display) {
-        if total > shown {
-            self.counts.insert(list.into(), (total - shown).into());
-            self.hints.push(format!("For more {list}: {hint}."));
-        }
-    }
-
-    pub fn add_to(self, answer: Value) -> Value {
-        with_optional(answer, [("omitted", self.counts.into()), ("hint", self.hints.join(" ").into())])
-    }
+/// The fields of an entity's row that differ, each with its old and new value.
+pub fn changed_fields(version: &Version<Entity>) -> Vec<(String, Value, Value)> {
+    let [before, after]: [Map<String, Value>; 2] =
+        [&version.before, &version.after].map(|entity| match entity.as_ref().map(|entity| self::entity(0, entity)) {
+            Some(Value::Object(fields)) => fields,
+            _ => Map::new(),
+        });
+    let fields = after.keys().chain(before.keys().filter(|field| !after.contains_key(*field)));
+    let pairs =
+        fields.filter(|field| !["id", "world_id", "created_at", "updated_at"].contains(&field.as_str())).map(|field| {
+            let [from, to] = [&before, &after].map(|row| row.get(field).cloned().unwrap_or_default());
+            (field.clone(), from, to)
+        });
+    let is_unset = |value: &Value| value.is_null() || value == "";
+    pairs.filter(|(_, from, to)| from != to && !(is_unset(from) && is_unset(to))).collect()
 }

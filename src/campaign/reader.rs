@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use crate::dice::Chance;
 use crate::error::{At, Result};
 use crate::model::{Checkpoint, Entity, Event, Game, Id, Kind, Link, Scene, Timestamp, Turn, World, limits, text};
-use crate::search::Secrets;
-use crate::store::{Index, RecordKey, RecordKind, Scan, WorldData};
+use crate::search::Sight;
+use crate::store::{Index, Scan, WorldData};
 
 /// Whom a read is for.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
         Ok(Self { data, view })
     }
 
-    pub fn game_master(data: WorldData<'a>) -> Self {
+    pub(super) fn game_master(data: WorldData<'a>) -> Self {
         Self { data, view: View::GameMaster }
     }
 
@@ -78,7 +78,7 @@ impl<'a> Reader<'a> {
         let head = self.data.head()?;
         Ok(WorldInfo {
             id: self.data.id,
-            world: self.data.require(0)?,
+            world: self.show_world(self.data.require(0)?),
             updated_at: head.updated_at,
             revision: head.revision,
         })
@@ -90,11 +90,16 @@ impl<'a> Reader<'a> {
 
     /// Those of `ids` that are in view.
     pub fn entities(&self, ids: impl IntoIterator<Item = Id>) -> Result<Vec<Entity>> {
-        ids.into_iter().filter_map(|id| self.entity(id).transpose()).collect()
+        let mut entities = Vec::new();
+        for id in ids {
+            entities.extend(self.entity(id)?);
+        }
+        Ok(entities)
     }
 
     pub fn name_of(&self, id: Option<Id>) -> Result<Option<String>> {
-        Ok(self.in_view(id)?.map(|entity| entity.name))
+        let Some(id) = id else { return Ok(None) };
+        Ok(self.stored_in_view(id)?.map(|entity| entity.name))
     }
 
     /// What an entity is in, outermost first, as far as the view can follow.
@@ -149,17 +154,24 @@ impl<'a> Reader<'a> {
         self.data.count(Index::Checkpoints.whole())
     }
 
-    /// The adventure has no secrets: its narrator never sees one.
+    pub fn latest_checkpoint(&self) -> Result<Option<Checkpoint>> {
+        self.checkpoints(Id::MAX)?.next().transpose()
+    }
+
     pub fn game(&self) -> Result<Game> {
-        Ok(self.data.get(0)?.unwrap_or_default())
+        Ok(self.show_game(self.data.get(0)?.unwrap_or_default()))
     }
 
     pub fn turn(&self, number: u64) -> Result<Option<Turn>> {
-        self.data.get(number)
+        Ok(self.data.get(number)?.map(|turn| self.show_turn(turn)))
     }
 
-    pub fn turns_after(&self, number: u64) -> Result<Scan<'a, Turn>> {
-        self.data.scan(number.saturating_add(1)..=u64::MAX)
+    pub fn turns_after(&self, number: u64) -> Result<Scan<'_, Turn>> {
+        Ok(Box::new(self.data.scan(number.saturating_add(1)..=u64::MAX)?.map(|turn| Ok(self.show_turn(turn?)))))
+    }
+
+    pub fn last_turn(&self) -> Result<Option<Turn>> {
+        self.turns_after(0)?.next_back().transpose()
     }
 
     /// Randomness that is the same whenever this world asks `question` about `turn`.
@@ -167,15 +179,15 @@ impl<'a> Reader<'a> {
         Ok(Chance::derived(&self.data.head()?.dice_key, question, turn))
     }
 
-    pub(super) fn secrets(&self) -> Result<Secrets> {
-        let key = |kind: RecordKind| move |id: Id| RecordKey { kind, id };
+    /// What a search may find.
+    pub(super) fn sight(&self) -> Result<Sight> {
         Ok(match &self.view {
-            View::Player => Secrets::Only(HashSet::new()),
-            View::GameMaster => Secrets::All,
-            View::Character { id, known_entities } => {
-                let events = self.data.ids(Index::KnownEvents.of(*id))?.into_iter().map(key(RecordKind::Event));
-                Secrets::Only(known_entities.iter().copied().map(key(RecordKind::Entity)).chain(events).collect())
-            }
+            View::Player => Sight::Player,
+            View::GameMaster => Sight::GameMaster,
+            View::Character { id, known_entities } => Sight::Character {
+                entities: known_entities.clone(),
+                events: self.data.ids(Index::KnownEvents.of(*id))?.into_iter().collect(),
+            },
         })
     }
 
@@ -192,7 +204,7 @@ impl<'a> Reader<'a> {
         if matches!(self.view, View::Player) { &[false] } else { &[false, true] }
     }
 
-    fn knows(&self, secret: bool, known_by: &[Id]) -> bool {
+    pub(super) fn knows(&self, secret: bool, known_by: &[Id]) -> bool {
         match &self.view {
             View::Player => !secret,
             View::Character { id, .. } => !secret || known_by.contains(id),
@@ -200,67 +212,8 @@ impl<'a> Reader<'a> {
         }
     }
 
-    fn in_view(&self, id: Option<Id>) -> Result<Option<Entity>> {
-        let entity = id.map_or(Ok(None), |id| self.data.get::<Entity>(id))?;
-        Ok(entity.filter(|entity| self.sees_entity(entity.id, entity.secret)))
-    }
-
-    /// A pointer to a secret reads as none.
-    fn pointer(&self, id: Option<Id>) -> Result<Option<Id>> {
-        if self.is_game_master() { Ok(id) } else { Ok(self.in_view(id)?.map(|entity| entity.id)) }
-    }
-
-    pub(super) fn pointers(&self, ids: Vec<Id>) -> Result<Vec<Id>> {
-        ids.into_iter().filter_map(|id| self.pointer(Some(id)).transpose()).collect()
-    }
-
-    pub(super) fn show_entity(&self, mut entity: Entity) -> Result<Option<Entity>> {
-        if !self.sees_entity(entity.id, entity.secret) {
-            return Ok(None);
-        }
-        if !self.is_game_master() {
-            entity.gm_notes.clear();
-            entity.known_by.clear();
-            for pointer in [&mut entity.location, &mut entity.parent, &mut entity.holder] {
-                *pointer = self.pointer(*pointer)?;
-            }
-        }
-        Ok(Some(entity))
-    }
-
-    pub(super) fn show_link(&self, mut link: Link) -> Result<Option<Link>> {
-        if !self.knows(link.secret, &link.known_by) || self.pointers(vec![link.from, link.to])?.len() < 2 {
-            return Ok(None);
-        }
-        if !self.is_game_master() {
-            link.known_by.clear();
-        }
-        Ok(Some(link))
-    }
-
-    pub(super) fn show_event(&self, mut event: Event) -> Option<Event> {
-        if !self.knows(event.secret, &event.known_by) {
-            return None;
-        }
-        if !self.is_game_master() {
-            event.known_by.clear();
-            event.entities.clear();
-        }
-        Some(event)
-    }
-
-    pub(super) fn show_scene(&self, scene: Scene) -> Result<Scene> {
-        Ok(Scene { location: self.pointer(scene.location)?, participants: self.pointers(scene.participants)?, ..scene })
-    }
-
-    pub(super) fn show_checkpoint(&self, mut checkpoint: Checkpoint) -> Result<Checkpoint> {
-        if !self.is_game_master() {
-            checkpoint.gm_notes.clear();
-            // The cursor itself would tell that a secret event came last.
-            let last = checkpoint.event_cursor.unwrap_or(0);
-            checkpoint.event_cursor =
-                self.data.ids_under(Index::Events.whole().secret(false), "", 0..=last)?.next_back().transpose()?;
-        }
-        Ok(checkpoint)
+    /// For what every view sees of an entity that it sees at all.
+    pub(super) fn stored_in_view(&self, id: Id) -> Result<Option<Entity>> {
+        Ok(self.data.get::<Entity>(id)?.filter(|entity| self.sees_entity(entity.id, entity.secret)))
     }
 }

@@ -1,0 +1,107 @@
+//! What a tool is.
+
+use schemars::JsonSchema;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use super::context::Context;
+use super::{lenient, schema};
+use crate::error::{Result, refusal};
+
+pub struct Answer {
+    pub json: String,
+    /// A second text block, for what an array cannot say itself.
+    pub note: Option<String>,
+}
+
+impl From<String> for Answer {
+    fn from(json: String) -> Self {
+        Self { json, note: None }
+    }
+}
+
+impl From<Value> for Answer {
+    fn from(value: Value) -> Self {
+        value.to_string().into()
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effect {
+    Reads,
+    /// Only ever adds to a world.
+    Adds,
+    Overwrites,
+}
+
+#[derive(Clone, Copy)]
+pub struct About {
+    pub name: &'static str,
+    pub title: &'static str,
+    pub description: &'static str,
+    pub effect: Effect,
+    pub for_players: bool,
+}
+
+pub trait Tool: DeserializeOwned + JsonSchema {
+    const ABOUT: About;
+
+    /// The arguments that a player's listing leaves out.
+    const NOT_FOR_PLAYERS: &[&str] = &["includeSecrets", "asCharacter"];
+
+    /// A look at the arguments before they are made to fit the schema.
+    fn screen(_arguments: &mut Value) -> Result<()> {
+        Ok(())
+    }
+
+    /// A look at them afterwards, while nulls can still be told from what is missing.
+    fn adjust(_arguments: &mut Value) {}
+
+    fn run(self, context: &Context) -> Result<Answer>;
+}
+
+pub struct Entry {
+    pub about: About,
+    pub schema: Value,
+    not_for_players: &'static [&'static str],
+    run: fn(&Context, Value, &Value) -> Result<Answer>,
+}
+
+impl Entry {
+    pub fn of<T: Tool>() -> Self {
+        Self {
+            about: T::ABOUT,
+            schema: schema::portable::<T>(),
+            not_for_players: T::NOT_FOR_PLAYERS,
+            run: |context, arguments, schema| parse::<T>(arguments, schema)?.run(context),
+        }
+    }
+
+    pub fn run(&self, context: &Context, arguments: Value) -> Result<Answer> {
+        (self.run)(context, arguments, &self.schema)
+    }
+
+    /// As `tools/list` shows it.
+    pub fn listing(&self, for_players: bool) -> rmcp::model::Tool {
+        let About { name, title, description, mut effect, .. } = self.about;
+        let mut hidden: &[&str] = &[];
+        if for_players {
+            effect = Effect::Reads;
+            hidden = self.not_for_players;
+        }
+        let mut annotations = rmcp::model::ToolAnnotations::new().read_only(effect == Effect::Reads).open_world(false);
+        if effect != Effect::Reads {
+            annotations = annotations.destructive(effect == Effect::Overwrites);
+        }
+        rmcp::model::Tool::new(name, description, schema::published(&self.schema, hidden))
+            .with_title(title)
+            .annotate(annotations)
+    }
+}
+
+pub fn parse<T: Tool>(mut arguments: Value, schema: &Value) -> Result<T> {
+    T::screen(&mut arguments)?;
+    let mut arguments = lenient::coerce(arguments, schema)?;
+    T::adjust(&mut arguments);
+    serde_path_to_error::deserialize(arguments).map_err(|error| refusal!("{}: {}", error.path(), error.inner()))
+}

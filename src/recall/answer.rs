@@ -1,0 +1,141 @@
+//! What `recall` finds. The budget is counted in its JSON, which leaves out all that is empty.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use crate::model::{Id, Kind};
+
+fn is_empty<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+/// Declares structs whose fields are left out of their JSON while they are empty.
+macro_rules! lean {
+    ($($(#[$about:meta])* pub struct $name:ident { $($(#[$note:meta])* $field:ident: $kind:ty,)* })*) => {$(
+        $(#[$about])*
+        #[derive(Debug, Default, PartialEq, Serialize)]
+        #[serde(rename_all = "camelCase")]
+        pub struct $name {
+            $($(#[$note])* #[serde(skip_serializing_if = "is_empty")] pub $field: $kind,)*
+        }
+    )*};
+}
+
+lean! {
+    pub struct Recalled {
+        revision: u64,
+        #[serde(flatten)]
+        known: Knowledge,
+        omitted: Omitted,
+    }
+
+    pub struct Knowledge {
+        world: Option<WorldRow>,
+        checkpoint: Option<CheckpointRow>,
+        scene: Option<SceneRow>,
+        entities: Vec<EntityRow>,
+        events: Vec<EventRow>,
+        passages: Vec<PassageRow>,
+        recent: Vec<EventRow>,
+    }
+
+    /// How many rows did not fit.
+    pub struct Omitted {
+        entities: usize,
+        events: usize,
+        passages: usize,
+        world: usize,
+        checkpoint: usize,
+        scene: usize,
+        /// The pinned and mentioned entities among them.
+        names: Vec<String>,
+    }
+
+    pub struct WorldRow {
+        name: String,
+        summary: String,
+        description: String,
+        cut: bool,
+    }
+
+    pub struct CheckpointRow {
+        id: Id,
+        title: String,
+        player_recap: String,
+        gm_notes: String,
+        cut: bool,
+    }
+
+    pub struct SceneRow {
+        title: String,
+        summary: String,
+        location: String,
+        participants: Vec<String>,
+        time: String,
+        cut: bool,
+    }
+
+    pub struct EntityRow {
+        id: Id,
+        kind: Option<Kind>,
+        name: String,
+        why: Option<Why>,
+        secret: bool,
+        /// Only ever false.
+        active: Option<bool>,
+        role: String,
+        status: String,
+        description: String,
+        at: String,
+        held_by: String,
+        aliases: Vec<String>,
+        carries: Vec<String>,
+        attributes: Map<String, Value>,
+        links: Vec<String>,
+        gm_notes: String,
+        known_by: Vec<String>,
+        cut: bool,
+    }
+
+    pub struct EventRow {
+        id: Id,
+        summary: String,
+        time: String,
+        secret: bool,
+        cut: bool,
+    }
+
+    pub struct PassageRow {
+        source: Option<PassageSource>,
+        id: Id,
+        text: String,
+        secret: bool,
+        cut: bool,
+    }
+}
+
+impl Knowledge {
+    pub fn is_empty(&self) -> bool {
+        is_empty(self)
+    }
+}
+
+/// The first reason that applies.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Why {
+    Pinned,
+    Mentioned,
+    Present,
+    Plot,
+    Linked,
+    Match,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum PassageSource {
+    Checkpoint,
+    Scene,
+    Turn,
+}

@@ -1,0 +1,155 @@
+//! The order in which a budget is spent: breadth before depth. Each step shows some rows in more
+//! detail, where there is room.
+
+use std::ops::Range;
+
+use super::answer::Why;
+use super::budget::Page;
+use super::detail::Detail::{self, Brief, Fair, Glance, Long, Whole};
+use super::select::{Pick, Section, Selection, Slot};
+use crate::error::Result;
+
+const ALL: usize = usize::MAX;
+
+type Step = (Vec<Slot>, Detail);
+
+pub fn fill(page: &mut Page, selection: &Selection) -> Result<()> {
+    let rows = Rows(selection);
+    page.raise(&rows.scene(), Glance)?;
+    if !page.show_all_or_name(&rows.essential())? {
+        return Ok(());
+    }
+    let stages = [rows.the_least(), rows.what_the_turn_is_about(), rows.its_surroundings(), rows.whatever_fits()];
+    stages.into_iter().flatten().try_for_each(|(slots, detail)| page.raise(&slots, detail))
+}
+
+#[derive(Clone, Copy)]
+struct Rows<'a>(&'a Selection);
+
+/// The stages.
+impl Rows<'_> {
+    /// Something of everything.
+    fn the_least(self) -> Vec<Step> {
+        vec![
+            (self.resumption(), Glance),
+            (self.essential(), Brief),
+            (self.best_events(1), Glance),
+            (self.on_stage(), Glance),
+            (self.best_events(3), Glance),
+            (self.range(Section::Passages, 0..1), Glance),
+            (self.because(Why::Match, 2), Brief),
+            (self.range(Section::Recent, 0..3), Glance),
+            (self.because(Why::Plot, 3), Glance),
+        ]
+    }
+
+    fn what_the_turn_is_about(self) -> Vec<Step> {
+        vec![
+            (self.scene(), Brief),
+            (self.resumption(), Brief),
+            (self.essential(), Fair),
+            (self.on_stage(), Brief),
+            (self.best_events(5), Glance),
+            (self.because(Why::Present, 12), Glance),
+            (self.because(Why::Linked, 6), Glance),
+            (self.because(Why::Plot, 3), Brief),
+            (self.because(Why::Match, 2), Fair),
+            (self.best_events(3), Brief),
+        ]
+    }
+
+    fn its_surroundings(self) -> Vec<Step> {
+        vec![
+            (self.passages(), Glance),
+            (self.recent(), Glance),
+            (self.because(Why::Match, ALL), Brief),
+            (self.because(Why::Present, 6), Brief),
+            (self.essential(), Long),
+            (self.everyone(), Glance),
+            (self.events(), Glance),
+            (self.scene(), Fair),
+            (self.resumption(), Fair),
+            (self.everyone(), Brief),
+            (self.on_stage(), Fair),
+            ([self.events(), self.passages(), self.recent()].concat(), Brief),
+        ]
+    }
+
+    fn whatever_fits(self) -> Vec<Step> {
+        vec![
+            (self.essential(), Whole),
+            (self.everyone(), Fair),
+            (self.spare(), Glance),
+            ([self.on_stage(), self.because(Why::Match, 3)].concat(), Long),
+            ([self.best_events(3), self.passages(), self.scene(), self.resumption()].concat(), Long),
+            (self.spare(), Brief),
+        ]
+    }
+}
+
+/// The groups of rows.
+impl Rows<'_> {
+    fn range(self, section: Section, range: Range<usize>) -> Vec<Slot> {
+        (range.start..range.end.min(self.0.len(section))).map(|at| Slot { section, at }).collect()
+    }
+
+    fn picks(self, wanted: impl Fn(&Pick) -> bool, most: usize) -> Vec<Slot> {
+        let picks = self.0.entities.iter().enumerate().filter(|(_, pick)| wanted(pick));
+        picks.map(|(at, _)| Slot { section: Section::Entities, at }).take(most).collect()
+    }
+
+    fn because(self, why: Why, most: usize) -> Vec<Slot> {
+        self.picks(|pick| pick.why == why && !pick.is_spare, most)
+    }
+
+    fn essential(self) -> Vec<Slot> {
+        in_turns([self.because(Why::Pinned, ALL), self.because(Why::Mentioned, ALL)])
+    }
+
+    fn on_stage(self) -> Vec<Slot> {
+        self.picks(|pick| pick.on_stage, ALL)
+    }
+
+    fn everyone(self) -> Vec<Slot> {
+        self.picks(|pick| !pick.is_spare, ALL)
+    }
+
+    fn scene(self) -> Vec<Slot> {
+        self.range(Section::Scene, 0..1)
+    }
+
+    fn resumption(self) -> Vec<Slot> {
+        [self.range(Section::World, 0..1), self.range(Section::Checkpoint, 0..1)].concat()
+    }
+
+    fn best_events(self, count: usize) -> Vec<Slot> {
+        self.range(Section::Events, 0..count)
+    }
+
+    fn events(self) -> Vec<Slot> {
+        self.best_events(self.0.events.core)
+    }
+
+    fn passages(self) -> Vec<Slot> {
+        self.range(Section::Passages, 0..self.0.passages.core)
+    }
+
+    fn recent(self) -> Vec<Slot> {
+        self.range(Section::Recent, 0..ALL)
+    }
+
+    fn spare(self) -> Vec<Slot> {
+        in_turns([
+            self.picks(|pick| pick.is_spare, ALL),
+            self.range(Section::Events, self.0.events.core..ALL),
+            self.range(Section::Passages, self.0.passages.core..ALL),
+        ])
+    }
+}
+
+/// One of each list after another, so that none crowds the others out.
+fn in_turns<T, const N: usize>(lists: [Vec<T>; N]) -> Vec<T> {
+    let mut rows: Vec<(usize, T)> = lists.into_iter().flat_map(|list| list.into_iter().enumerate()).collect();
+    rows.sort_by_key(|&(turn, _)| turn);
+    rows.into_iter().map(|(_, row)| row).collect()
+}

@@ -1,0 +1,93 @@
+//! The indexes that a process has in memory.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::cache;
+use super::index::{Segments, WorldIndex};
+use crate::error::{Error, Result};
+use crate::model::Id;
+use crate::store::{Store, WorldData};
+
+/// How many worlds' indexes stay in memory.
+const LOADED_WORLDS: usize = 8;
+
+type Slot = Arc<Mutex<Option<WorldIndex>>>;
+
+pub struct Indexes {
+    save: PathBuf,
+    directory: PathBuf,
+    /// Last used last.
+    loaded: Mutex<Vec<(Id, Slot)>>,
+}
+
+impl Indexes {
+    /// `save` is the save's file.
+    pub fn new(save: &Path) -> Self {
+        Self { save: save.into(), directory: save.with_file_name("index"), loaded: Mutex::default() }
+    }
+
+    /// `read` gets a snapshot and an index that agrees with it. Only catching up takes turns.
+    pub fn read<T>(&self, store: &Store, world: Id, read: impl FnOnce(WorldData, &Segments) -> Result<T>) -> Result<T> {
+        // An unknown world must not push a loaded one out.
+        store.read(|save| save.world(world).map(drop))?;
+        let slot = self.slot(world);
+        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        // Locked and loaded before the snapshot is taken, so the index is never ahead of it.
+        // Taken out of its slot, so a failure leaves no half-updated index behind.
+        let mut index = slot.take().unwrap_or_else(|| WorldIndex::load(self.path(world), self.save.clone()));
+        store.read(move |save| {
+            let data = save.world(world)?;
+            index.catch_up(data)?;
+            let segments = index.segments();
+            *slot = Some(index);
+            drop(slot);
+            read(data, &segments)
+        })
+    }
+
+    pub fn remove(&self, world: Id) {
+        self.loaded.lock().unwrap_or_else(PoisonError::into_inner).retain(|(id, _)| *id != world);
+        // What cannot be removed now is never read again, and `clear` reports it.
+        let _ = std::fs::remove_file(self.path(world));
+    }
+
+    /// Deletes every stored index, and nothing else: a save may be in a folder that had an `index` of its own.
+    pub fn clear(&self) -> Result<()> {
+        if !self.directory.is_dir() {
+            return Ok(());
+        }
+        crate::store::sweep_drafts(&self.directory);
+        let entries = std::fs::read_dir(&self.directory).and_then(Iterator::collect::<Result<Vec<_>, _>>);
+        for entry in entries.map_err(|cause| Error::io(format_args!("list {}", self.directory.display()), cause))? {
+            let (name, path) = (entry.file_name(), entry.path());
+            if name.to_str().is_some_and(|name| name.starts_with(cache::PREFIX) && name.ends_with(cache::SUFFIX)) {
+                std::fs::remove_file(&path)
+                    .map_err(|cause| Error::io(format_args!("remove {}", path.display()), cause))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn path(&self, world: Id) -> PathBuf {
+        self.directory.join(format!("{}{world}{}", cache::PREFIX, cache::SUFFIX))
+    }
+
+    fn slot(&self, world: Id) -> Slot {
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = loaded.iter().position(|(id, _)| *id == world).map(|at| loaded.remove(at).1).unwrap_or_default();
+        if loaded.len() >= LOADED_WORLDS {
+            loaded.remove(0);
+        }
+        loaded.push((world, slot.clone()));
+        slot
+    }
+}
+
+impl From<tantivy::TantivyError> for Error {
+    fn from(cause: tantivy::TantivyError) -> Self {
+        Self::Index(format!(
+            "The search index failed ({cause}). The save is not affected: try again, or delete its folder index."
+        ))
+    }
+}

@@ -1,0 +1,147 @@
+//! New files in a save: whole or absent, owned by the save's owner, and never left behind for good.
+
+use std::fs::{self, File};
+use std::io::{self, ErrorKind};
+use std::ops::Bound;
+use std::path::{Path, PathBuf};
+
+use redb::StorageBackend;
+use redb::backends::FileBackend;
+use tempfile::TempPath;
+
+const PREFIX: &str = "rpg-worldstate-draft-";
+const FORMAT_1_PREFIX: &str = ".save.redb-draft-";
+
+/// Locked for as long as a draft's maker lives. redb has no use for this byte.
+const MAKER_BYTE: Bound<u64> = Bound::Included(1 << 61);
+
+/// A file that will take a name once it is whole. Dropping it removes it.
+pub struct Draft {
+    path: TempPath,
+    destination: PathBuf,
+    lock: FileBackend,
+}
+
+impl Draft {
+    /// It gets the owner and the permissions of `model`: root's work must not lock the user out.
+    pub fn new(destination: &Path, model: &Path) -> io::Result<Self> {
+        let directory = folder_of(destination);
+        sweep_drafts(directory);
+        loop {
+            let (file, path) = tempfile::Builder::new().prefix(PREFIX).tempfile_in(directory)?.into_parts();
+            let lock = FileBackend::new(file);
+            // Another process's sweep can come between making it and locking it.
+            if lock.try_lock_range(MAKER_BYTE, MAKER_BYTE).map_err(io::Error::other)? && path.exists() {
+                make_like(&path, model)?;
+                return Ok(Self { path, destination: destination.into(), lock });
+            }
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Takes its name, from any file that has it. A power cut leaves one or the other.
+    pub fn replace(self) -> io::Result<()> {
+        self.lock.sync_data().map_err(io::Error::other)?;
+        let destination = self.destination.clone();
+        self.replace_unsynced()?;
+        sync_folder(&destination)
+    }
+
+    /// For a cache, which checks itself.
+    pub fn replace_unsynced(self) -> io::Result<()> {
+        Ok(self.path.persist(&self.destination)?)
+    }
+
+    /// Takes its name, unless a file has it. Returns whether it did.
+    pub fn add(self) -> io::Result<bool> {
+        self.lock.sync_data().map_err(io::Error::other)?;
+        match self.path.persist_noclobber(&self.destination) {
+            Ok(()) => sync_folder(&self.destination).map(|()| true),
+            Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+            Err(failure) => Err(failure.error),
+        }
+    }
+
+    /// Makes the folder that is to hold `destination` too.
+    pub fn in_new_folder(destination: &Path, model: &Path) -> io::Result<Self> {
+        make_folder(folder_of(destination), model)?;
+        Self::new(destination, model)
+    }
+}
+
+fn folder_of(file: &Path) -> &Path {
+    file.parent().unwrap_or(Path::new("."))
+}
+
+/// Makes a folder that belongs to the owner of `model`, if it is not there.
+fn make_folder(path: &Path, model: &Path) -> io::Result<()> {
+    if path.is_dir() {
+        return Ok(());
+    }
+    fs::create_dir_all(path)?;
+    make_like(path, model)
+}
+
+/// As far as this user and the file system allow. A copy of a write-protected file is writable.
+#[cfg(unix)]
+fn make_like(path: &Path, model: &Path) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
+    let model = fs::metadata(model)?;
+    if chown(path, Some(model.uid()), Some(model.gid())).is_err() {
+        let _ = chown(path, None, Some(model.gid()));
+    }
+    if model.is_file() && path.is_file() {
+        let _ = fs::set_permissions(path, fs::Permissions::from_mode(model.mode() & 0o777 | 0o200));
+    }
+    Ok(())
+}
+
+/// A new file inherits its folder's access list.
+#[cfg(not(unix))]
+fn make_like(_: &Path, _: &Path) -> io::Result<()> {
+    Ok(())
+}
+
+/// Removes the drafts whose makers were killed. What it cannot remove waits for the next sweep.
+pub fn sweep_drafts(directory: &Path) {
+    for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
+        let name = entry.file_name();
+        if ![PREFIX, FORMAT_1_PREFIX].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            continue;
+        }
+        let Ok(file) = File::open(entry.path()).map(FileBackend::new) else { continue };
+        if file.try_lock_shared_range(MAKER_BYTE, MAKER_BYTE).is_ok_and(|is_free| is_free) {
+            let _ = fs::remove_file(entry.path());
+        }
+    }
+}
+
+/// Gives a file that is about to be replaced a second name: `stem.redb`, or one like it that is free.
+pub fn keep_as(file: &Path, directory: &Path, stem: &str) -> io::Result<PathBuf> {
+    let mut kept = directory.join(format!("{stem}.redb"));
+    for number in 2.. {
+        if !kept.exists() {
+            break;
+        }
+        // A killed attempt got this far.
+        if same_file::is_same_file(&kept, file)? {
+            return Ok(kept);
+        }
+        kept = directory.join(format!("{stem}-{number}.redb"));
+    }
+    if fs::hard_link(file, &kept).is_err() {
+        let draft = Draft::new(&kept, file)?;
+        io::copy(&mut File::open(file)?, &mut File::create(draft.path())?)?;
+        draft.replace()?;
+    }
+    sync_folder(&kept)?;
+    Ok(kept)
+}
+
+/// Makes a new name for `file` survive a power cut. Windows has no such call, and needs none.
+fn sync_folder(file: &Path) -> io::Result<()> {
+    if cfg!(unix) { File::open(folder_of(file))?.sync_all() } else { Ok(()) }
+}

@@ -1,0 +1,94 @@
+//! Waiting for other processes, but not for ever.
+
+use std::fs::File;
+use std::ops::Bound;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use redb::StorageBackend;
+use redb::backends::FileBackend;
+use same_file::Handle;
+
+use super::failure::{PATIENCE, busy, storage};
+use crate::cancel::Cancel;
+use crate::error::Result;
+
+/// One call's allowance of waiting.
+pub struct Patience {
+    pub cancel: Cancel,
+    since: Instant,
+}
+
+impl Patience {
+    pub fn new(cancel: &Cancel) -> Self {
+        Self { cancel: cancel.clone(), since: Instant::now() }
+    }
+
+    /// Polls, because a wait for a file lock can be neither timed nor cancelled.
+    pub fn until<T>(&self, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
+        const WORTH_TELLING: Duration = Duration::from_secs(1);
+        const LONGEST_PAUSE: Duration = Duration::from_millis(2);
+        let (mut pause, mut has_told) = (Duration::from_micros(50), false);
+        loop {
+            self.cancel.check()?;
+            if let Some(value) = attempt()? {
+                return Ok(value);
+            }
+            if self.since.elapsed() > PATIENCE {
+                return Err(busy());
+            }
+            if self.since.elapsed() > WORTH_TELLING && !has_told {
+                tracing::info!("waiting up to {} seconds for another process that holds the save", PATIENCE.as_secs());
+                has_told = true;
+            }
+            std::thread::sleep(pause);
+            pause = LONGEST_PAUSE.min(pause * 2);
+        }
+    }
+}
+
+/// The byte that redb's locking protocol has a write transaction lock.
+const WRITER_BYTE: Bound<u64> = Bound::Included(1 << 62);
+
+/// Keeps every process from writing to a file. Unlike a write transaction it changes no byte, and
+/// works on a file that redb cannot open.
+pub struct Hold(FileBackend);
+
+impl Hold {
+    /// For copying or verifying the file, which may be write-protected.
+    pub fn shared(path: &Path, patience: &Patience) -> Result<Self> {
+        Self::take(path, File::options().read(true), FileBackend::try_lock_shared_range, patience)
+    }
+
+    /// For replacing the file.
+    pub fn exclusive(path: &Path, patience: &Patience) -> Result<Self> {
+        Self::take(path, File::options().read(true).write(true), FileBackend::try_lock_range, patience)
+    }
+
+    fn take(
+        path: &Path,
+        options: &std::fs::OpenOptions,
+        try_lock: fn(&FileBackend, Bound<u64>, Bound<u64>) -> Result<bool, redb::BackendError>,
+        patience: &Patience,
+    ) -> Result<Self> {
+        patience.until(|| {
+            let file = options.open(path).map_err(storage)?;
+            let identity = file.try_clone().and_then(Handle::from_file).map_err(storage)?;
+            let hold = Self(FileBackend::new(file));
+            // Whoever held it before may have put another file in its place.
+            let is_held = try_lock(&hold.0, WRITER_BYTE, WRITER_BYTE)? && is_at(&identity, path);
+            Ok(is_held.then_some(hold))
+        })
+    }
+}
+
+impl Drop for Hold {
+    fn drop(&mut self) {
+        // Closing the file lets go of it too, only later on Windows.
+        let _ = self.0.close();
+    }
+}
+
+pub fn is_at(identity: &Handle, path: &Path) -> bool {
+    Handle::from_path(path).is_ok_and(|current| current == *identity)
+}

@@ -1,0 +1,326 @@
+//! A save that any number of threads and processes share.
+//!
+//! The file is opened on first use, and for writing only by the first write. So reading changes no
+//! byte, and never waits for a writer.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use redb::WriteTransaction;
+
+use super::file::{
+    CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, build, explain, format_of, has_current_index,
+    mark_as_current, sweep_drafts,
+};
+use super::ledger::Ledger;
+use super::read::Snapshot;
+use super::tables::{Tables, Writable};
+use super::upgrade::{rebuild_indexes, upgrade};
+use super::upkeep::{self, Restored, Snapshots};
+use super::write::Transaction;
+use crate::cancel::Cancel;
+use crate::error::{Error, Result, not_found};
+use crate::model::Timestamp;
+
+/// Fills a new save before any other process can see it.
+pub type Seed = Box<dyn Fn(&mut Transaction) -> Result<()> + Send>;
+
+/// How often a call follows the file to the one that has replaced it.
+const REOPENINGS: usize = 8;
+
+/// Clones share the open file.
+#[derive(Clone)]
+pub struct Store {
+    shared: Arc<Shared>,
+    cancel: Cancel,
+}
+
+struct Shared {
+    path: PathBuf,
+    snapshots: Snapshots,
+    slot: Mutex<Slot>,
+    /// Queues this process's writers, so that only one of them polls the file's lock.
+    writers: Mutex<()>,
+}
+
+struct Slot {
+    /// `None` after a failure: redb refuses everything from then on until it is reopened.
+    file: Option<Arc<OpenFile>>,
+    /// Gone after the first open: a save that vanishes later is not silently begun anew.
+    seed: Option<Seed>,
+}
+
+/// A file to read, and what keeps it true meanwhile.
+struct Readable {
+    file: Arc<OpenFile>,
+    hold: Option<Hold>,
+}
+
+impl Store {
+    /// Touches nothing yet. With a `seed`, the first use makes the save if there is none.
+    pub fn new(directory: &Path, seed: Option<Seed>, snapshots_kept: usize) -> Self {
+        let shared = Shared {
+            path: directory.join(FILE_NAME),
+            snapshots: Snapshots::new(directory, snapshots_kept),
+            slot: Mutex::new(Slot { file: None, seed }),
+            writers: Mutex::new(()),
+        };
+        Self { shared: Arc::new(shared), cancel: Cancel::default() }
+    }
+
+    /// A handle whose waits and writes end with `cancel`.
+    pub fn until(&self, cancel: Cancel) -> Self {
+        Self { shared: self.shared.clone(), cancel }
+    }
+
+    pub fn cancel(&self) -> &Cancel {
+        &self.cancel
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.shared.path
+    }
+
+    /// Reads one consistent snapshot. The closure keeps a transaction from outliving its call,
+    /// which would make the file grow with every commit.
+    pub fn read<T>(&self, read: impl FnOnce(Snapshot) -> Result<T>) -> Result<T> {
+        self.explained(self.read_unexplained(read))
+    }
+
+    fn read_unexplained<T>(&self, read: impl FnOnce(Snapshot) -> Result<T>) -> Result<T> {
+        for _ in 0..REOPENINGS {
+            let Readable { file, hold: _hold } = self.readable()?;
+            let begun = file.begin_read().map(Tables::new);
+            let begun = begun.and_then(|tables| Ok((format_of(&tables, self.path())?, tables)));
+            if let Some(tables) = self.if_still_ours(&file, begun)? {
+                return self.guarded(&file, read(Snapshot(&tables)));
+            }
+        }
+        Err(keeps_changing())
+    }
+
+    /// Runs one transaction. On `Ok` it is on disk; on `Err` nothing of it is.
+    pub fn write<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        let patience = Patience::new(&self.cancel);
+        let _turn = self.shared.writers.lock().unwrap_or_else(PoisonError::into_inner);
+        self.explained(self.begin_write(&patience).and_then(|(file, transaction)| {
+            let commit = || {
+                let mut writing = Transaction::new(Tables::new(&transaction), Timestamp::now());
+                let value = write(&mut writing)?;
+                writing.close()?;
+                // Its caller would never learn that it was stored.
+                self.cancel.check()?;
+                transaction.commit()?;
+                Ok(value)
+            };
+            self.guarded(&file, commit())
+        }))
+    }
+
+    /// Takes the write lock, which all processes share, on the file that is at the path now.
+    fn begin_write(&self, patience: &Patience) -> Result<(Arc<OpenFile>, WriteTransaction)> {
+        let created_at = || self.read_unexplained(|save| Ok(save.0.ledger()?.created_at));
+        self.shared.snapshots.before_write(self.path(), patience, created_at)?;
+        for _ in 0..REOPENINGS {
+            let file = self.writable(patience)?;
+            let begun = patience.until(|| file.try_begin_write()).and_then(|transaction| {
+                let format = format_of(&Tables::new(&transaction), self.path())?;
+                Ok((format, transaction))
+            });
+            // Whoever had the lock before may have put another file in this one's place.
+            if !file.is_current(self.path()) {
+                file.abandon();
+            } else if let Some(transaction) = self.if_still_ours(&file, begun)? {
+                return Ok((file, transaction));
+            }
+        }
+        Err(keeps_changing())
+    }
+
+    /// `None` if a transaction's start showed that the file was overwritten, and needs opening anew.
+    fn if_still_ours<T>(&self, file: &Arc<OpenFile>, begun: Result<(u64, T)>) -> Result<Option<T>> {
+        match begun {
+            Ok((CURRENT_FORMAT, transaction)) => return Ok(Some(transaction)),
+            Err(failure) if file.is_current(self.path()) => return self.guarded(file, Err(failure)),
+            _ => file.abandon(),
+        }
+        Ok(None)
+    }
+
+    /// Lets go of a file that failed. The next call opens it again, and verifies it.
+    fn guarded<T>(&self, file: &Arc<OpenFile>, result: Result<T>) -> Result<T> {
+        if matches!(result, Err(Error::Damaged(_) | Error::Storage(_))) {
+            file.abandon();
+            self.slot().file.take_if(|open| Arc::ptr_eq(open, file));
+        }
+        result
+    }
+
+    fn explained<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| explain(self.path(), error))
+    }
+
+    fn slot(&self) -> MutexGuard<'_, Slot> {
+        self.shared.slot.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Opens anew after a failure, and when another file has taken the path.
+    fn readable(&self) -> Result<Readable> {
+        let mut slot = self.slot();
+        if let Some(replaced) = slot.file.take_if(|file| !file.is_current(self.path())) {
+            replaced.abandon();
+        }
+        if let Some(file) = &slot.file {
+            return Ok(Readable { file: file.clone(), hold: None });
+        }
+        self.make_if_missing(slot.seed.as_ref())?;
+        let readable = self.open()?;
+        slot.seed = None;
+        // A hold keeps writers out, so it lasts for one call only.
+        slot.file = readable.hold.is_none().then(|| readable.file.clone());
+        Ok(readable)
+    }
+
+    fn open(&self) -> Result<Readable> {
+        let path = self.path();
+        for _ in 0..REOPENINGS {
+            let (file, hold) = match OpenFile::reading(path)? {
+                Some(file) => (file, None),
+                None if is_write_protected(path) => {
+                    let hold = Hold::shared(path, &Patience::new(&self.cancel))?;
+                    (OpenFile::shadow(path, &hold)?, Some(hold))
+                }
+                None => (self.open_for_writing(&Patience::new(&self.cancel))?, None),
+            };
+            let tables = Tables::new(file.begin_read()?);
+            let (format, has_index) = (format_of(&tables, path)?, has_current_index(&tables)?);
+            drop(tables);
+            if format < CURRENT_FORMAT {
+                upgrade(path, &file, &Patience::new(&self.cancel))?;
+            } else if !has_index {
+                self.reindex()?;
+            } else {
+                return Ok(Readable { file: Arc::new(file), hold });
+            }
+        }
+        Err(keeps_changing())
+    }
+
+    fn reindex(&self) -> Result<()> {
+        tracing::info!("rebuilding the indexes of {} for this version", self.path().display());
+        let file = self.open_for_writing(&Patience::new(&self.cancel))?;
+        let transaction = Patience::new(&self.cancel).until(|| file.try_begin_write())?;
+        let mut tables = Writable::new(&transaction);
+        if format_of(&tables, self.path())? == CURRENT_FORMAT && !has_current_index(&tables)? {
+            rebuild_indexes(&mut tables, &self.cancel)?;
+        }
+        tables.close()?;
+        Ok(transaction.commit()?)
+    }
+
+    fn writable(&self, patience: &Patience) -> Result<Arc<OpenFile>> {
+        let file = self.readable()?.file;
+        if file.is_writable() {
+            return Ok(file);
+        }
+        // Readers go on with the file that they have, while this waits for the lock.
+        let file = Arc::new(self.open_for_writing(patience)?);
+        self.slot().file = Some(file.clone());
+        Ok(file)
+    }
+
+    fn open_for_writing(&self, patience: &Patience) -> Result<OpenFile> {
+        // redb would wait for the lock too, but could not be cancelled.
+        drop(Hold::exclusive(self.path(), patience)?);
+        match OpenFile::writing(self.path()) {
+            Err(Error::Damaged(_)) => {
+                upkeep::repair(self.path(), patience)?;
+                OpenFile::writing(self.path())
+            }
+            opened => opened,
+        }
+    }
+
+    /// Of two processes that make a save at once, one wins and both use its file.
+    fn make_if_missing(&self, seed: Option<&Seed>) -> Result<()> {
+        let (path, directory) = (self.path(), self.path().parent().unwrap_or(Path::new(".")));
+        let seed = match (seed, path.exists()) {
+            (None, true) => return Ok(()),
+            (None, false) => {
+                return Err(not_found!(
+                    "There is no save at {}. Put it back, or restart the server to begin a new one.",
+                    path.display()
+                ));
+            }
+            (Some(_), true) => {
+                sweep_drafts(directory);
+                self.shared.snapshots.sweep();
+                return Ok(());
+            }
+            (Some(seed), false) => seed,
+        };
+        let unwritable = |cause: &dyn std::fmt::Display| {
+            Error::Io(format!(
+                "Cannot make a save in {}: {cause}. Set --db or RPG_WORLDSTATE_DB to a folder that you can write to.",
+                directory.display()
+            ))
+        };
+        fs::create_dir_all(directory).map_err(|cause| unwritable(&cause))?;
+        let draft = Draft::new(path, directory).map_err(|cause| unwritable(&cause))?;
+        let built = build(draft.path(), |transaction| {
+            let now = Timestamp::now();
+            let mut tables = Writable::create(transaction, Ledger { created_at: now, ..Ledger::default() })?;
+            mark_as_current(&mut tables)?;
+            let mut transaction = Transaction::new(tables, now);
+            seed(&mut transaction)?;
+            transaction.close()
+        });
+        match built {
+            Ok(()) => draft.add().map(drop).map_err(|cause| unwritable(&cause)),
+            Err(Error::Storage(cause)) => Err(unwritable(&cause)),
+            Err(other) => Err(other),
+        }
+    }
+}
+
+/// Whole-file work.
+impl Store {
+    /// Verifies what opening for reading leaves out, and changes nothing.
+    pub fn verify_free_pages(&self) -> Result<()> {
+        self.read(|_| Ok(()))?;
+        let hold = self.explained(Hold::shared(self.path(), &Patience::new(&self.cancel)))?;
+        match OpenFile::shadow(self.path(), &hold) {
+            Err(Error::Damaged(cause)) => Err(Error::Damaged(format!(
+                "{} is damaged in its record of the free pages ({cause}). Its worlds are whole, and it was left as it \
+                 is. `rpg-worldstate compact` repairs it, and so does the next write. No backup is needed.",
+                self.path().display()
+            ))),
+            other => self.explained(other.map(drop)),
+        }
+    }
+
+    pub fn backup(&self, directory: &Path) -> Result<()> {
+        self.read(|_| Ok(()))?;
+        self.explained(upkeep::backup(self.path(), directory, &Patience::new(&self.cancel)))
+    }
+
+    /// Returns the snapshots and kept copies that it removed, because they held a deleted world.
+    pub fn compact(&self) -> Result<Vec<PathBuf>> {
+        self.read(|_| Ok(()))?;
+        self.explained(upkeep::compact(self.path(), &self.shared.snapshots, &Patience::new(&self.cancel)))
+    }
+
+    /// Works on a save that is damaged or gone, too.
+    pub fn restore(&self, source: Option<&Path>) -> Result<Restored> {
+        upkeep::restore(self.path(), source, &self.shared.snapshots, &self.cancel)
+    }
+}
+
+fn is_write_protected(path: &Path) -> bool {
+    fs::File::options().write(true).open(path).is_err()
+}
+
+fn keeps_changing() -> Error {
+    Error::Busy("The save keeps being replaced by another process. Nothing was stored. Try again.".into())
+}

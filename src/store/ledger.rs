@@ -1,0 +1,67 @@
+//! What the save knows about itself. Every write changes it, so it is one small row.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::index::Posting;
+use super::kind::RecordKind;
+use crate::model::{Id, Timestamp};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Ledger {
+    pub created_at: Timestamp,
+    /// A fingerprint of the SQLite save that this one was made from.
+    pub origin: Option<u64>,
+    pub last_ids: BTreeMap<RecordKind, Id>,
+    pub writes: u64,
+    /// The marks of the worlds that were deleted since the last `compact`. Free pages may have their text.
+    pub deleted_worlds: Vec<u64>,
+    /// Changes that the index and its counts do not have yet. A commit pays for each scattered page
+    /// that it touches, and a turn's entries would touch more than its records do.
+    pub pending: BTreeMap<Posting, Pending>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Pending {
+    Added,
+    Removed,
+}
+
+impl Pending {
+    pub fn count(self) -> i64 {
+        match self {
+            Self::Added => 1,
+            Self::Removed => -1,
+        }
+    }
+}
+
+impl Ledger {
+    pub fn last_id(&self, kind: RecordKind) -> Id {
+        self.last_ids.get(&kind).copied().unwrap_or(0)
+    }
+
+    /// Keeps the counter from handing out `id`, or any before it.
+    pub fn reserve_id(&mut self, kind: RecordKind, id: Id) {
+        self.last_ids.insert(kind, self.last_id(kind).max(id));
+    }
+
+    /// An entry is only added where it is not and removed where it is, so a second change undoes the first.
+    pub fn change_entry(&mut self, posting: Posting, change: Pending) {
+        if self.pending.remove(&posting).is_none() {
+            self.pending.insert(posting, change);
+        }
+    }
+}
+
+/// The worlds whose text a file may hold, by their marks.
+#[derive(Default)]
+pub struct Census {
+    pub living: Vec<u64>,
+    pub deleted: Vec<u64>,
+}
+
+impl Census {
+    pub const UNKNOWN_WORLD: u64 = 0;
+}

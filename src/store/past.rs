@@ -1,0 +1,238 @@
+//! Reading records as they were, or would be on an abandoned line. Nothing here writes.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, btree_map};
+
+use super::codec::decode;
+use super::index::Index;
+use super::kind::{RecordKey, RecordKind};
+use super::patch::{Patch, State};
+use super::read::WorldData;
+use super::record::Record;
+use super::revision::{Revision, Step};
+use super::tables::Rows;
+use crate::error::{Error, Result};
+use crate::model::{Entity, Id};
+
+/// A world at one of its revisions: the records that differ from the head's.
+pub struct Past<'a> {
+    data: WorldData<'a>,
+    states: BTreeMap<RecordKey, State>,
+}
+
+impl<'a> Past<'a> {
+    pub fn present(data: WorldData<'a>) -> Self {
+        Self { data, states: BTreeMap::new() }
+    }
+
+    pub fn at(data: WorldData<'a>, revision: u64) -> Result<Self> {
+        let mut past = Self::present(data);
+        for number in data.route(data.head()?.revision, revision)? {
+            past.cross(data.step(number)?.patches)?;
+        }
+        Ok(past)
+    }
+
+    /// In order of ID.
+    pub fn all<R: Record>(&self) -> Result<Vec<R>> {
+        let key = |id: Id| RecordKey { kind: R::KIND, id };
+        let mut records = Vec::new();
+        for row in self.data.raw(Rows::Records(R::KIND))? {
+            let (id, bytes) = row?;
+            if !self.states.contains_key(&key(id)) {
+                records.push(decode(&bytes)?);
+            }
+        }
+        for bytes in self.states.range(key(0)..=key(Id::MAX)).filter_map(|(_, state)| state.as_ref()) {
+            records.push(decode(bytes)?);
+        }
+        records.sort_by_key(R::id);
+        Ok(records)
+    }
+
+    /// Applies a step's patches, and returns those that lead back.
+    pub(super) fn cross(&mut self, patches: Vec<(RecordKey, Patch)>) -> Result<Vec<(RecordKey, Patch)>> {
+        patches.into_iter().map(|(key, patch)| Ok((key, patch.apply(self.state(key)?)?))).collect()
+    }
+
+    pub(super) fn into_states(self) -> BTreeMap<RecordKey, State> {
+        self.states
+    }
+
+    fn state(&mut self, key: RecordKey) -> Result<&mut State> {
+        Ok(match self.states.entry(key) {
+            btree_map::Entry::Occupied(known) => known.into_mut(),
+            btree_map::Entry::Vacant(slot) => slot.insert(self.data.state(key)?),
+        })
+    }
+}
+
+/// One revision's change to one record.
+pub struct Version<R> {
+    pub revision: Revision,
+    pub before: Option<R>,
+    pub after: Option<R>,
+}
+
+/// A record on either side of a step: nearer to the head, and farther from it.
+pub(super) struct Crossing<'a> {
+    pub key: RecordKey,
+    pub near: Option<&'a [u8]>,
+    pub far: Option<&'a [u8]>,
+}
+
+impl<'a> WorldData<'a> {
+    /// The revisions between two, in the order of crossing them: up to the common ancestor, then down.
+    pub(super) fn route(self, mut from: u64, mut to: u64) -> Result<Vec<u64>> {
+        let (mut up, mut down) = (Vec::new(), Vec::new());
+        while from != to {
+            let (end, crossed) = if from > to { (&mut from, &mut up) } else { (&mut to, &mut down) };
+            crossed.push(*end);
+            *end = self.parent_of(&self.require_revision(*end)?)?;
+        }
+        up.extend(down.into_iter().rev());
+        Ok(up)
+    }
+
+    /// Checked, so that no walk can go round in a circle.
+    fn parent_of(self, revision: &Revision) -> Result<u64> {
+        if revision.parent >= revision.number {
+            return Err(Error::Damaged(format!("revision {} of world {} has no parent", revision.number, self.id)));
+        }
+        Ok(revision.parent)
+    }
+
+    /// The records that may differ between two revisions.
+    pub fn changed_between(self, from: u64, to: u64) -> Result<BTreeSet<RecordKey>> {
+        let mut keys = BTreeSet::new();
+        for number in self.route(from, to)? {
+            keys.extend(self.step(number)?.patches.into_iter().map(|(key, _)| key));
+        }
+        Ok(keys)
+    }
+
+    /// An entity's changes up to and with revision `last`, newest first.
+    pub fn versions(self, entity: Id, last: u64) -> Result<impl Iterator<Item = Result<Version<Entity>>> + use<'a>> {
+        let mut lineage = Lineage::new(self, entity)?;
+        let numbers: Vec<u64> = lineage.changed_in.iter().rev().copied().filter(|&number| number <= last).collect();
+        Ok(numbers.into_iter().map(move |number| {
+            let revision = self.require_revision(number)?;
+            let (after, before) = (lineage.at(number)?, lineage.at(revision.parent)?);
+            Ok(Version { revision, before, after })
+        }))
+    }
+
+    /// An entity as a revision left it.
+    pub fn entity_at(self, entity: Id, revision: u64) -> Result<Option<Entity>> {
+        Lineage::new(self, entity)?.at(revision)
+    }
+
+    /// Shows `visit` every state that the journal holds, a step at a time, outwards from the head.
+    pub(super) fn each_step(self, mut visit: impl FnMut(Revision, Vec<Crossing>) -> Result<()>) -> Result<()> {
+        enum Move {
+            Cross(u64),
+            Return(Vec<(RecordKey, Patch)>),
+        }
+        let mut branches = HashMap::<u64, Vec<u64>>::new();
+        for revision in self.revisions(u64::MAX)? {
+            let revision = revision?;
+            if revision.abandoned {
+                branches.entry(revision.parent).or_default().push(revision.number);
+            }
+        }
+        let mut branches_at = |number: u64| branches.remove(&number).into_iter().flatten().map(Move::Cross);
+        let (head, mut past) = (self.head()?.revision, Past::present(self));
+        let mut moves = vec![Move::Cross(head)];
+        moves.extend(branches_at(head));
+        while let Some(next) = moves.pop() {
+            let Step { revision, patches } = match next {
+                Move::Cross(number) => self.step(number)?,
+                Move::Return(patches) => {
+                    past.cross(patches)?;
+                    continue;
+                }
+            };
+            let near = patches.iter().map(|&(key, _)| Ok(past.state(key)?.clone())).collect::<Result<Vec<State>>>()?;
+            let back = past.cross(patches)?;
+            let crossings = back.iter().zip(&near).map(|(&(key, _), near)| Crossing {
+                key,
+                near: near.as_deref(),
+                far: past.states.get(&key).and_then(Option::as_deref),
+            });
+            let (number, parent, abandoned) = (revision.number, self.parent_of(&revision)?, revision.abandoned);
+            visit(revision, crossings.collect())?;
+            if abandoned {
+                moves.push(Move::Return(back));
+                moves.extend(branches_at(number));
+            } else if parent != 0 {
+                moves.push(Move::Cross(parent));
+                moves.extend(branches_at(parent));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Moves one entity through time, crossing only the revisions that changed it.
+struct Lineage<'a> {
+    data: WorldData<'a>,
+    key: RecordKey,
+    /// Ascending.
+    changed_in: Vec<u64>,
+    /// Of each revision read so far: its parent if it is abandoned.
+    abandoned_parents: HashMap<u64, Option<u64>>,
+    state: State,
+    /// The way from the head to `state`, with the patches that lead back.
+    crossed: Vec<(u64, Patch)>,
+}
+
+impl<'a> Lineage<'a> {
+    fn new(data: WorldData<'a>, entity: Id) -> Result<Self> {
+        let (key, changed_in) = (RecordKey { kind: RecordKind::Entity, id: entity }, Index::RevisionsOf.of(entity));
+        let (changed_in, state) = (data.ids(changed_in)?, data.state(key)?);
+        Ok(Self { data, key, changed_in, abandoned_parents: HashMap::new(), state, crossed: Vec::new() })
+    }
+
+    fn at(&mut self, revision: u64) -> Result<Option<Entity>> {
+        let way = self.way_to(revision)?;
+        let shared = self.crossed.iter().zip(&way).take_while(|((crossed, _), wanted)| crossed == *wanted).count();
+        for (_, back) in self.crossed.drain(shared..).rev() {
+            back.apply(&mut self.state)?;
+        }
+        for &number in &way[shared..] {
+            if let Some((_, patch)) = self.data.step(number)?.patches.into_iter().find(|(key, _)| *key == self.key) {
+                self.crossed.push((number, patch.apply(&mut self.state)?));
+            }
+        }
+        self.state.as_deref().map(decode).transpose()
+    }
+
+    /// Back along the head's line to where the revision's branch starts, then out along that.
+    fn way_to(&mut self, mut revision: u64) -> Result<Vec<u64>> {
+        let mut branch = Vec::new();
+        while let Some(parent) = self.abandoned_parent(revision)? {
+            if self.changed_in.binary_search(&revision).is_ok() {
+                branch.push(revision);
+            }
+            revision = parent;
+        }
+        let later = self.changed_in[self.changed_in.partition_point(|&number| number <= revision)..].to_vec();
+        let mut way = Vec::new();
+        for number in later.into_iter().rev() {
+            if self.abandoned_parent(number)?.is_none() {
+                way.push(number);
+            }
+        }
+        way.extend(branch.into_iter().rev());
+        Ok(way)
+    }
+
+    fn abandoned_parent(&mut self, number: u64) -> Result<Option<u64>> {
+        if let Some(&known) = self.abandoned_parents.get(&number) {
+            return Ok(known);
+        }
+        let revision = self.data.require_revision(number)?;
+        let parent = if revision.abandoned { Some(self.data.parent_of(&revision)?) } else { None };
+        self.abandoned_parents.insert(number, parent);
+        Ok(parent)
+    }
+}

@@ -1,0 +1,56 @@
+//! The journal's rows. A world's revisions form a tree, and its records show one of them, the head.
+
+use serde::{Deserialize, Serialize};
+
+use super::index::{Index, Shelf};
+use super::kind::{RecordKey, RecordKind};
+use super::patch::Patch;
+use crate::model::{Id, Timestamp};
+
+/// A new world, a fork or an import. It is never undone, so it has no patches.
+pub const FIRST_REVISION: u64 = 1;
+
+/// What a rewind must not take back.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Head {
+    pub revision: u64,
+    pub last_revision: u64,
+    pub updated_at: Timestamp,
+    /// Orders worlds that changed within one millisecond.
+    pub write_number: u64,
+    /// Decides the world's dice. Never shown or exported.
+    pub dice_key: [u8; 32],
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Revision {
+    pub number: u64,
+    /// Lower than `number`; 0 for the first revision.
+    pub parent: u64,
+    /// Random, to tell this revision from the same number in another save or a restored backup.
+    pub stamp: u64,
+    /// Neither the head nor an ancestor of it.
+    pub abandoned: bool,
+    pub created_at: Timestamp,
+    pub summary: String,
+    /// The checkpoint that it made.
+    pub checkpoint: Option<Id>,
+}
+
+/// A revision as it is stored. Every patch leads away from the head: back to the parent or, in an
+/// abandoned revision, from the parent to it. So nothing is stored both here and in a record.
+#[derive(Serialize, Deserialize)]
+pub struct Step {
+    pub revision: Revision,
+    /// In order of key.
+    pub patches: Vec<(RecordKey, Patch)>,
+}
+
+impl Step {
+    /// The shelves that list its number.
+    pub fn shelves(&self) -> impl Iterator<Item = Shelf> {
+        let entities = self.patches.iter().filter(|(key, _)| key.kind == RecordKind::Entity);
+        let changed = entities.map(|(key, _)| Index::RevisionsOf.of(key.id));
+        changed.chain(self.revision.checkpoint.map(|id| Index::Anchor.of(id)))
+    }
+}

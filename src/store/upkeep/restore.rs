@@ -1,0 +1,164 @@
+//! Putting a backup or a snapshot in the save's place. Running servers follow at their next call.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::copy::copy_rows;
+use super::snapshots::{Snapshots, time_as_name};
+use crate::cancel::Cancel;
+use crate::error::{Error, Result, not_found, refuse};
+use crate::model::{Id, Timestamp, World};
+use crate::store::file::{
+    CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, explain, format_of, has_current_index, keep_as, storage,
+};
+use crate::store::read::Snapshot;
+use crate::store::revision::Head;
+use crate::store::tables::{Rows, Source, Tables, Writable};
+use crate::store::upgrade::{convert, rebuild_indexes};
+
+pub struct Restored {
+    pub source: PathBuf,
+    pub worlds: Vec<RestoredWorld>,
+    /// Where the replaced file is now.
+    pub kept: Option<PathBuf>,
+}
+
+pub struct RestoredWorld {
+    pub id: Id,
+    pub name: String,
+    pub revision: u64,
+    pub updated_at: Timestamp,
+}
+
+/// `given` is a save's folder or file. Without it, the newest sound snapshot is taken.
+pub fn restore(path: &Path, given: Option<&Path>, snapshots: &Snapshots, cancel: &Cancel) -> Result<Restored> {
+    let (source, draft) = match given {
+        Some(given) => {
+            let source = if given.is_dir() { given.join(FILE_NAME) } else { given.into() };
+            if !source.is_file() {
+                return Err(not_found!(
+                    "There is no save at {}. Give a backup's folder, or a snapshot.",
+                    given.display()
+                ));
+            }
+            if same_file::is_same_file(&source, path).unwrap_or(false) {
+                refuse!("{} is the save itself. Give a backup's folder, or a snapshot.", given.display());
+            }
+            let draft = verified_copy(&source, path, cancel).map_err(|error| unusable(&source, error))?;
+            (source, draft)
+        }
+        None => newest_sound(path, snapshots, cancel)?,
+    };
+    let (worlds, kept) = swap_in(draft, path, cancel).map_err(|error| explain(path, error))?;
+    Ok(Restored { source, worlds, kept })
+}
+
+fn unusable(source: &Path, error: Error) -> Error {
+    let source = source.display();
+    match error {
+        Error::Damaged(cause) => {
+            Error::Damaged(format!("{source} is damaged or is no save ({cause}). Nothing was restored."))
+        }
+        Error::Storage(cause) => {
+            Error::Io(format!("Cannot copy {source} into the save ({cause}). Nothing was restored."))
+        }
+        other => other,
+    }
+}
+
+fn newest_sound(path: &Path, snapshots: &Snapshots, cancel: &Cancel) -> Result<(PathBuf, Draft)> {
+    for (_, snapshot) in snapshots.list() {
+        match verified_copy(&snapshot, path, cancel) {
+            Ok(draft) => return Ok((snapshot, draft)),
+            Err(Error::Damaged(cause)) => {
+                tracing::warn!("passing over {}, which is damaged ({cause})", snapshot.display())
+            }
+            Err(failure) => return Err(unusable(&snapshot, failure)),
+        }
+    }
+    Err(not_found!("The save has no sound snapshot, so nothing was restored. Give the folder of a backup."))
+}
+
+/// `source` in the current format, ready to take the place of `path`.
+fn verified_copy(source: &Path, path: &Path, cancel: &Cancel) -> Result<Draft> {
+    let hold = Hold::shared(source, &Patience::new(cancel))?;
+    let file = OpenFile::unchanged(source, &hold)?;
+    let format = format_of(&Tables::new(file.begin_read()?), source)?;
+    let real = path.canonicalize().unwrap_or_else(|_| path.into());
+    let model = [&real, real.parent().unwrap_or(source)].into_iter().find(|model| model.exists()).unwrap_or(source);
+    let draft = Draft::in_new_folder(&real, model).map_err(storage)?;
+    if format == CURRENT_FORMAT {
+        copy_rows(&file.begin_read()?, &draft, cancel, |_| {})?;
+    } else {
+        convert(&file.begin_read()?, format, &draft, cancel)?;
+    }
+    let copy = OpenFile::writing(draft.path())?;
+    copy.amend(|transaction| {
+        let mut tables = Writable::new(transaction);
+        if !has_current_index(&tables)? {
+            rebuild_indexes(&mut tables, cancel)?;
+        }
+        for world in Snapshot(&tables).worlds()? {
+            if let Some(fault) = world.faults()?.into_iter().next() {
+                return Err(Error::Damaged(format!("in world {}, {fault}", world.id)));
+            }
+        }
+        tables.close()
+    })?;
+    copy.close()?;
+    Ok(draft)
+}
+
+fn swap_in(draft: Draft, path: &Path, cancel: &Cancel) -> Result<(Vec<RestoredWorld>, Option<PathBuf>)> {
+    let copy = OpenFile::writing(draft.path())?;
+    let hold = if path.exists() { Some(Hold::exclusive(path, &Patience::new(cancel))?) } else { None };
+    if let Some(Ok(replaced)) = hold.as_ref().map(|hold| OpenFile::unchanged(path, hold)) {
+        let replaced = Tables::new(replaced.begin_read()?);
+        if format_of(&replaced, path) == Ok(CURRENT_FORMAT) {
+            copy.amend(|transaction| carry_over(&replaced, Writable::new(transaction)))?;
+        }
+    }
+    let worlds = list_worlds(&Tables::new(copy.begin_read()?))?;
+    copy.close()?;
+    cancel.check()?;
+    let mut kept = None;
+    if hold.is_some() {
+        let (real, directory) = (path.canonicalize().map_err(storage)?, path.parent().unwrap_or(Path::new(".")));
+        let stem = format!("save.replaced-{}", time_as_name(Timestamp::now()));
+        kept = Some(keep_as(&real, directory, &stem).map_err(storage)?);
+    }
+    draft.replace().map_err(storage)?;
+    Ok((worlds, kept))
+}
+
+/// What a restore must not take back. A client may still hold an ID or a revision from after the
+/// backup, and that must never come to mean something else.
+fn carry_over(replaced: &dyn Source, mut restored: Writable) -> Result<()> {
+    let (later, ledger) = (replaced.ledger()?, restored.ledger_mut()?);
+    for (&kind, &id) in &later.last_ids {
+        ledger.reserve_id(kind, id);
+    }
+    ledger.deleted_worlds.extend(&later.deleted_worlds);
+    let mut last_revisions = HashMap::new();
+    for world in Snapshot(replaced).worlds()? {
+        last_revisions.insert(world.mark()?, world.head()?.last_revision);
+    }
+    let mut heads = Vec::new();
+    for world in Snapshot(&restored).worlds()? {
+        let (head, last) = (world.head()?, last_revisions.get(&world.mark()?).copied().unwrap_or(0));
+        heads.push((world.id, Head { last_revision: head.last_revision.max(last), ..head }));
+    }
+    for (world, head) in heads {
+        restored.put_row(Rows::Heads, (world, 0), &head)?;
+    }
+    restored.close()
+}
+
+fn list_worlds(tables: &dyn Source) -> Result<Vec<RestoredWorld>> {
+    let mut worlds = Vec::new();
+    for data in Snapshot(tables).worlds()? {
+        let (Head { revision, updated_at, .. }, name) = (data.head()?, data.require::<World>(0)?.name);
+        worlds.push(RestoredWorld { id: data.id, name, revision, updated_at });
+    }
+    Ok(worlds)
+}
