@@ -91,3 +91,18 @@ impl From<tantivy::TantivyError> for Error {
         ))
     }
 }
+
+#[test]
+fn a_search_does_not_wait_for_another_in_the_same_world() {
+    use crate::model::World;
+    use crate::store::Revised;
+    let directory = tempfile::tempdir().unwrap();
+    let store = Store::new(directory.path(), Some(Box::new(|_| Ok(()))), 0);
+    let founded = |edit: &mut crate::store::Edit| {
+        edit.put(&World::default()).map(|value| Revised { value, summary: String::new() })
+    };
+    store.write(|transaction| transaction.found_world(1, [0; 32], transaction.now(), founded)).unwrap();
+    let indexes = Indexes::new(store.path());
+    let is_free = indexes.read(&store, 1, |_, _| Ok(indexes.slot(1).try_lock().is_ok()));
+    assert_eq!(is_free, Ok(true));
+}

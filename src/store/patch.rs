@@ -153,7 +153,8 @@ mod tests {
     fn a_change_costs_its_own_size_in_any_script() {
         for sentence in ["The road goes on past mile N. ", "no stop at N and ", "古老的巨龙沉睡了N年。"] {
             let text: String = (0..300).map(|number| sentence.replace('N', &number.to_string())).collect();
-            let sheet = |hp: i64| Vec::from_iter((0..900).map(|at| (format!("a{at}"), if at % 800 == 7 { hp } else { at })));
+            let sheet =
+                |hp: i64| Vec::from_iter((0..900).map(|at| (format!("a{at}"), if at % 800 == 7 { hp } else { at })));
             let record = |text: &str, hp: i64| encode(&(text, sheet(hp), hp)).unwrap();
             let (before, after) = (record(&text, 1), record(&format!("{text}\n\n{}", "x".repeat(100)), 2));
             let size = |from: &[u8], to: &[u8]| encode(&Patch::between(Some(from), Some(to))).unwrap().len();

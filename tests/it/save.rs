@@ -1,8 +1,6 @@
-//! The save: its place, several processes on it, and faults.
+//! The save: its place, several processes on it, and its size.
 
 use std::fs;
-
-use rand::prelude::*;
 
 use crate::support::*;
 
@@ -34,65 +32,6 @@ fn the_place_comes_from_the_flag_the_variable_the_folder_or_the_user() {
     assert_has(save.fail(&["--db", "file/save"]), &["--db", "RPG_WORLDSTATE_DB"]);
 }
 
-#[test]
-fn a_bad_file_is_named_and_left_as_it_is() {
-    let save = furnished().save.clone();
-    let sound = fs::read(save.file()).unwrap();
-    drop(redb::Database::create(save.scratch().join("other.redb")).unwrap());
-    let foreign = fs::read(save.scratch().join("other.redb")).unwrap();
-    let scribbled: Vec<u8> =
-        sound.iter().enumerate().map(|(at, &byte)| if at > 4_096 { byte.wrapping_add(1) } else { byte }).collect();
-    for (fault, bytes) in [
-        ("empty", Vec::new()),
-        ("text", b"not a save".repeat(999)),
-        ("foreign", foreign),
-        ("cut", sound[..sound.len() / 2].into()),
-        ("stub", sound[..100].into()),
-        ("scribbled", scribbled),
-    ] {
-        fs::write(save.file(), &bytes).unwrap();
-        for arguments in [&[][..], &["check"]] {
-            assert_has(save.fail(arguments), &["save.redb", "backup"]);
-        }
-        assert!(fs::read(save.file()).unwrap() == bytes, "the {fault} file was changed");
-    }
-}
-
-#[test]
-fn a_flipped_bit_is_refused_or_harmless() {
-    let save = furnished().save.clone();
-    save.run(&["compact"]);
-    save.run(&["export", "1", "--out", "sound.json"]);
-    let (sound, mut rng, mut refused) = (fs::read(save.file()).unwrap(), StdRng::seed_from_u64(1), 0);
-    let used: Vec<usize> = (0..sound.len()).filter(|&at| sound[at] != 0).collect();
-    for at in used.sample(&mut rng, 40).copied().chain((8..320).step_by(8)) {
-        let mut bytes = sound.clone();
-        bytes[at] ^= 1 << rng.random_range(0..8);
-        fs::write(save.file(), &bytes).unwrap();
-        let output = save.command(&["export", "1", "--out", "read.json", "--force"]).output().unwrap();
-        if output.status.success() {
-            assert_eq!(save.get("read.json"), save.get("sound.json"), "byte {at}");
-        } else {
-            refused += 1;
-            assert_has(String::from_utf8_lossy(&output.stderr), &["save.redb is damaged"]);
-            assert!(fs::read(save.file()).unwrap() == bytes, "byte {at}: the file was changed");
-        }
-    }
-    assert!(refused > 10);
-}
-
-fn all_events(client: &mut Client) -> Vec<String> {
-    let (mut summaries, mut before) = (Vec::new(), json!(0));
-    while !before.is_null() {
-        let mut page = client.ask("get_recent_events", json!({"limit": 100, "beforeId": before}));
-        summaries.extend(
-            page["events"].as_array().unwrap().iter().map(|event| event["summary"].as_str().unwrap().to_owned()),
-        );
-        before = page["nextBeforeId"].take();
-    }
-    summaries
-}
-
 /// Runs `disturb` while another process writes, and checks that no acknowledged write is lost.
 /// `disturb` returns its own.
 fn beside_a_writer(save: &Save, disturb: impl FnOnce() -> Vec<String> + Send) {
@@ -106,7 +45,7 @@ fn beside_a_writer(save: &Save, disturb: impl FnOnce() -> Vec<String> + Send) {
         }
         [own, other.join().unwrap()].concat()
     });
-    let stored = all_events(&mut save.serve());
+    let stored = save.serve().all_events();
     assert_eq!(acknowledged.iter().find(|summary| !stored.contains(summary)), None);
     assert_has(save.run(&["check"]), &["is sound"]);
 }
@@ -194,10 +133,10 @@ fn a_full_disk_refuses_the_write_and_the_server_recovers() {
     let (stored, refusal) =
         (0..100).find_map(|count| Some((count, client.attempt("apply_world_changes", write.clone()).err()?))).unwrap();
     assert_has(refusal, &["save.redb", "make room"]);
-    assert_eq!(all_events(&mut client).len(), stored);
+    assert_eq!(client.all_events().len(), stored);
     limit("unlimited");
     client.call("apply_world_changes", write);
-    assert_eq!(all_events(&mut client).len(), stored + 1);
+    assert_eq!(client.all_events().len(), stored + 1);
 }
 
 #[cfg(unix)]
@@ -211,4 +150,35 @@ fn compact_follows_a_link_and_leaves_other_files_alone() {
     linked.serve().record("After");
     assert_has(real.ask("get_recent_events", json!({})), &["After"]);
     assert_eq!(linked.get("save/index/mine.md"), "Chapter one");
+}
+
+fn journal_bytes(save: &Save) -> usize {
+    let report = save.run(&["check"]);
+    report.split(" bytes of journal").next().unwrap().rsplit(' ').next().unwrap().parse().unwrap()
+}
+
+#[test]
+fn a_turn_costs_what_it_changed() {
+    let mut client = world();
+    let description: String = (0..900).map(|number| format!("Scar number {number} has its own story. ")).collect();
+    client.apply(json!([create("character", "Mara", json!({"description": description}))]));
+    client.ask("create_checkpoint", json!({"title": "Start", "playerRecap": "Whole."}));
+    let turn = |number: usize| {
+        let change = update("Mara", json!({"attributes": [{"name": "hp", "add": 1}], "append": "Another cut."}));
+        json!({"changes": [change], "requestId": number.to_string()})
+    };
+    let first = client.ask("apply_world_changes", turn(0));
+    for number in 1..100 {
+        client.ask("apply_world_changes", turn(number));
+    }
+    client.ask("rewind_world", json!({"steps": 50}));
+    let before = journal_bytes(&client.save);
+    assert!(before < 100 * 200, "{before}");
+    assert_eq!(client.ask("apply_world_changes", turn(0)), first);
+
+    client.ask("fork_world", json!({"name": "Then", "checkpointId": 1}));
+    assert_eq!(journal_bytes(&client.save), before);
+    // Each of the 100 stored answers has the description too.
+    client.save.run(&["compact"]);
+    assert!(fs::metadata(client.save.file()).unwrap().len() < 500_000);
 }

@@ -9,6 +9,10 @@ pub fn world() -> Client {
     Save::new().serve().with_world()
 }
 
+pub fn fixture(name: &str) -> std::path::PathBuf {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
+}
+
 pub fn merged(mut base: Value, more: Value) -> Value {
     base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     base
@@ -61,6 +65,18 @@ impl Client {
         self.ask("apply_world_changes", json!({"summary": summary}))
     }
 
+    /// Every public event's summary, newest first.
+    pub fn all_events(&mut self) -> Vec<String> {
+        let (mut summaries, mut before) = (Vec::new(), json!(0));
+        while !before.is_null() {
+            let mut page = self.ask("get_recent_events", json!({"limit": 100, "beforeId": before}));
+            let events = page["events"].as_array().unwrap();
+            summaries.extend(events.iter().map(|event| event["summary"].as_str().unwrap().to_owned()));
+            before = page["nextBeforeId"].take();
+        }
+        summaries
+    }
+
     #[track_caller]
     pub fn refuse_changes(&mut self, changes: Value) -> String {
         self.refusal("apply_world_changes", json!({"changes": changes}))
@@ -68,6 +84,36 @@ impl Client {
 }
 
 impl Save {
+    /// A save that holds a copy of a file in `tests/fixtures`.
+    pub fn of_fixture(name: &str) -> Self {
+        let save = Self::new();
+        save.put("save/save.redb", std::fs::read(fixture(name)).unwrap());
+        save
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        std::fs::read(self.file()).unwrap()
+    }
+
+    /// The names in a folder of the scratch folder, in order.
+    pub fn names_in(&self, folder: &str) -> Vec<String> {
+        let entries = std::fs::read_dir(self.scratch().join(folder)).into_iter().flatten();
+        let mut names: Vec<String> = entries.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+        names.sort();
+        names
+    }
+
+    /// Opens the file with redb itself, beside any servers.
+    pub fn database(&self) -> redb::Database {
+        redb::Builder::new().set_concurrency_mode(redb::ConcurrencyMode::MultiWriter).open(self.file()).unwrap()
+    }
+
+    pub fn set_header(&self, key: &str, value: u64) {
+        let transaction = self.database().begin_write().unwrap();
+        transaction.open_table(redb::TableDefinition::<&str, u64>::new("header")).unwrap().insert(key, value).unwrap();
+        transaction.commit().unwrap();
+    }
+
     /// Writes a file in the scratch folder.
     pub fn put(&self, name: &str, content: impl AsRef<[u8]>) {
         let path = self.scratch().join(name);
@@ -109,8 +155,8 @@ pub fn assert_lacks(text: impl ToString, parts: &[&str]) {
     }
 }
 
-/// A world with every kind of record. Each secret text has "hush" in it.
-pub fn furnish(client: &mut Client) {
+/// The first write of [`furnish`], and of format 1's fixture.
+pub fn first_batch() -> Value {
     let changes = json!([
         create("location", "Port", json!({"description": "Salt and tar."})),
         create("location", "The Eel", json!({"parentRef": "@Port", "tags": ["inn"]})),
@@ -132,8 +178,12 @@ pub fn furnish(client: &mut Client) {
         link("Osric", "hush loves", "Mara", json!({"secret": true, "knownBy": ["@Osric"]})),
     ]);
     let scene = json!({"title": "Last orders", "summary": "Rain.", "locationRef": "@The Eel", "participants": ["@Mara", "@Hush Spy"], "time": "dusk"});
-    let batch = json!({"changes": changes, "scene": scene, "summary": "The bell rang.", "gmSummary": "hush: Mara hid the coin.", "eventKnownBy": ["@Mara"], "requestId": "first"});
-    client.ask("apply_world_changes", batch);
+    json!({"changes": changes, "scene": scene, "summary": "The bell rang.", "gmSummary": "hush: Mara hid the coin.", "eventKnownBy": ["@Mara"], "requestId": "first"})
+}
+
+/// A world with every kind of record. Each secret text has "hush" in it.
+pub fn furnish(client: &mut Client) {
+    client.ask("apply_world_changes", first_batch());
     client.ask(
         "create_checkpoint",
         json!({"title": "Night one", "playerRecap": "A royal coin turned up.", "gmNotes": "hush: it is hers"}),
