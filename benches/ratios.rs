@@ -1,0 +1,195 @@
+//! What is promised as a ratio. Both sides are measured in turns, so that the machine's drift cancels out.
+//! `cargo bench --bench ratios -- write` runs the parts whose names have that word.
+
+mod support;
+
+use std::io::Write;
+use std::time::{Duration, Instant};
+
+use rand::prelude::*;
+use serde_json::{Value, json};
+
+use self::support::client::{Client, Save};
+use self::support::web::{Listener, head};
+use self::support::{Generator, name};
+
+const PARTS: [(&str, fn()); 3] = [("write", write), ("long campaign", long_campaign), ("crowd", crowd)];
+
+fn main() {
+    let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
+    for (name, part) in PARTS.into_iter().filter(|(name, _)| name.contains(&wanted)) {
+        println!("\n{name}: median and mean in ms, and the median's ratio to the first row's");
+        part();
+    }
+}
+
+fn timed<T>(work: impl FnOnce() -> T) -> Duration {
+    let start = Instant::now();
+    let _result = work();
+    start.elapsed()
+}
+
+fn compare(rounds: usize, sides: &mut [(&str, &mut dyn FnMut() -> Duration)]) {
+    let mut times = vec![Vec::new(); sides.len()];
+    for _ in 0..rounds {
+        for ((_, side), times) in sides.iter_mut().zip(&mut times) {
+            times.push(side().as_secs_f64() * 1_000.0);
+        }
+    }
+    times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
+    for ((label, _), own) in sides.iter().zip(&times) {
+        let (median, mean) = (own[rounds / 2], own.iter().sum::<f64>() / rounds as f64);
+        println!("  {label:52} {median:8.2} {mean:8.2} {:6.2}x", median / times[0][rounds / 2]);
+    }
+}
+
+/// One key, in the mode and with the durability of our own commits.
+fn bare_commits(path: &std::path::Path) -> impl FnMut() -> Duration + use<> {
+    let database = redb::Builder::new().set_concurrency_mode(redb::ConcurrencyMode::MultiWriter).create(path).unwrap();
+    move || {
+        timed(|| {
+            let transaction = database.begin_write().unwrap();
+            let table = redb::TableDefinition::<u64, u64>::new("bare");
+            transaction.open_table(table).unwrap().insert(1, rand::random::<u64>()).unwrap();
+            transaction.commit().unwrap();
+        })
+    }
+}
+
+fn write() {
+    for size in [1_000, 100_000] {
+        let mut generator = Generator::new(size);
+        let mut client = generator.world(size);
+        let save = client.save.clone();
+        save.run(&["backup", "copy"]);
+        let mut turn = || {
+            let turn = generator.turn(size);
+            timed(|| client.call("apply_world_changes", turn))
+        };
+        compare(
+            1_001,
+            &mut [
+                ("bare commit, in a copy of the save", &mut bare_commits(&save.scratch().join("copy/save.redb"))),
+                ("bare commit, in an empty file", &mut bare_commits(&save.scratch().join("empty.redb"))),
+                (&format!("a turn over stdio, {size} entities"), &mut turn),
+            ],
+        );
+    }
+}
+
+/// Twelve people with long descriptions. A turn wounds three, adds to a diary, and sets a scene.
+struct Table {
+    client: Client,
+    generator: Generator,
+    turn: u64,
+}
+
+impl Table {
+    fn after(turns: u64) -> Self {
+        let (mut client, mut generator) = (Save::new().serve().with_world(), Generator::new(turns));
+        for id in 1..=12 {
+            let description: Vec<String> = (0..2 + 4 * id).map(|_| generator.prose()).collect();
+            client.apply(json!([{"action": "create", "kind": "character", "name": name(id), "description": description.join(". ")}]));
+        }
+        let mut table = Self { client, generator, turn: 0 };
+        (0..turns).for_each(|_| _ = table.write());
+        table.recall();
+        table
+    }
+
+    fn write(&mut self) -> Duration {
+        let diary = format!("Diary {}", self.turn / 500);
+        if self.turn.is_multiple_of(500) {
+            self.client.apply(json!([{"action": "create", "kind": "note", "name": diary}]));
+        }
+        self.turn += 1;
+        let present = (1..=12).sample(&mut self.generator.rng, 3);
+        let wound = |id: &u64| json!({"action": "update", "entityId": id, "attributes": [{"name": "hp", "add": -1}]});
+        let entry = json!({"action": "update", "entityRef": format!("@{diary}"), "append": format!("{:.120}", self.generator.prose())});
+        let batch = json!({
+            "changes": present.iter().map(wound).chain([entry]).collect::<Value>(), "summary": self.generator.prose(),
+            "scene": {"title": "Later", "summary": self.generator.prose(), "participants": present},
+            "requestId": self.turn.to_string(), "brief": true,
+        });
+        timed(|| self.client.ask("apply_world_changes", batch))
+    }
+
+    fn question(&mut self) -> Value {
+        let text =
+            format!("I ask {} about {:.60}", name(self.generator.rng.random_range(1..=12)), self.generator.prose());
+        json!({"text": text})
+    }
+
+    /// After a write, as in play.
+    fn recall(&mut self) -> Duration {
+        self.write();
+        let question = self.question();
+        timed(|| self.client.ask("recall", question))
+    }
+
+    fn start(&mut self) -> Duration {
+        let question = self.question();
+        timed(|| {
+            let mut second = self.client.save.serve();
+            second.ask("recall", question);
+            second
+        })
+    }
+}
+
+fn long_campaign() {
+    let (mut short, mut long) = (Table::after(2_000), Table::after(20_000));
+    let measures: [(&str, fn(&mut Table) -> Duration, usize); 3] =
+        [("write", Table::write, 201), ("recall", Table::recall, 201), ("start and first recall", Table::start, 11)];
+    for (label, measure, rounds) in measures {
+        compare(
+            rounds,
+            &mut [
+                (&format!("{label}, 2,000 turns"), &mut || measure(&mut short)),
+                (&format!("{label}, 20,000 turns"), &mut || measure(&mut long)),
+            ],
+        );
+    }
+}
+
+/// The game master's recall while eight players ask long ones.
+fn crowd() {
+    let mut generator = Generator::new(1);
+    let save = generator.world(100_000).save.clone();
+    let arguments = ["--transport", "http", "--port", "0", "--token", "master", "--player-token", "player"];
+    let server = Listener::start(save.command(&arguments), false);
+    let call = |text: &str| {
+        let params = json!({"name": "recall", "arguments": {"worldId": 1, "text": text}});
+        json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params}).to_string()
+    };
+    let (short, long) =
+        (call("Who attacked the temple?"), call(&(0..30).map(|_| generator.prose()).collect::<String>()));
+    let master =
+        || timed(|| assert_eq!(server.request("POST /mcp", &["Authorization: Bearer master"], &short).status, 200));
+    let players = || {
+        let mut connections = [(); 8].map(|()| server.connect());
+        for connection in &mut connections {
+            let request = head("POST /mcp", &["Authorization: Bearer player"], long.len()) + &long;
+            connection.get_mut().write_all(request.as_bytes()).unwrap();
+        }
+        std::thread::sleep(Duration::from_millis(30));
+        connections
+    };
+    master();
+    compare(
+        21,
+        &mut [
+            ("alone", &mut &master),
+            ("just after eight have disconnected", &mut || {
+                drop(players());
+                std::thread::sleep(Duration::from_millis(30));
+                master()
+            }),
+            ("beside eight", &mut || {
+                let (mut connections, time) = (players(), master());
+                connections.iter_mut().for_each(|connection| drop(support::web::read_reply(connection)));
+                time
+            }),
+        ],
+    );
+}
