@@ -13,7 +13,8 @@ use self::support::client::{Client, Save};
 use self::support::web::{Listener, head};
 use self::support::{Generator, name};
 
-const PARTS: [(&str, fn()); 3] = [("write", write), ("long campaign", long_campaign), ("crowd", crowd)];
+const PARTS: [(&str, fn()); 4] =
+    [("write", write), ("off stage", off_stage), ("long campaign", long_campaign), ("crowd", crowd)];
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
@@ -75,6 +76,48 @@ fn write() {
             ],
         );
     }
+}
+
+/// Timers and hidden values, in a world that has 10,000 of each and in one that has ten.
+fn off_stage() {
+    const SIZE: u64 = 100_000;
+    let deed = |id: u64| {
+        let timers = [json!({"name": "Fuse", "in": format!("{} min", rand::random_range(1..1_000_000))})];
+        let attributes = [json!({"name": "hp", "add": -1})];
+        json!({"action": "update", "entityId": id, "offStage": true, "status": name(id), "attributes": attributes, "timers": timers})
+    };
+    let mut generator = Generator::new(1);
+    let [mut few, mut many] = [10, 10_000].map(|count: usize| {
+        let mut client = Generator::new(1).world(SIZE);
+        for ids in Vec::from_iter((SIZE / 2 + 1..=SIZE).take(count)).chunks(1_000) {
+            client.apply(ids.iter().copied().map(deed).collect());
+        }
+        client.ask("apply_world_changes", json!({"now": "day 300"}));
+        client
+    });
+    let recall = || json!({"maxTokens": 300});
+    compare(
+        501,
+        &mut [
+            ("recall, 10 timers", &mut || timed(|| few.ask("recall", recall()))),
+            ("recall, 10,000 timers", &mut || timed(|| many.ask("recall", recall()))),
+        ],
+    );
+    let mut turns = Generator::new(2);
+    compare(
+        1_001,
+        &mut [
+            ("a plain turn", &mut || {
+                let turn = generator.turn(SIZE);
+                timed(|| few.call("apply_world_changes", turn))
+            }),
+            ("off stage, with a timer, the clock advancing", &mut || {
+                let (change, summary) = (deed(turns.rng.random_range(1..=SIZE / 2)), turns.prose());
+                let turn = json!({"changes": [change], "gmSummary": summary, "advance": "10 min", "brief": true});
+                timed(|| many.ask("apply_world_changes", turn))
+            }),
+        ],
+    );
 }
 
 /// Twelve people with long descriptions. A turn wounds three, adds to a diary, and sets a scene.

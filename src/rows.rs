@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::campaign::{Reader, SceneView, Version, WorldInfo, Written};
+use crate::campaign::{Reader, Reminder, SceneView, Version, WorldInfo, Written};
 use crate::error::Result;
-use crate::model::{Attribute, Checkpoint, Entity, Event, Id, Link};
+use crate::model::{Attribute, Checkpoint, Entity, Event, Fact, Id, Kind, Link};
 
 /// Whether a value is worth a key.
 fn is_set(value: &Value) -> bool {
@@ -32,27 +32,38 @@ pub fn written<T>(written: Written<T>, row: impl FnOnce(&T) -> Value) -> Value {
     let mut row = row(&written.value);
     row["revision"] = written.revision.into();
     row["warnings"] = written.warnings.into();
-    row
+    with_optional(row, [("now", written.now.into())])
 }
 
 pub fn world(info: &WorldInfo) -> Value {
     let world = &info.world;
-    json!({
+    let row = json!({
         "id": info.id, "name": world.name, "description": world.description, "summary": world.summary,
         "current_scene_id": world.current_scene,
         "created_at": world.created_at.to_string(), "updated_at": info.updated_at.to_string(),
-    })
+    });
+    let calendar = world.clock.calendar.as_ref().map(|calendar| calendar.to_json());
+    with_optional(row, [("now", world.clock.show_now().into()), ("calendar", calendar.into())])
 }
 
-pub fn entity(world: Id, entity: &Entity) -> Value {
+pub fn entity(reader: &Reader, entity: &Entity) -> Result<Value> {
+    let mut timers = Vec::new();
+    for timer in &entity.timers {
+        timers.push(timer.to_json(reader.clock()?));
+    }
+    let mut told = Vec::new();
+    for character in entity.told_characters() {
+        let sees = beliefs(reader, entity, entity.told_to(character).collect(), Ok)?;
+        told.push(json!({"id": character, "name": reader.name_of(Some(character))?, "sees": sees}));
+    }
     let row = json!({
-        "id": entity.id, "world_id": world, "kind": entity.kind, "name": entity.name,
+        "id": entity.id, "world_id": reader.world_id(), "kind": entity.kind, "name": entity.name,
         "description": entity.description, "status": entity.status, "role": entity.role,
         "location_id": entity.location, "parent_id": entity.parent,
         "active": u8::from(entity.active), "secret": u8::from(entity.secret),
         "created_at": entity.created_at.to_string(), "updated_at": entity.updated_at.to_string(),
     });
-    with_optional(
+    Ok(with_optional(
         row,
         [
             ("aliases", json!(entity.aliases)),
@@ -62,13 +73,54 @@ pub fn entity(world: Id, entity: &Entity) -> Value {
             ("pinned", json!(entity.pinned)),
             ("holder_id", json!(entity.holder)),
             ("attributes", Attribute::values(&entity.attributes).into()),
+            ("bounds", Attribute::bounds(&entity.attributes).into()),
+            ("timers", timers.into()),
             ("knownBy", json!(entity.known_by)),
+            ("playersSee", players_see(reader, entity, |_| true)?),
+            ("told", told.into()),
         ],
-    )
+    ))
+}
+
+/// Of the hidden values, those that are `in_row`.
+pub fn players_see(reader: &Reader, entity: &Entity, in_row: impl Fn(&Fact) -> bool) -> Result<Value> {
+    let in_view = |id: Option<Id>| Ok(reader.as_player().name_of(id)?.and(id));
+    beliefs(reader, entity, entity.players_see().filter(|fact| in_row(fact)).collect(), in_view)
+}
+
+fn beliefs(
+    reader: &Reader,
+    entity: &Entity,
+    facts: Vec<&Fact>,
+    in_view: impl Fn(Option<Id>) -> Result<Option<Id>>,
+) -> Result<Value> {
+    if facts.is_empty() {
+        return Ok(Value::Null);
+    }
+    let mut row = Value::from(entity.beliefs_json(facts.iter().copied(), reader.clock()?));
+    for fact in facts {
+        match fact {
+            Fact::Active(active) => row["active"] = u8::from(*active).into(),
+            Fact::Whereabouts(believed) => {
+                row["location_id"] = in_view(believed.location)?.into();
+                if entity.kind == Kind::Item {
+                    row["holder_id"] = in_view(believed.holder)?.into();
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(row)
+}
+
+pub fn reminder(reader: &Reader, reminder: &Reminder) -> Result<Value> {
+    let Reminder { entity, entity_name, timer, secret } = reminder;
+    let row = json!({"id": entity, "entity": entity_name, "name": timer.name, "at": reader.clock()?.show(timer.at)});
+    Ok(with_optional(row, [("secret", json!(secret))]))
 }
 
 pub fn search_row(reader: &Reader, found: &Entity) -> Result<Value> {
-    let mut row = entity(reader.world_id(), found);
+    let mut row = entity(reader, found)?;
     row["location_name"] = reader.name_of(found.location)?.into();
     row["parent_name"] = reader.name_of(found.parent)?.into();
     Ok(with_optional(row, [("holder_name", reader.name_of(found.holder)?.into())]))
@@ -80,24 +132,29 @@ pub fn link(link: &Link, from: &str, to: &str) -> Value {
     with_optional(row, [("secret", json!(link.secret)), ("knownBy", json!(link.known_by))])
 }
 
-pub fn scene(world: Id, view: &SceneView) -> Value {
-    let scene = &view.scene;
-    let participant = |who: &Entity| json!({"id": who.id, "name": who.name, "role": who.role, "status": who.status});
+pub fn scene(reader: &Reader, view: &SceneView) -> Result<Value> {
+    let (scene, mut participants) = (&view.scene, Vec::new());
+    for who in &view.participants {
+        let believed = players_see(reader, who, |fact| matches!(fact, Fact::Role(_) | Fact::Status(_)))?;
+        let row = json!({"id": who.id, "name": who.name, "role": who.role, "status": who.status});
+        participants.push(with_optional(row, [("playersSee", believed)]));
+    }
     let row = json!({
-        "id": scene.id, "world_id": world, "title": scene.title, "summary": scene.summary,
+        "id": scene.id, "world_id": reader.world_id(), "title": scene.title, "summary": scene.summary,
         "location_id": scene.location, "location_name": view.location.as_ref().map(|place| &place.name),
         "created_at": scene.created_at.to_string(), "updated_at": scene.updated_at.to_string(),
-        "participants": view.participants.iter().map(participant).collect::<Value>(),
+        "participants": participants,
     });
-    with_optional(row, [("time", json!(scene.time))])
+    Ok(with_optional(row, [("time", json!(scene.time)), ("when", reader.when(scene.when)?.into())]))
 }
 
-pub fn event(world: Id, event: &Event) -> Value {
+pub fn event(reader: &Reader, event: &Event) -> Result<Value> {
     let row = json!({
-        "id": event.id, "world_id": world, "summary": event.summary,
+        "id": event.id, "world_id": reader.world_id(), "summary": event.summary,
         "secret": u8::from(event.secret), "created_at": event.created_at.to_string(),
     });
-    with_optional(row, [("time", json!(event.time)), ("knownBy", json!(event.known_by))])
+    let when = reader.when(event.when)?.into();
+    Ok(with_optional(row, [("time", json!(event.time)), ("when", when), ("knownBy", json!(event.known_by))]))
 }
 
 pub fn checkpoint(world: Id, checkpoint: &Checkpoint) -> Value {
@@ -109,12 +166,14 @@ pub fn checkpoint(world: Id, checkpoint: &Checkpoint) -> Value {
 }
 
 /// The fields of an entity's row that differ, each with its old and new value.
-pub fn changed_fields(version: &Version<Entity>) -> Vec<(String, Value, Value)> {
-    let [before, after]: [Map<String, Value>; 2] =
-        [&version.before, &version.after].map(|entity| match entity.as_ref().map(|entity| self::entity(0, entity)) {
+pub fn changed_fields(reader: &Reader, version: &Version<Entity>) -> Result<Vec<(String, Value, Value)>> {
+    let fields = |side: &Option<Entity>| -> Result<Map<String, Value>> {
+        Ok(match side.as_ref().map(|side| entity(reader, side)).transpose()? {
             Some(Value::Object(fields)) => fields,
             _ => Map::new(),
-        });
+        })
+    };
+    let (before, after) = (fields(&version.before)?, fields(&version.after)?);
     let fields = after.keys().chain(before.keys().filter(|field| !after.contains_key(*field)));
     let pairs =
         fields.filter(|field| !["id", "world_id", "created_at", "updated_at"].contains(&field.as_str())).map(|field| {
@@ -122,5 +181,5 @@ pub fn changed_fields(version: &Version<Entity>) -> Vec<(String, Value, Value)> 
             (field.clone(), from, to)
         });
     let is_unset = |value: &Value| value.is_null() || value == "";
-    pairs.filter(|(_, from, to)| from != to && !(is_unset(from) && is_unset(to))).collect()
+    Ok(pairs.filter(|(_, from, to)| from != to && !(is_unset(from) && is_unset(to))).collect())
 }

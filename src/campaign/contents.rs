@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::Reader;
 use crate::dice::Chance;
 use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Game, Id, Link, Scene, Timestamp, Turn, World};
+use crate::model::{Checkpoint, Entity, Event, Face, Game, Id, Link, Scene, Timestamp, Topic, Turn, World};
 use crate::store::{Edit, Past, Record, RecordKind, Revised, Transaction};
 
 /// Each list is in order of ID.
@@ -97,16 +97,16 @@ impl Contents {
 
         self.world.current_scene = scenes.one(self.world.current_scene);
         for entity in &mut self.entities {
-            [entity.location, entity.parent, entity.holder] =
-                [entity.location, entity.parent, entity.holder].map(|id| entities.one(id));
-            entity.known_by = entities.all(&entity.known_by);
+            entity.repoint(|id| entities.one(Some(id)));
         }
         for scene in &mut self.scenes {
             (scene.location, scene.participants) = (entities.one(scene.location), entities.all(&scene.participants));
         }
         for event in &mut self.events {
             event.known_by = if event.secret { entities.all(&event.known_by) } else { Vec::new() };
-            event.entities = entities.all(&event.entities);
+            event.public_entities.retain(|id| event.secret && event.entities.contains(id));
+            (event.entities, event.public_entities) =
+                (entities.all(&event.entities), entities.all(&event.public_entities));
         }
         for checkpoint in &mut self.checkpoints {
             (checkpoint.scene, checkpoint.event_cursor) =
@@ -118,7 +118,9 @@ impl Contents {
     /// How many pointers there are, to tell how many [`Self::renumber`] dropped.
     pub fn pointer_count(&self) -> usize {
         let of_entity = |entity: &Entity| {
-            [entity.location, entity.parent, entity.holder].iter().flatten().count() + entity.known_by.len()
+            let hidden = entity.hidden_on(&Topic::Whereabouts).and(entity.whereabouts(Face::Players).container());
+            let pointers = [entity.location, entity.parent, entity.holder, hidden].into_iter().flatten();
+            pointers.count() + entity.known_by.len() + entity.told_characters().len()
         };
         let of_scene = |scene: &Scene| scene.location.iter().len() + scene.participants.len();
         let of_link = |link: &Link| 1 + link.known_by.len();

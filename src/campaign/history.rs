@@ -22,6 +22,7 @@ pub enum Target {
 pub struct Rewound {
     pub revision: u64,
     pub previous_revision: u64,
+    pub now: Option<String>,
     /// Newest first.
     pub undone: Vec<String>,
     pub undone_count: usize,
@@ -41,14 +42,14 @@ impl Campaign {
             let name = data.require::<World>(0)?.name;
             let undone = transaction.rewind(world, revision)?;
 
-            let old_name = transaction.snapshot().world(world)?.require::<World>(0)?.name;
+            let World { name: old_name, clock, .. } = transaction.snapshot().world(world)?.require(0)?;
             if old_name != name && free_name(transaction.snapshot(), &old_name, Some(world)).is_err() {
                 refuse!("The rewind would bring back the name \"{old_name}\", which is now taken. Rename the other world first.");
             }
             let undone_count = undone.len();
             let undone = undone.into_iter().take(UNDONE_SHOWN).map(|undone| undone.summary).collect();
             // The first revision is never undone, so a retry never rewinds again.
-            let answer = answer(Rewound { revision, previous_revision, undone, undone_count });
+            let answer = answer(Rewound { revision, previous_revision, now: clock.show_now(), undone, undone_count });
             Ok(Answered { revision: FIRST_REVISION, answer })
         })
     }

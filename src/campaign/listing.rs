@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::reader::{Reader, View};
 use crate::error::Result;
-use crate::model::{Entity, Id, Kind};
-use crate::store::{Class, Index, Listed, Shelf, tag_owner};
+use crate::model::{Entity, Face, Id, Kind};
+use crate::store::{Class, Index, Listed, Part, Shelf, lists_of, sort_name, tag_owner};
 
 #[derive(Clone, Copy)]
 pub enum List<'a> {
@@ -20,7 +20,7 @@ pub enum List<'a> {
 }
 
 impl List<'_> {
-    fn shelf(self) -> Shelf {
+    pub(super) fn shelf(self) -> Shelf {
         match self {
             Self::All => Index::Roster.whole(),
             Self::Pinned => Index::Pinned.whole(),
@@ -74,26 +74,39 @@ pub(super) fn merged<'a, T: Ord + 'a>(mut streams: Vec<Stream<'a, T>>) -> Stream
 }
 
 impl Reader<'_> {
-    fn classes(&self, list: List, filter: Filter) -> Result<Vec<(Class, u64)>> {
-        let mut classes = self.data.classes(list.shelf())?;
-        classes.retain(|&(class, _)| filter.admits(class) && self.secrecies().contains(&class.secret));
-        Ok(classes)
+    fn parts(&self, list: List, filter: Filter) -> Result<Vec<Part>> {
+        let mut parts = self.data.parts(list.shelf(), self.face())?;
+        parts.retain(|part| filter.admits(part.class) && self.secrecies().contains(&part.class.secret));
+        Ok(parts)
     }
 
-    fn places_of(&self, list: List, class: Class) -> Result<Stream<'_, Place>> {
-        let listed = self.data.listed_from(list.shelf().class(class), "")?;
-        let in_view =
-            listed.filter(move |entry| entry.as_ref().map_or(true, |entry| self.sees_entity(entry.id, class.secret)));
+    fn places_of(&self, &Part { shelf, class, .. }: &Part) -> Result<Stream<'_, Place>> {
+        let is_left_out = move |entry: &Listed| !self.sees_entity(entry.id, class.secret) || self.is_retold(entry.id);
+        let in_view = self.data.listed_from(shelf, "")?.filter(move |entry| !entry.as_ref().is_ok_and(is_left_out));
         Ok(Box::new(in_view.map(move |entry| Ok((class.kind, entry?)))))
+    }
+
+    /// Those of a character's retold entities that `face` has in a list.
+    fn retold_in(&self, list: List, filter: Filter, face: Face) -> impl Iterator<Item = &Entity> {
+        let shelf = list.shelf();
+        self.retold().filter(move |entity| {
+            lists_of(entity, face).iter().any(|&(own, class)| own == shelf && filter.admits(class))
+        })
     }
 
     /// The caller vouches that a list's owner is in view.
     pub(super) fn places(&self, lists: &[List], filter: Filter) -> Result<Stream<'_, Place>> {
-        let mut streams = Vec::new();
+        let (mut streams, mut retold) = (Vec::new(), Vec::new());
         for &list in lists {
-            for (class, _) in self.classes(list, filter)? {
-                streams.push(self.places_of(list, class)?);
+            for part in self.parts(list, filter)? {
+                streams.push(self.places_of(&part)?);
             }
+            let place = |entity: &Entity| (entity.kind, Listed { text: sort_name(entity), id: entity.id });
+            retold.extend(self.retold_in(list, filter, self.face()).map(place));
+        }
+        if !retold.is_empty() {
+            retold.sort_unstable();
+            streams.push(Box::new(retold.into_iter().map(Ok)));
         }
         Ok(merged(streams))
     }
@@ -134,10 +147,11 @@ impl Reader<'_> {
     }
 
     fn secret_places(&self) -> Result<Vec<Id>> {
-        let shelves = [false, true].map(|active| Class { kind: Kind::Location, secret: true, active });
         let mut ids = Vec::new();
-        for class in shelves {
-            ids.extend(self.places_of(List::All, class)?.map(|place| Ok(place?.1.id)).collect::<Result<Vec<_>>>()?);
+        for part in self.parts(List::All, Filter::kind(Kind::Location))?.iter().filter(|part| part.class.secret) {
+            for place in self.places_of(part)? {
+                ids.push(place?.1.id);
+            }
         }
         Ok(ids)
     }
@@ -145,10 +159,12 @@ impl Reader<'_> {
     pub fn count(&self, lists: &[List], filter: Filter) -> Result<usize> {
         let mut total = 0;
         for &list in lists {
-            for (class, count) in self.classes(list, filter)? {
-                let partly_known = class.secret && matches!(self.view, View::Character { .. });
-                total += if partly_known { self.places_of(list, class)?.count() } else { count as usize };
+            for part in self.parts(list, filter)? {
+                let partly_known = part.class.secret && matches!(self.view, View::Character { .. });
+                total += if partly_known { self.places_of(&part)?.count() } else { part.size as usize };
             }
+            let counted_above = self.retold_in(list, filter, Face::Players).filter(|entity| !entity.secret).count();
+            total = (total + self.retold_in(list, filter, self.face()).count()).saturating_sub(counted_above);
         }
         Ok(total)
     }

@@ -12,6 +12,7 @@ mod reader;
 mod request;
 mod shown;
 mod timeline;
+mod timers;
 mod turns;
 mod upkeep;
 mod warnings;
@@ -27,8 +28,9 @@ pub use self::listing::{Filter, List};
 pub use self::lookup::{EntityQuery, Wording};
 pub use self::reader::{Audience, Reader, SceneView, WorldInfo};
 pub use self::timeline::EventQuery;
+pub use self::timers::{Reminder, Reminders};
 pub use self::turns::{DEFAULT_WORLD, NewTurn};
-pub use self::worlds::{NewCheckpoint, WorldFields, Written};
+pub use self::worlds::{NewCalendar, NewCheckpoint, WorldFields, Written};
 
 pub use crate::store::{FILE_NAME, Restored, RestoredWorld, Revision, Version};
 

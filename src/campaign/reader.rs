@@ -1,10 +1,13 @@
 //! The one read path: a [`Reader`] returns only what its view may see.
 
-use std::collections::HashSet;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 
 use crate::dice::Chance;
 use crate::error::{At, Result};
-use crate::model::{Checkpoint, Entity, Event, Game, Id, Kind, Link, Scene, Timestamp, Turn, World, limits, text};
+use crate::model::{
+    Checkpoint, Clock, Entity, Event, Face, Game, Id, Kind, Link, Moment, Scene, Timestamp, Turn, World, limits, text,
+};
 use crate::search::Sight;
 use crate::store::{Index, Scan, WorldData};
 
@@ -19,13 +22,20 @@ pub enum Audience {
 
 pub(super) enum View {
     Player,
-    Character { id: Id, known_entities: HashSet<Id> },
+    Character {
+        id: Id,
+        known_entities: HashSet<Id>,
+        /// The entities in view of which it was told a hidden value, as stored. The indexes have them
+        /// where players believe them to be.
+        told_of: HashMap<Id, Entity>,
+    },
     GameMaster,
 }
 
 pub struct Reader<'a> {
     pub(super) data: WorldData<'a>,
     pub(super) view: View,
+    clock: OnceCell<Clock>,
 }
 
 pub struct WorldInfo {
@@ -51,19 +61,68 @@ impl<'a> Reader<'a> {
                 // The character may be a secret, but the suggestions in a refusal may not be.
                 let find = |reader: Self| reader.find(reference, &[Kind::Character]);
                 let id = find(Self::game_master(data)).or_else(|_| find(Self::player(data))).at("asCharacter")?.id;
-                let known_entities = data.ids(Index::KnownEntities.of(id))?.into_iter().chain([id]).collect();
-                View::Character { id, known_entities }
+                let known_entities: HashSet<Id> =
+                    data.ids(Index::KnownEntities.of(id))?.into_iter().chain([id]).collect();
+                let mut told_of = HashMap::new();
+                for other in data.ids(Index::ToldTo.of(id))? {
+                    let entity: Entity = data.require(other)?;
+                    if !entity.secret || known_entities.contains(&other) {
+                        told_of.insert(other, entity);
+                    }
+                }
+                View::Character { id, known_entities, told_of }
             }
         };
-        Ok(Self { data, view })
+        Ok(Self::in_view(data, view))
+    }
+
+    fn in_view(data: WorldData<'a>, view: View) -> Self {
+        Self { data, view, clock: OnceCell::new() }
     }
 
     pub(super) fn game_master(data: WorldData<'a>) -> Self {
-        Self { data, view: View::GameMaster }
+        Self::in_view(data, View::GameMaster)
     }
 
     pub(super) fn player(data: WorldData<'a>) -> Self {
-        Self { data, view: View::Player }
+        Self::in_view(data, View::Player)
+    }
+
+    /// The same world in the narrowest view.
+    pub fn as_player(&self) -> Self {
+        Self::player(self.data)
+    }
+
+    pub(super) fn face(&self) -> Face {
+        match self.view {
+            View::Player => Face::Players,
+            View::Character { id, .. } => Face::Character(id),
+            View::GameMaster => Face::Truth,
+        }
+    }
+
+    /// The entities, as stored, that this view may place otherwise than the indexes do.
+    pub(super) fn retold(&self) -> impl Iterator<Item = &Entity> {
+        let told_of = if let View::Character { told_of, .. } = &self.view { Some(told_of.values()) } else { None };
+        told_of.into_iter().flatten()
+    }
+
+    pub(super) fn is_retold(&self, entity: Id) -> bool {
+        matches!(&self.view, View::Character { told_of, .. } if told_of.contains_key(&entity))
+    }
+
+    pub fn clock(&self) -> Result<&Clock> {
+        if let Some(clock) = self.clock.get() {
+            return Ok(clock);
+        }
+        let clock = self.show_world(self.data.require(0)?).clock;
+        Ok(self.clock.get_or_init(|| clock))
+    }
+
+    /// A moment as answers show it.
+    pub fn when(&self, moment: Option<Moment>) -> Result<Option<String>> {
+        let Some(moment) = moment else { return Ok(None) };
+        Ok(Some(self.clock()?.show(moment)))
     }
 
     pub fn world_id(&self) -> Id {
@@ -184,7 +243,9 @@ impl<'a> Reader<'a> {
         Ok(match &self.view {
             View::Player => Sight::Player,
             View::GameMaster => Sight::GameMaster,
-            View::Character { id, known_entities } => Sight::Character {
+            View::Character { id, known_entities, told_of } => Sight::Character {
+                id: *id,
+                told_of: told_of.keys().copied().collect(),
                 entities: known_entities.clone(),
                 events: self.data.ids(Index::KnownEvents.of(*id))?.into_iter().collect(),
             },

@@ -36,6 +36,7 @@ impl Reader<'_> {
             description: stored.description,
             summary: stored.summary,
             current_scene: stored.current_scene,
+            clock: stored.clock,
             created_at: stored.created_at,
         }
     }
@@ -44,6 +45,7 @@ impl Reader<'_> {
         if !self.sees_entity(stored.id, stored.secret) {
             return Ok(None);
         }
+        let stored = if self.is_game_master() { stored } else { stored.into_face(self.face()) };
         Ok(Some(Entity {
             id: stored.id,
             kind: stored.kind,
@@ -61,6 +63,8 @@ impl Reader<'_> {
             tags: stored.tags,
             triggers: stored.triggers,
             attributes: stored.attributes,
+            timers: stored.timers,
+            hidden: self.for_game_master(stored.hidden),
             gm_notes: self.for_game_master(stored.gm_notes),
             known_by: self.for_game_master(stored.known_by),
             created_at: stored.created_at,
@@ -89,7 +93,10 @@ impl Reader<'_> {
             secret: stored.secret,
             known_by: self.for_game_master(stored.known_by),
             entities: self.for_game_master(stored.entities),
+            public_entities: self.for_game_master(stored.public_entities),
+            rolls: stored.rolls,
             time: stored.time,
+            when: stored.when,
             created_at: stored.created_at,
         })
     }
@@ -102,6 +109,7 @@ impl Reader<'_> {
             location: self.pointer(stored.location)?,
             participants: self.pointers(&stored.participants)?,
             time: stored.time,
+            when: stored.when,
             created_at: stored.created_at,
             updated_at: stored.updated_at,
         })

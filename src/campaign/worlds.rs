@@ -4,13 +4,15 @@ use super::warnings::Warnings;
 use super::{Audience, Campaign, Reader, WorldInfo};
 use crate::dice::Chance;
 use crate::error::{At, Result, not_found, refuse};
-use crate::model::{Checkpoint, Event, Id, World, limits, text};
+use crate::model::{Calendar, Checkpoint, Event, Id, Month, RecordedRoll, Scene, World, limits, text};
 use crate::store::{Edit, RecordKind, Revised, Snapshot, Transaction};
 
 /// What a write made.
 pub struct Written<T> {
     pub value: T,
     pub revision: u64,
+    /// The world's clock, once it is set.
+    pub now: Option<String>,
     pub warnings: Vec<String>,
 }
 
@@ -19,6 +21,22 @@ pub struct WorldFields {
     pub name: Option<String>,
     pub description: Option<String>,
     pub summary: Option<String>,
+    pub calendar: Option<NewCalendar>,
+}
+
+pub struct NewCalendar {
+    /// Left as they are, if there are none.
+    pub months: Vec<Month>,
+    pub first_day: Option<String>,
+}
+
+impl NewCalendar {
+    /// What is not given stays as `old` has it.
+    fn replacing(self, old: Option<&Calendar>) -> Result<Calendar> {
+        let months =
+            if self.months.is_empty() { old.map(|old| old.months().into()).unwrap_or_default() } else { self.months };
+        Calendar::new(months, self.first_day.or_else(|| Some(old?.date_of(1))).as_deref())
+    }
 }
 
 impl WorldFields {
@@ -76,7 +94,12 @@ pub(super) fn found_world(transaction: &mut Transaction, fields: WorldFields) ->
 
 pub(super) fn written_world(transaction: &Transaction, id: Id, warnings: Warnings) -> Result<Written<WorldInfo>> {
     let value = Reader::game_master(transaction.snapshot().world(id)?).world()?;
-    Ok(Written { revision: value.revision, value, warnings: warnings.into_messages() })
+    Ok(Written {
+        revision: value.revision,
+        now: value.world.clock.show_now(),
+        value,
+        warnings: warnings.into_messages(),
+    })
 }
 
 /// Makes one revision of a world, and collects its warnings.
@@ -87,16 +110,17 @@ pub(super) fn revise<T>(
 ) -> Result<Written<T>> {
     let mut warnings = Warnings::default();
     let (value, revision) = transaction.revise(world, |edit| make(edit, &mut warnings))?;
-    Ok(Written { value, revision, warnings: warnings.into_messages() })
+    let now = transaction.snapshot().world(world)?.require::<World>(0)?.clock.show_now();
+    Ok(Written { value, revision, now, warnings: warnings.into_messages() })
 }
 
-/// Stores an event at the current scene's time.
+/// Stores an event at the clock's moment and the current scene's time.
 pub(super) fn record_event(edit: &mut Edit, event: Event) -> Result<Id> {
-    let data = edit.data();
-    let scene = data.require::<World>(0)?.current_scene.map_or(Ok(None), |id| data.get::<crate::model::Scene>(id))?;
+    let world: World = edit.data().require(0)?;
+    let scene = world.current_scene.map_or(Ok(None), |id| edit.data().get::<Scene>(id))?;
     let time = scene.map(|scene| scene.time).unwrap_or_default();
     let id = edit.next_id(RecordKind::Event)?;
-    edit.put(&Event { id, time, created_at: edit.now(), ..event })?;
+    edit.put(&Event { id, time, when: world.clock.now, created_at: edit.now(), ..event })?;
     Ok(id)
 }
 
@@ -145,6 +169,9 @@ impl Campaign {
                     *field = text;
                 }
             }
+            if let Some(new) = fields.calendar {
+                world.clock.calendar = Some(new.replacing(world.clock.calendar.as_ref()).within("calendar")?);
+            }
             transaction.revise(id, |edit| {
                 edit.put(&world)?;
                 Ok(Revised { value: (), summary: "Updated the world".into() })
@@ -169,14 +196,15 @@ impl Campaign {
         Ok(name)
     }
 
-    /// Records an event that changes nothing else.
-    pub fn record(&self, world: Id, summary: String, secret: bool) -> Result<Written<Id>> {
+    /// Records rolls as one event, and returns its ID.
+    pub fn record_rolls(&self, world: Id, rolls: Vec<RecordedRoll>, secret: bool) -> Result<Written<Id>> {
+        let summary = RecordedRoll::summary(&rolls);
         self.revise(world, |edit, warnings| {
             if !secret {
                 warnings.check_public_text(edit.data(), "The event", &summary)?;
             }
             let short = in_short(&summary);
-            let value = record_event(edit, Event { summary, secret, ..Event::default() })?;
+            let value = record_event(edit, Event { summary, secret, rolls, ..Event::default() })?;
             Ok(Revised { value, summary: short })
         })
     }

@@ -126,6 +126,19 @@ pub fn run(place: &Place) -> Result<()> {
         client.call("get_entity", wren)?["entity"]["attributes"]["hp"]
     ))?;
 
+    say("\n6. A theft happens off stage. The record is true, and players notice nothing.")?;
+    client.show("apply_world_changes", in_world(script["deed"].take()))?;
+    for (who, sees_secrets) in [("The game master", true), ("A player", false)] {
+        let page =
+            client.call("get_entity", in_world(json!({"ref": "Green lantern", "includeSecrets": sees_secrets})))?;
+        say(format_args!("   {who} finds the lantern with {}.", page["entity"]["holder_name"]))?;
+    }
+
+    say("\n7. Time passes, and a deadline comes due. The last rewind puts the clock back for your own game.")?;
+    answer(&client.call("recall", in_world(json!({})))?["upcoming"])?;
+    answer(&client.show("apply_world_changes", in_world(json!({"advance": "4 days"})))?)?;
+    answer(&client.show("rewind_world", in_world(json!({"steps": 1})))?)?;
+
     let program = std::env::current_exe().map_err(failed)?;
     let prefix = format!("\"{}\" --db \"{}\"", program.display(), place.directory.display());
     say(format_args!(

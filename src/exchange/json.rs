@@ -4,18 +4,20 @@
 use std::collections::{HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::fields::{field, squeezed, text_of};
+use super::forms::Form;
 use super::{Import, Report};
 use crate::campaign::Contents;
 use crate::error::{Error, Result, refusal, refuse};
-use crate::model::{self, Attribute, Id, Kind, Scalar, Timestamp, text};
+use crate::model::{self, Attribute, Clock, Hidden, Id, Kind, Moment, Scalar, Timer, Timestamp, text};
 
 const FORMAT: &str = "rpg-worldstate";
-const VERSION: u64 = 1;
+/// A world that needs nothing of this version is written as version 1, which more programs read.
+const VERSION: u64 = 2;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 struct Time(Timestamp);
 
 impl Default for Time {
@@ -74,20 +76,45 @@ impl Converts<bool> for Option<bool> {
     }
 }
 
-impl Converts<Vec<Attribute>> for Map<String, Value> {
-    fn from_stored(stored: Vec<Attribute>) -> Self {
-        stored.into_iter().map(|attribute| (attribute.name, attribute.value.to_json())).collect()
+/// A stored value in its written form.
+#[derive(Default, PartialEq)]
+struct Written<T>(T);
+
+impl<T: Form> Serialize for Written<T> {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.write().serialize(serializer)
+    }
+}
+
+impl<'de, T: Form> Deserialize<'de> for Written<T> {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let refused = |error: Error| serde::de::Error::custom(error.to_string().trim_end_matches('.'));
+        T::read(&Value::deserialize(deserializer)?).map(Self).map_err(refused)
+    }
+}
+
+impl<T> Converts<T> for Written<T> {
+    fn from_stored(stored: T) -> Self {
+        Self(stored)
     }
 
-    fn into_stored(self) -> Vec<Attribute> {
-        let scalar = |value: Value| {
-            if let Value::String(text) = value { Scalar::Text(text) } else { Scalar::parse(&value.to_string()) }
-        };
-        self.into_iter()
-            .filter(|(_, value)| !value.is_null())
-            .map(|(name, value)| Attribute { name, value: scalar(value) })
-            .collect()
+    fn into_stored(self) -> T {
+        self.0
     }
+}
+
+impl Converts<Vec<model::RecordedRoll>> for Vec<RecordedRoll> {
+    fn from_stored(stored: Vec<model::RecordedRoll>) -> Self {
+        each(stored)
+    }
+
+    fn into_stored(self) -> Vec<model::RecordedRoll> {
+        each(self)
+    }
+}
+
+fn is_empty<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Converts<Option<model::Check>> for Option<Check> {
@@ -101,44 +128,61 @@ impl Converts<Option<model::Check>> for Option<Check> {
 }
 
 /// Declares each record of the file beside the stored type of the same name. A stored field must
-/// be listed, or named after `without`, so that none can be forgotten.
+/// be listed, or named after `without`, so that none can be forgotten. Those after `and` came with
+/// version 2, and are left out while they are empty.
 macro_rules! records {
-    ($($name:ident { $($field:ident: $kind:ty),* } $(without $unwritten:ident)?;)*) => {
+    ($($name:ident { $($field:ident: $kind:ty),* } $(and { $($later:ident: $later_kind:ty),* })? $(without $unwritten:ident)?;)*) => {
         $(
-            #[derive(Default, Serialize, Deserialize)]
+            #[derive(Default, PartialEq, Serialize, Deserialize)]
             #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
-            struct $name { $($field: $kind),* }
+            struct $name { $($field: $kind,)* $($(#[serde(skip_serializing_if = "is_empty")] $later: $later_kind,)*)? }
+
+            $(impl $name {
+                fn fits_version_1(&self) -> bool {
+                    $(is_empty(&self.$later))&&*
+                }
+            })?
 
             impl From<model::$name> for $name {
                 fn from(stored: model::$name) -> Self {
-                    Self { $($field: Converts::from_stored(stored.$field)),* }
+                    Self {
+                        $($field: Converts::from_stored(stored.$field),)*
+                        $($($later: Converts::from_stored(stored.$later),)*)?
+                    }
                 }
             }
 
             impl From<$name> for model::$name {
                 fn from(written: $name) -> Self {
-                    Self { $($field: written.$field.into_stored(),)* $($unwritten: 0)? }
+                    Self {
+                        $($field: written.$field.into_stored(),)*
+                        $($($later: written.$later.into_stored(),)*)?
+                        $($unwritten: 0)?
+                    }
                 }
             }
         )*
-        const RECORD_FIELDS: &[&str] = &[$($(stringify!($field)),*),*];
+        const RECORD_FIELDS: &[&str] = &[$($(stringify!($field),)* $($(stringify!($later),)*)?)*];
     };
 }
 
 records! {
-    World { name: String, description: String, summary: String, current_scene: Option<Id>, created_at: Time };
+    World { name: String, description: String, summary: String, current_scene: Option<Id>, created_at: Time }
+        and { clock: Written<Clock> };
     Entity {
         id: Id, kind: Kind, name: String, description: String, status: String, role: String,
         location: Option<Id>, parent: Option<Id>, holder: Option<Id>, active: Option<bool>, secret: bool, pinned: bool,
-        aliases: Vec<String>, tags: Vec<String>, triggers: Vec<String>, attributes: Map<String, Value>,
+        aliases: Vec<String>, tags: Vec<String>, triggers: Vec<String>, attributes: Written<Vec<Attribute>>,
         gm_notes: String, known_by: Vec<Id>, created_at: Time, updated_at: Time
-    };
+    } and { timers: Written<Vec<Timer>>, hidden: Written<Vec<Hidden>> };
     Link { from: Id, to: Id, relation: String, secret: bool, known_by: Vec<Id> } without id;
     Scene {
         id: Id, title: String, summary: String, location: Option<Id>, participants: Vec<Id>, time: String,
         created_at: Time, updated_at: Time
-    };
-    Event { id: Id, summary: String, secret: bool, known_by: Vec<Id>, entities: Vec<Id>, time: String, created_at: Time };
+    } and { when: Written<Option<Moment>> };
+    Event { id: Id, summary: String, secret: bool, known_by: Vec<Id>, entities: Vec<Id>, time: String, created_at: Time }
+        and { when: Written<Option<Moment>>, public_entities: Vec<Id>, rolls: Vec<RecordedRoll> };
+    RecordedRoll { notation: String, reason: String, outcome: String };
     Checkpoint {
         id: Id, title: String, player_recap: String, gm_notes: String, scene: Option<Id>, event_cursor: Option<Id>,
         created_at: Time
@@ -149,7 +193,7 @@ records! {
     Game { summary: String, summarized_through: u64, last_check_turn: u64 };
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Check {
     roll: u8,
@@ -177,7 +221,7 @@ fn each<A, B: From<A>>(list: Vec<A>) -> Vec<B> {
 }
 
 pub fn write(contents: Contents) -> Result<String> {
-    let file = File {
+    let mut file = File {
         format: FORMAT.into(),
         version: VERSION,
         updated_at: Time(contents.updated_at),
@@ -190,6 +234,14 @@ pub fn write(contents: Contents) -> Result<String> {
         turns: each(contents.turns),
         game: contents.game.into(),
     };
+    let is_plain = |attribute: &Attribute| attribute.value.is_some() && !attribute.is_bounded();
+    if file.world.fits_version_1()
+        && file.entities.iter().all(|entity| entity.fits_version_1() && entity.attributes.0.iter().all(is_plain))
+        && file.scenes.iter().all(Scene::fits_version_1)
+        && file.events.iter().all(Event::fits_version_1)
+    {
+        file.version = 1;
+    }
     serde_json::to_string_pretty(&file).map(|json| json + "\n").map_err(|cause| Error::io("write JSON", cause))
 }
 
@@ -199,9 +251,9 @@ pub fn is_ours(value: &Value) -> bool {
 
 pub fn read(value: Value, file_name: &str) -> Result<Import> {
     let version = text_of(field(&value, &["version"]));
-    if version.parse() != Ok(VERSION as f64) {
+    if !(1..=VERSION).any(|known| version.parse() == Ok(known as f64)) {
         refuse!(
-            "It has version \"{version}\" of our JSON format, and this rpg-worldstate reads version {VERSION}. Upgrade rpg-worldstate."
+            "It has version \"{version}\" of our JSON format, and this rpg-worldstate reads up to version {VERSION}. Upgrade rpg-worldstate."
         );
     }
     let camel_case = |field: &&str| {
@@ -234,6 +286,7 @@ pub fn read(value: Value, file_name: &str) -> Result<Import> {
     {
         refuse!("turns: Turn {at} is missing, or has a difficulty above 20.");
     }
+    contents.entities.iter_mut().for_each(model::Entity::drop_unset_attributes);
     contents.game.summarized_through = contents.game.summarized_through.min(contents.turns.len() as u64);
     let mut report = Report::new("rpg-worldstate JSON");
     let mut seen = HashSet::new();
@@ -259,13 +312,13 @@ fn in_order<T>(list: &str, rows: &mut [T], id: impl Fn(&T) -> Id) -> Result<()> 
     }
 }
 
-/// With keys in the format's spelling, and without nulls. Attribute names are the user's own.
+/// With keys in the format's spelling, and without nulls. The names of attributes and timers are the user's own.
 fn respelled(value: Value, spellings: &HashMap<String, String>) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(|item| respelled(item, spellings)).collect(),
         Value::Object(fields) => {
             let respell = |(key, value): (String, Value)| match squeezed(&key) {
-                key if key == "attributes" => (key, value),
+                key if ["attributes", "timers", "hidden"].contains(&key.as_str()) => (key, value),
                 key if key == "kind" => (key, text_of(&value).to_lowercase().into()),
                 key => (spellings.get(&key).cloned().unwrap_or(key), respelled(value, spellings)),
             };

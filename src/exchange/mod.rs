@@ -4,6 +4,7 @@ mod decode;
 mod draft;
 mod export;
 mod fields;
+mod forms;
 mod json;
 mod memory;
 mod report;
@@ -19,7 +20,7 @@ pub use self::report::Report;
 
 use crate::campaign::{Arrival, Contents};
 use crate::error::{At, Result, refusal, refuse};
-use crate::model::{Id, text};
+use crate::model::{Event, Id, text};
 
 /// For any one file that is not a SQLite save.
 const FILE_BYTES: u64 = 1 << 30;
@@ -92,7 +93,7 @@ impl Import {
     pub fn make_secret(&mut self) {
         for (_, contents) in &mut self.worlds {
             contents.entities.iter_mut().for_each(|entity| entity.secret = true);
-            contents.events.iter_mut().for_each(|event| event.secret = true);
+            contents.events.iter_mut().for_each(Event::hide);
         }
     }
 

@@ -3,12 +3,13 @@
 use serde_json::{Map, Number, Value, json};
 
 use crate::error::{Error, Result, refusal, refuse};
+use crate::model::schema::UNSET_WHEN_EMPTY;
 use crate::model::{limits, text};
 
 /// Where `""` is a value. For any other optional argument it means "not given".
 const MAY_BE_EMPTY: [&str; 7] = ["name", "description", "summary", "status", "role", "gmNotes", "value"];
 const NAMES: [&str; 6] = ["name", "aliases", "tag", "tags", "relation", "requestId"];
-const REFS: [&str; 6] = ["ref", "knownBy", "eventKnownBy", "participants", "within", "asCharacter"];
+const REFS: [&str; 8] = ["ref", "about", "tell", "knownBy", "eventKnownBy", "participants", "within", "asCharacter"];
 
 /// Nulls are kept, because a null `locationId` has a meaning.
 pub fn coerce(arguments: Value, schema: &Value) -> Result<Value> {
@@ -109,6 +110,7 @@ fn array(value: Value, schema: &Value, name: &str, path: &str) -> Result<Value> 
     let items = match unquoted(value) {
         Value::Array(items) => items,
         Value::Object(fields) if name == "attributes" => attribute_list(fields),
+        Value::Object(fields) if name == "timers" && !fields.contains_key("name") => by_name(fields, "in"),
         Value::String(broken) if broken.trim_start().starts_with('[') => {
             refuse!("{path}: It must be an array. This string is not valid JSON.")
         }
@@ -130,9 +132,14 @@ fn attribute_list(fields: Map<String, Value>) -> Vec<Value> {
     {
         return vec![fields.into()];
     }
+    by_name(fields, "value")
+}
+
+/// Each field as a change with its name. A plain value goes under `key`.
+fn by_name(fields: Map<String, Value>, key: &str) -> Vec<Value> {
     let change = |(name, value): (String, Value)| match value {
         Value::Object(change) => change.into_iter().chain([("name".into(), name.into())]).collect(),
-        value => json!({"name": name, "value": value}),
+        value => json!({"name": name, key: value}),
     };
     // Too many stay too many, because the message may have had more than it kept.
     let is_too_long = fields.len() > limits::LIST;
@@ -168,15 +175,32 @@ fn object(fields: Map<String, Value>, schema: &Value, path: &str) -> Result<Valu
 
 /// What clients put in an optional argument that they do not use.
 fn means_absent(value: &Value, property: &Value, name: &str) -> bool {
+    if property[UNSET_WHEN_EMPTY] == true && is_empty(value, property["type"] == "string" && !is_ref(name)) {
+        return true;
+    }
     let is_id = property["type"] == "integer"
         && (name.ends_with("Id") || ["steps", "revision", "beforeRevision"].contains(&name));
     let is_hollow = |fields: &Map<String, Value>| {
-        fields.values().all(|field| field.is_null() || is_blank(field) || *field == json!([]))
+        fields.values().all(|field| field.is_null() || is_blank(field) || *field == json!([]) || *field == false)
     };
     match value {
         Value::Object(fields) => property["type"] == "object" && is_hollow(fields),
         _ if is_blank(value) => !MAY_BE_EMPTY.contains(&name),
         _ => (is_id || name != "ref" && is_ref(name) && value.is_number()) && integer(value) == Some(0),
+    }
+}
+
+/// Where a text is wanted, `0` and `"false"` are values.
+fn is_empty(value: &Value, wants_text: bool) -> bool {
+    match value {
+        Value::Array(items) => items.iter().all(|item| is_empty(item, false)),
+        Value::Object(fields) => fields.values().all(|field| is_empty(field, false)),
+        Value::Null | Value::Bool(false) => true,
+        _ if wants_text => is_blank(value),
+        Value::String(text) if text.trim_start().starts_with(['[', '{']) => {
+            super::message::read(text.as_bytes()).is_ok_and(|inner| is_empty(&inner, false))
+        }
+        _ => is_blank(value) || boolean(value) == Some(false),
     }
 }
 

@@ -4,6 +4,8 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
+use crate::model::schema::UNSET_WHEN_EMPTY;
+
 pub fn portable<T: JsonSchema>() -> Value {
     let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
     let mut schema = reduce(generator.into_root_schema_for::<T>().as_value());
@@ -51,13 +53,16 @@ fn reduce(node: &Value) -> Value {
             reduced[keyword] = value.clone();
         }
     }
+    if let Some(mark) = node.get(UNSET_WHEN_EMPTY) {
+        reduced[UNSET_WHEN_EMPTY] = mark.clone();
+    }
     reduced
 }
 
-/// Without the `hidden` arguments, and without the bytes that say an ID is not negative.
+/// Without the `hidden` arguments, our own mark, and the bytes that say an ID is not negative.
 pub fn published(schema: &Value, hidden: &[&str]) -> Map<String, Value> {
     let mut node = schema.as_object().cloned().unwrap_or_default();
-    node.retain(|keyword, value| keyword != "minimum" || *value != 0);
+    node.retain(|keyword, value| keyword != UNSET_WHEN_EMPTY && (keyword != "minimum" || *value != 0));
     if let Some(items) = node.get_mut("items") {
         *items = published(items, &[]).into();
     }

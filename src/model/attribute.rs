@@ -1,14 +1,19 @@
-//! Attribute values, and sums that read back as a person expects.
+//! Attributes, their bounds, and sums that read back as a person expects.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+/// With neither a value nor a bound, it only keeps the place of one that players still see.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Attribute {
     pub name: String,
-    pub value: Scalar,
+    pub value: Option<Scalar>,
+    pub min: Option<Scalar>,
+    pub max: Option<Scalar>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -55,6 +60,28 @@ impl Scalar {
         Self::from_float(exact.and_then(|sum| sum.to_string().parse().ok()).unwrap_or(a + b))
     }
 
+    /// `None` if either is text.
+    pub fn compare(&self, other: &Self) -> Option<Ordering> {
+        match (self, other) {
+            (Self::Integer(a), Self::Integer(b)) => Some(a.cmp(b)),
+            _ => self.as_float()?.partial_cmp(&other.as_float()?),
+        }
+    }
+
+    pub fn is_below(&self, other: &Self) -> bool {
+        self.compare(other) == Some(Ordering::Less)
+    }
+
+    /// `None` if either is text or the difference overflows.
+    pub fn distance(&self, other: &Self) -> Option<Self> {
+        let (high, low) = if self.is_below(other) { (other, self) } else { (self, other) };
+        high.checked_add(&match low {
+            Self::Integer(value) => Self::Integer(value.checked_neg()?),
+            Self::Float(value) => Self::Float(-value),
+            Self::Text(_) => return None,
+        })
+    }
+
     fn as_float(&self) -> Option<f64> {
         match self {
             Self::Integer(value) => Some(*value as f64),
@@ -63,7 +90,7 @@ impl Scalar {
         }
     }
 
-    pub fn to_json(&self) -> serde_json::Value {
+    pub fn to_json(&self) -> Value {
         match self {
             Self::Integer(value) => (*value).into(),
             Self::Float(value) => (*value).into(),
@@ -73,14 +100,53 @@ impl Scalar {
 }
 
 impl Attribute {
+    pub fn new(name: String, value: Scalar) -> Self {
+        Self { name, value: Some(value), ..Self::default() }
+    }
+
+    pub fn unset(name: &str) -> Self {
+        Self { name: name.into(), ..Self::default() }
+    }
+
+    pub fn is_unset(&self) -> bool {
+        self.value.is_none() && !self.is_bounded()
+    }
+
+    pub fn is_bounded(&self) -> bool {
+        self.min.is_some() || self.max.is_some()
+    }
+
+    /// Null if it has none.
+    pub fn value_json(&self) -> Value {
+        self.value.as_ref().map(Scalar::to_json).into()
+    }
+
+    /// `{"min": 0, "max": 22}`, or null if it has neither.
+    pub fn bounds_json(&self) -> Value {
+        let bounds = [("min", &self.min), ("max", &self.max)].into_iter();
+        let set: Map<String, Value> =
+            bounds.filter_map(|(key, bound)| Some((key.into(), bound.as_ref()?.to_json()))).collect();
+        if set.is_empty() { Value::Null } else { set.into() }
+    }
+
     /// `{"hp": 7, "mood": "grim"}`.
-    pub fn values<'a>(list: impl IntoIterator<Item = &'a Self>) -> serde_json::Map<String, serde_json::Value> {
-        list.into_iter().map(|attribute| (attribute.name.clone(), attribute.value.to_json())).collect()
+    pub fn values<'a>(list: impl IntoIterator<Item = &'a Self>) -> Map<String, Value> {
+        list.into_iter().filter(|own| own.value.is_some()).map(|own| (own.name.clone(), own.value_json())).collect()
+    }
+
+    /// `{"hp": {"min": 0, "max": 22}}`.
+    pub fn bounds<'a>(list: impl IntoIterator<Item = &'a Self>) -> Map<String, Value> {
+        list.into_iter().filter(|own| own.is_bounded()).map(|own| (own.name.clone(), own.bounds_json())).collect()
+    }
+
+    /// Empty if it has no value.
+    pub fn text(&self) -> String {
+        self.value.as_ref().map(Scalar::to_string).unwrap_or_default()
     }
 
     /// About what it takes in an answer.
     pub fn text_bytes(&self) -> usize {
-        self.name.len() + self.value.to_string().len()
+        self.name.len() + self.text().len()
     }
 }
 

@@ -8,7 +8,7 @@ pub const TEXT: usize = 100_000;
 pub const CHANGES: usize = 1_000;
 /// Items in any other list argument.
 pub const LIST: usize = 200;
-/// Attributes of one entity.
+/// Attributes of one entity, and its timers.
 pub const ATTRIBUTES: usize = 1_000;
 /// Places inside places, or items inside items.
 pub const NESTING: usize = 100;

@@ -4,13 +4,23 @@
 //! to the order of an enum's variants, is a new format version.
 
 mod attribute;
+mod beliefs;
+mod calendar;
+mod clock;
+mod facts;
 pub mod limits;
+mod moment;
 mod records;
+pub mod schema;
 pub mod text;
 mod time;
 
 pub use attribute::{Attribute, Scalar};
-pub use records::{Check, Checkpoint, Entity, Event, Game, Kind, Link, Scene, Turn, World};
+pub use calendar::{Calendar, Month};
+pub use clock::Clock;
+pub use facts::{Face, Fact, Hidden, Topic, Whereabouts, repointed};
+pub use moment::{Advance, Moment};
+pub use records::{Check, Checkpoint, Entity, Event, Game, Kind, Link, RecordedRoll, Scene, Timer, Turn, World};
 pub use time::Timestamp;
 
 pub type Id = u64;

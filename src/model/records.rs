@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Attribute, Id, Timestamp};
+use super::{Attribute, Clock, Hidden, Id, Moment, Timestamp};
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct World {
@@ -12,9 +12,11 @@ pub struct World {
     pub description: String,
     pub summary: String,
     pub current_scene: Option<Id>,
+    pub clock: Clock,
     pub created_at: Timestamp,
 }
 
+/// Its fields hold the truth. A view's copy holds what that view believes.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
     pub id: Id,
@@ -34,6 +36,10 @@ pub struct Entity {
     /// Words that bring the entity into `recall` without being names for it.
     pub triggers: Vec<String>,
     pub attributes: Vec<Attribute>,
+    /// Earliest first.
+    pub timers: Vec<Timer>,
+    /// What others see in place of the values that changed off stage.
+    pub hidden: Vec<Hidden>,
     pub gm_notes: String,
     pub known_by: Vec<Id>,
     pub created_at: Timestamp,
@@ -59,6 +65,12 @@ impl Entity {
     pub fn label(&self) -> String {
         format!("\"{}\" (#{})", super::text::clip(&self.name, super::limits::NAME), self.id)
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Timer {
+    pub at: Moment,
+    pub name: String,
 }
 
 /// In alphabetical order, which is the order of lists.
@@ -120,6 +132,8 @@ pub struct Scene {
     pub participants: Vec<Id>,
     /// In-world time, as free text.
     pub time: String,
+    /// By the world's clock.
+    pub when: Option<Moment>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
 }
@@ -132,8 +146,52 @@ pub struct Event {
     pub known_by: Vec<Id>,
     /// What the event's batch touched. A public event lists only public changes.
     pub entities: Vec<Id>,
+    /// Of a secret event: those of `entities` that it would list if it were public.
+    pub public_entities: Vec<Id>,
+    /// Where there are any, `summary` only tells of them.
+    pub rolls: Vec<RecordedRoll>,
     pub time: String,
+    pub when: Option<Moment>,
     pub created_at: Timestamp,
+}
+
+impl Event {
+    pub fn hide(&mut self) {
+        if !self.secret {
+            (self.secret, self.public_entities) = (true, self.entities.clone());
+        }
+    }
+
+    pub fn reveal(&mut self) {
+        if self.secret {
+            (self.secret, self.entities) = (false, std::mem::take(&mut self.public_entities));
+            self.known_by.clear();
+        }
+    }
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct RecordedRoll {
+    pub notation: String,
+    pub reason: String,
+    /// The total and the dice, in words.
+    pub outcome: String,
+}
+
+impl RecordedRoll {
+    /// On one line, so that it cannot pass for a roll of its own.
+    pub fn reason(given: &str) -> String {
+        given.trim().replace(['\n', '\r'], " ")
+    }
+
+    /// An event's summary: a line for each roll.
+    pub fn summary(rolls: &[Self]) -> String {
+        let line = |Self { notation, reason, outcome }: &Self| match reason.as_str() {
+            "" => format!("Rolled {notation}: {outcome}"),
+            reason => format!("Rolled {notation} for {reason}: {outcome}"),
+        };
+        rolls.iter().map(line).collect::<Vec<_>>().join("\n")
+    }
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]

@@ -30,9 +30,12 @@ lean! {
     }
 
     pub struct Knowledge {
+        now: Option<String>,
         world: Option<WorldRow>,
         checkpoint: Option<CheckpointRow>,
         scene: Option<SceneRow>,
+        due: Vec<TimerRow>,
+        upcoming: Vec<TimerRow>,
         entities: Vec<EntityRow>,
         events: Vec<EventRow>,
         passages: Vec<PassageRow>,
@@ -44,6 +47,8 @@ lean! {
         entities: usize,
         events: usize,
         passages: usize,
+        due: usize,
+        upcoming: usize,
         world: usize,
         checkpoint: usize,
         scene: usize,
@@ -72,7 +77,19 @@ lean! {
         location: String,
         participants: Vec<String>,
         time: String,
+        when: Option<String>,
         cut: bool,
+    }
+
+    pub struct TimerRow {
+        /// The entity's.
+        id: Id,
+        entity: String,
+        name: String,
+        at: String,
+        #[serde(rename = "in")]
+        after: Option<String>,
+        secret: bool,
     }
 
     pub struct EntityRow {
@@ -91,9 +108,14 @@ lean! {
         aliases: Vec<String>,
         carries: Vec<String>,
         attributes: Map<String, Value>,
+        bounds: Map<String, Value>,
+        timers: Vec<Value>,
         links: Vec<String>,
         gm_notes: String,
         known_by: Vec<String>,
+        players_see: Map<String, Value>,
+        /// The characters who know more than players do.
+        told: Vec<String>,
         cut: bool,
     }
 
@@ -101,6 +123,7 @@ lean! {
         id: Id,
         summary: String,
         time: String,
+        when: Option<String>,
         secret: bool,
         cut: bool,
     }

@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::answer::{CheckpointRow, EntityRow, EventRow, Omitted, PassageRow, Recalled, SceneRow, Why, WorldRow};
+use super::answer::{
+    CheckpointRow, EntityRow, EventRow, Knowledge, Omitted, PassageRow, Recalled, SceneRow, TimerRow, Why, WorldRow,
+};
 use super::detail::Detail;
 use super::excerpt::Focus;
 use super::rows;
@@ -21,6 +23,8 @@ enum Row {
     World(WorldRow),
     Checkpoint(CheckpointRow),
     Scene(SceneRow),
+    Due(TimerRow),
+    Upcoming(TimerRow),
     Entity(Box<EntityRow>),
     Event(EventRow),
     Passage(PassageRow),
@@ -33,6 +37,7 @@ impl Row {
             Self::World(row) => row.cut,
             Self::Checkpoint(row) => row.cut,
             Self::Scene(row) => row.cut,
+            Self::Due(_) | Self::Upcoming(_) => false,
             Self::Entity(row) => row.cut,
             Self::Event(row) | Self::Recent(row) => row.cut,
             Self::Passage(row) => row.cut,
@@ -51,6 +56,7 @@ pub struct Page<'a> {
     selection: &'a Selection,
     focus: Focus,
     revision: u64,
+    now: Option<String>,
     shown: BTreeMap<Slot, Shown>,
     /// Bytes that no row has yet.
     free: usize,
@@ -63,10 +69,12 @@ fn size(value: &impl Serialize) -> usize {
 impl<'a> Page<'a> {
     pub fn new(reader: &'a Reader<'a>, selection: &'a Selection, bytes: usize) -> Result<Self> {
         let (focus, revision) = (Focus::new(&selection.words), reader.world()?.revision);
-        let mut page = Self { reader, selection, focus, revision, shown: BTreeMap::new(), free: 0 };
+        let now = reader.clock()?.show_now();
+        let mut page = Self { reader, selection, focus, revision, now, shown: BTreeMap::new(), free: 0 };
         // With no row shown, the counts in `omitted` are as long as they can get.
         // The revision's room is fixed, so that the number of secret writes cannot move a cut.
-        let frame = Recalled { revision: revision.max(9_999_999), omitted: page.omitted(), ..Recalled::default() };
+        let known = Knowledge { now: page.now.clone(), ..Knowledge::default() };
+        let frame = Recalled { revision: revision.max(9_999_999), known, omitted: page.omitted() };
         page.free = bytes.saturating_sub(size(&frame));
         Ok(page)
     }
@@ -80,6 +88,10 @@ impl<'a> Page<'a> {
             let needs_no_more =
                 |shown: &Shown| shown.detail >= detail || shown.detail > Detail::Glance && !shown.row.is_cut();
             if self.free < SMALLEST || current.is_some_and(needs_no_more) {
+                continue;
+            }
+            // Timers are the earliest that fit, with no gap.
+            if matches!(slot.section, Section::Due | Section::Upcoming) && self.count(slot.section) < slot.at {
                 continue;
             }
             let Some(row) = self.render(slot, detail)? else { continue };
@@ -109,19 +121,23 @@ impl<'a> Page<'a> {
     }
 
     fn render(&self, Slot { section, at }: Slot, detail: Detail) -> Result<Option<Row>> {
-        let (selection, focus) = (self.selection, &self.focus);
+        let (selection, focus, clock) = (self.selection, &self.focus, self.reader.clock()?);
         Ok(match section {
             Section::World => selection.world.as_ref().map(|world| Row::World(rows::world(world, focus, detail))),
             Section::Checkpoint => {
                 selection.checkpoint.as_ref().map(|latest| Row::Checkpoint(rows::checkpoint(latest, focus, detail)))
             }
-            Section::Scene => selection.scene.as_ref().map(|scene| Row::Scene(rows::scene(scene, focus, detail))),
+            Section::Scene => {
+                selection.scene.as_ref().map(|scene| Row::Scene(rows::scene(scene, clock, focus, detail)))
+            }
+            Section::Due => Some(Row::Due(rows::timer(&selection.due.first[at], clock))),
+            Section::Upcoming => Some(Row::Upcoming(rows::timer(&selection.upcoming[at], clock))),
             Section::Entities => {
                 Some(Row::Entity(Box::new(rows::entity(self.reader, &selection.entities[at], focus, detail)?)))
             }
-            Section::Events => Some(Row::Event(rows::event(&selection.events.rows[at], focus, detail))),
+            Section::Events => Some(Row::Event(rows::event(&selection.events.rows[at], clock, focus, detail))),
             Section::Passages => Some(Row::Passage(rows::passage(&selection.passages.rows[at], focus, detail))),
-            Section::Recent => Some(Row::Recent(rows::event(&selection.recent[at], focus, detail))),
+            Section::Recent => Some(Row::Recent(rows::event(&selection.recent[at], clock, focus, detail))),
         })
     }
 
@@ -135,6 +151,8 @@ impl<'a> Page<'a> {
             entities: missing(Section::Entities) + self.selection.more_entities,
             events: missing(Section::Events) + missing(Section::Recent) + self.selection.events.more,
             passages: missing(Section::Passages) + self.selection.passages.more,
+            due: self.selection.due.total - self.count(Section::Due),
+            upcoming: missing(Section::Upcoming),
             world: missing(Section::World),
             checkpoint: missing(Section::Checkpoint),
             scene: missing(Section::Scene),
@@ -162,11 +180,14 @@ impl<'a> Page<'a> {
         let omitted = Omitted { names: self.names_left_out(), ..self.omitted() };
         let mut recalled = Recalled { revision: self.revision, omitted, ..Recalled::default() };
         let known = &mut recalled.known;
+        known.now = self.now;
         for Shown { row, .. } in self.shown.into_values() {
             match row {
                 Row::World(row) => known.world = Some(row),
                 Row::Checkpoint(row) => known.checkpoint = Some(row),
                 Row::Scene(row) => known.scene = Some(row),
+                Row::Due(row) => known.due.push(row),
+                Row::Upcoming(row) => known.upcoming.push(row),
                 Row::Entity(row) => known.entities.push(*row),
                 Row::Event(row) => known.events.push(row),
                 Row::Passage(row) => known.passages.push(row),

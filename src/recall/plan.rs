@@ -16,9 +16,11 @@ type Step = (Vec<Slot>, Detail);
 pub fn fill(page: &mut Page, selection: &Selection) -> Result<()> {
     let rows = Rows(selection);
     page.raise(&rows.scene(), Glance)?;
+    page.raise(&rows.timers(1), Glance)?;
     if !page.show_all_or_name(&rows.essential())? {
         return Ok(());
     }
+    page.raise(&rows.timers(ALL), Glance)?;
     let stages = [rows.the_least(), rows.what_the_turn_is_about(), rows.its_surroundings(), rows.whatever_fits()];
     stages.into_iter().flatten().try_for_each(|(slots, detail)| page.raise(&slots, detail))
 }
@@ -116,6 +118,10 @@ impl Rows<'_> {
 
     fn scene(self) -> Vec<Slot> {
         self.range(Section::Scene, 0..1)
+    }
+
+    fn timers(self, most: usize) -> Vec<Slot> {
+        in_turns([self.range(Section::Due, 0..most), self.range(Section::Upcoming, 0..most)])
     }
 
     fn resumption(self) -> Vec<Slot> {

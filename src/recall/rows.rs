@@ -1,13 +1,15 @@
 //! Each record as a row, at a level of detail.
 
-use super::answer::{CheckpointRow, EntityRow, EventRow, PassageRow, SceneRow, WorldRow};
+use serde_json::{Map, Value, json};
+
+use super::answer::{CheckpointRow, EntityRow, EventRow, PassageRow, SceneRow, TimerRow, WorldRow};
 use super::detail::Detail;
 use super::excerpt::Focus;
 use super::select::Pick;
 use super::story::Passage;
-use crate::campaign::{Filter, List, Reader, SceneView, WorldInfo};
+use crate::campaign::{Filter, List, Reader, Reminder, SceneView, WorldInfo};
 use crate::error::Result;
-use crate::model::{Attribute, Checkpoint, Entity, Event, Kind, limits, text};
+use crate::model::{Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, limits, text};
 
 /// Shortens a row's parts, and notes whether it had to.
 struct Cutter<'a> {
@@ -25,7 +27,7 @@ impl<'a> Cutter<'a> {
         if bytes == 0 { String::new() } else { self.focus.excerpt(text, bytes).into_owned() }
     }
 
-    fn list(&mut self, mut items: Vec<String>, most: usize) -> Vec<String> {
+    fn list<T>(&mut self, mut items: Vec<T>, most: usize) -> Vec<T> {
         self.has_cut |= items.len() > most;
         items.truncate(most);
         items
@@ -65,6 +67,11 @@ pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Re
     let focus = if pick.is_asked_about { focus.without(&entity.name) } else { Focus::default() };
     let mut cutter = Cutter::new(&focus);
     let carried = reader.first(&[List::Held(entity.id)], Filter::ANY, items + 1)?;
+    let carried = carried.iter().map(|item| {
+        let is_unseen = item.secret || item.whereabouts(Face::Players).holder != item.holder;
+        marked(text::clip(&item.name, limits::NAME).into(), is_unseen)
+    });
+    let (attributes, clock) = (cutter.attributes(&entity.attributes, bytes), reader.clock()?);
     let mut row = EntityRow {
         id: entity.id,
         kind: Some(entity.kind),
@@ -75,23 +82,98 @@ pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Re
         role: cutter.text(&entity.role, bytes),
         status: cutter.text(&entity.status, bytes),
         description: cutter.text(&entity.description, bytes),
-        carries: cutter.list(names(&carried), items),
-        attributes: Attribute::values(cutter.attributes(&entity.attributes, bytes)),
+        carries: cutter.list(carried.collect(), items),
+        attributes: Attribute::values(attributes.iter().copied()),
+        bounds: Attribute::bounds(attributes.iter().copied()),
+        timers: cutter.list(entity.timers.iter().map(|timer| timer.to_json(clock)).collect(), items),
         links: cutter.list(links(reader, entity, items + 1)?, items),
         gm_notes: cutter.text(&entity.gm_notes, bytes),
         ..EntityRow::default()
     };
     if detail > Detail::Glance {
-        let path = reader.path(entity)?;
-        row.at = path.iter().rfind(|outer| outer.kind == Kind::Location).map(name).unwrap_or_default();
-        row.held_by = path.last().filter(|_| entity.holder.is_some()).map(name).unwrap_or_default();
+        [row.at, row.held_by] = whereabouts(reader, entity)?;
+        row.told = cutter.list(names(&reader.entities(entity.told_characters())?), items);
         row.aliases = cutter.list(entity.aliases.clone(), items);
         if entity.secret {
             row.known_by =
                 cutter.list(names(&reader.entities(entity.known_by.iter().copied().take(items + 1))?), items);
         }
     }
+    if reader.is_game_master() {
+        row.players_see = players_see(reader, entity, &row, detail, &mut cutter)?;
+    }
     Ok(EntityRow { cut: cutter.has_cut, ..row })
+}
+
+/// Its place and its holder.
+fn whereabouts(reader: &Reader, entity: &Entity) -> Result<[String; 2]> {
+    let path = reader.path(entity)?;
+    let (place, holder) = (path.iter().rfind(|outer| outer.kind == Kind::Location), entity.holder.and(path.last()));
+    Ok([place, holder].map(|outer| outer.map(name).unwrap_or_default()))
+}
+
+/// However short a row is, no hidden value in it goes without this warning.
+fn players_see(
+    reader: &Reader,
+    entity: &Entity,
+    row: &EntityRow,
+    detail: Detail,
+    cutter: &mut Cutter,
+) -> Result<Map<String, Value>> {
+    let (mut facts, mut spare) = (Vec::new(), detail.list_items());
+    for fact in entity.players_see() {
+        let is_in_row = match fact {
+            Fact::Active(_) => true,
+            Fact::Attribute(Attribute { name, .. }) => {
+                row.attributes.keys().chain(row.bounds.keys()).any(|shown| text::same(shown, name))
+            }
+            Fact::Timer(name, _) => entity.timers[..row.timers.len()].iter().any(|shown| text::same(&shown.name, name)),
+            _ => detail > Detail::Glance,
+        };
+        match (is_in_row, spare) {
+            (false, 0) => cutter.has_cut = true,
+            _ => {
+                spare -= usize::from(!is_in_row);
+                facts.push(fact);
+            }
+        }
+    }
+    let mut believed = entity.beliefs_json(facts.iter().copied(), reader.clock()?);
+    for text in believed.values_mut() {
+        shorten(text, detail.entity_bytes(), cutter);
+    }
+    if facts.iter().any(|fact| matches!(fact, Fact::Active(_))) {
+        believed.insert("active".into(), entity.is_active(Face::Players).into());
+    }
+    // It also moves with whatever carries it.
+    let is_moved = facts.iter().any(|fact| matches!(fact, Fact::Whereabouts(_)));
+    if detail > Detail::Glance && (is_moved || entity.holder.is_some() && !entity.secret) {
+        let [at, held_by] = whereabouts(&reader.as_player(), &entity.clone().into_face(Face::Players))?;
+        let or_null = |name: &String| json!((!name.is_empty()).then_some(name));
+        believed.extend((is_moved || at != row.at).then(|| ("at".into(), or_null(&at))));
+        believed.extend((is_moved && entity.kind == Kind::Item).then(|| ("heldBy".into(), or_null(&held_by))));
+    }
+    Ok(believed)
+}
+
+fn shorten(value: &mut Value, bytes: usize, cutter: &mut Cutter) {
+    match value {
+        Value::String(text) => *text = cutter.text(text, bytes),
+        Value::Object(fields) => fields.values_mut().for_each(|field| shorten(field, bytes, cutter)),
+        _ => {}
+    }
+}
+
+pub fn timer(reminder: &Reminder, clock: &Clock) -> TimerRow {
+    let (at, now) = (reminder.timer.at, clock.now.unwrap_or_default());
+    TimerRow {
+        id: reminder.entity,
+        entity: text::clip(&reminder.entity_name, limits::NAME).into(),
+        name: reminder.timer.name.clone(),
+        at: clock.show(at),
+        after: (Some(at) > clock.now).then(|| now.until(at)),
+        secret: reminder.secret,
+    }
 }
 
 fn links(reader: &Reader, entity: &Entity, most: usize) -> Result<Vec<String>> {
@@ -106,12 +188,13 @@ fn links(reader: &Reader, entity: &Entity, most: usize) -> Result<Vec<String>> {
     Ok(sentences)
 }
 
-pub fn event(event: &Event, focus: &Focus, detail: Detail) -> EventRow {
+pub fn event(event: &Event, clock: &Clock, focus: &Focus, detail: Detail) -> EventRow {
     let mut cutter = Cutter::new(focus);
     EventRow {
         id: event.id,
         summary: cutter.text(&event.summary, detail.event_bytes()),
         time: cutter.text(&event.time, Detail::Glance.summary_bytes()),
+        when: event.when.map(|when| clock.show(when)),
         secret: event.secret,
         cut: cutter.has_cut,
     }
@@ -128,7 +211,7 @@ pub fn passage(passage: &Passage, focus: &Focus, detail: Detail) -> PassageRow {
     }
 }
 
-pub fn scene(view: &SceneView, focus: &Focus, detail: Detail) -> SceneRow {
+pub fn scene(view: &SceneView, clock: &Clock, focus: &Focus, detail: Detail) -> SceneRow {
     let (mut cutter, bytes) = (Cutter::new(focus), detail.summary_bytes());
     SceneRow {
         title: cutter.text(&view.scene.title, bytes),
@@ -136,6 +219,7 @@ pub fn scene(view: &SceneView, focus: &Focus, detail: Detail) -> SceneRow {
         location: view.location.as_ref().map(name).unwrap_or_default(),
         participants: cutter.list(names(&view.participants), detail.participants()),
         time: cutter.text(&view.scene.time, bytes),
+        when: view.scene.when.map(|when| clock.show(when)),
         cut: cutter.has_cut,
     }
 }

@@ -5,13 +5,15 @@ use std::collections::{HashMap, HashSet};
 use super::answer::Why;
 use super::mention::mentioned;
 use super::story::{self, ON_TOPIC, Passage, RELEVANT, Ranked};
-use crate::campaign::{Filter, List, Reader, SceneView, WorldInfo};
+use crate::campaign::{Filter, List, Reader, Reminder, Reminders, SceneView, WorldInfo};
 use crate::error::Result;
 use crate::model::{Checkpoint, Entity, Event, Id, Kind};
 use crate::search::{Hit, Searcher, Source, Word, content_words};
 
 /// The words of a message that are searched for. A longer one is searched by its end.
 const WORDS: usize = 96;
+const DUE: usize = 20;
+const UPCOMING: usize = 5;
 const PINNED: usize = 1_000;
 /// The links of mentioned entities that are followed.
 const LINKS: usize = 500;
@@ -33,6 +35,8 @@ pub enum Section {
     World,
     Checkpoint,
     Scene,
+    Due,
+    Upcoming,
     Entities,
     Events,
     Passages,
@@ -63,6 +67,8 @@ pub struct Selection {
     pub world: Option<WorldInfo>,
     pub checkpoint: Option<Checkpoint>,
     pub scene: Option<SceneView>,
+    pub due: Reminders,
+    pub upcoming: Vec<Reminder>,
     pub entities: Vec<Pick>,
     /// Beyond what any budget would hold.
     pub more_entities: usize,
@@ -88,7 +94,8 @@ impl Selection {
     }
 
     fn new(reader: &Reader, bytes: usize) -> Result<Self> {
-        Ok(Self { scene: reader.current_scene()?, spare: bytes / BYTES_PER_SPARE, ..Self::default() })
+        let (due, upcoming) = (reader.due(None, DUE)?, reader.upcoming(UPCOMING)?);
+        Ok(Self { scene: reader.current_scene()?, due, upcoming, spare: bytes / BYTES_PER_SPARE, ..Self::default() })
     }
 
     fn resume(&mut self, reader: &Reader) -> Result<()> {
@@ -130,6 +137,8 @@ impl Selection {
             Section::World => self.world.iter().len(),
             Section::Checkpoint => self.checkpoint.iter().len(),
             Section::Scene => self.scene.iter().len(),
+            Section::Due => self.due.first.len(),
+            Section::Upcoming => self.upcoming.len(),
             Section::Entities => self.entities.len(),
             Section::Events => self.events.rows.len(),
             Section::Passages => self.passages.rows.len(),

@@ -9,7 +9,7 @@ use tantivy::{TantivyDocument, Term};
 use super::analysis::Terms;
 use super::language::{self, Languages};
 use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Id, Kind, Scene, Turn};
+use crate::model::{Checkpoint, Entity, Event, Face, Id, Kind, Scene, Turn};
 use crate::store::{Class, Record, RecordKey, RecordKind, WorldData};
 
 /// The kinds of record that are searched.
@@ -101,6 +101,8 @@ pub struct Facts {
     pub source: Source,
     /// Its kind and `active` are an entity's.
     pub class: Class,
+    /// Set for an entity with hidden values, which has a document for each face.
+    pub face: Option<Face>,
     public_languages: Languages,
     notes_languages: Languages,
 }
@@ -109,19 +111,28 @@ pub struct Facts {
 pub type Cells = [u64; Facts::COLUMNS.len()];
 
 impl Facts {
-    pub const COLUMNS: [&str; 7] = ["id", "source", "kind", "secret", "active", "languages", "notes languages"];
+    pub const COLUMNS: [&str; 9] =
+        ["id", "source", "kind", "secret", "active", "face", "character", "languages", "notes languages"];
 
     fn cells(self) -> Cells {
-        let Self { id, source, class: Class { kind, secret, active }, public_languages, notes_languages } = self;
-        let source = source.into_usize() as u64;
-        [id, source, kind as u64, secret.into(), active.into(), public_languages.into(), notes_languages.into()]
+        let Self { id, source, class: Class { kind, secret, active }, face, public_languages, notes_languages } = self;
+        let (face, character) = match face {
+            None => (0, 0),
+            Some(Face::Truth) => (1, 0),
+            Some(Face::Players) => (2, 0),
+            Some(Face::Character(id)) => (3, id),
+        };
+        let (source, languages) = (source.into_usize() as u64, [public_languages, notes_languages].map(u64::from));
+        [id, source, kind as u64, secret.into(), active.into(), face, character, languages[0], languages[1]]
     }
 
-    pub fn from_cells([id, source, kind, secret, active, public, notes]: Cells) -> Option<Self> {
+    pub fn from_cells([id, source, kind, secret, active, face, character, public, notes]: Cells) -> Option<Self> {
+        let faces = [None, Some(Face::Truth), Some(Face::Players), Some(Face::Character(character))];
         Some(Self {
             id,
             source: Source::all().nth(source as usize)?,
             class: Class { kind: *Kind::ALL.get(kind as usize)?, secret: secret != 0, active: active != 0 },
+            face: *faces.get(face as usize)?,
             public_languages: public.try_into().ok()?,
             notes_languages: notes.try_into().ok()?,
         })
@@ -149,7 +160,11 @@ struct Draft {
 trait Searchable: Record {
     fn fill(&self, draft: &mut Draft);
 
-    fn document(&self, source: Source) -> TantivyDocument {
+    fn documents(self, source: Source) -> Vec<TantivyDocument> {
+        vec![self.document(source, None)]
+    }
+
+    fn document(&self, source: Source, face: Option<Face>) -> TantivyDocument {
         /// Stop words that it takes to believe in a text's language.
         const ENOUGH: u32 = 3;
         let mut draft = Draft::default();
@@ -159,6 +174,7 @@ trait Searchable: Record {
             id: self.id(),
             source,
             class,
+            face,
             public_languages: draft.body.evidence.languages(ENOUGH),
             notes_languages: draft.notes.evidence.languages(ENOUGH),
         };
@@ -175,6 +191,16 @@ trait Searchable: Record {
 }
 
 impl Searchable for Entity {
+    /// Each face is a whole document, so that a hidden value moves no other view's ranking.
+    fn documents(self, source: Source) -> Vec<TantivyDocument> {
+        if self.hidden.is_empty() {
+            return vec![self.document(source, None)];
+        }
+        let faces =
+            [Face::Truth, Face::Players].into_iter().chain(self.told_characters().into_iter().map(Face::Character));
+        faces.map(|face| self.clone().into_face(face).document(source, Some(face))).collect()
+    }
+
     fn fill(&self, draft: &mut Draft) {
         self.names().for_each(|name| draft.name.add(name));
         [&self.description, &self.status, &self.role]
@@ -182,7 +208,8 @@ impl Searchable for Entity {
             .chain(&self.tags)
             .chain(self.triggers.iter().filter(|_| self.active))
             .for_each(|text| draft.body.add(text));
-        self.attributes.iter().for_each(|attribute| draft.body.add(&attribute.value.to_string()));
+        self.attributes.iter().for_each(|attribute| draft.body.add(&attribute.text()));
+        self.timers.iter().for_each(|timer| draft.body.add(&timer.name));
         draft.notes.add(&self.gm_notes);
         draft.class = Some(Class { kind: self.kind, secret: self.secret, active: self.active });
     }
@@ -222,7 +249,10 @@ pub type Documents<'a> = Box<dyn Iterator<Item = Result<TantivyDocument>> + 'a>;
 /// The documents of one source's records within `ids`.
 pub fn documents(data: WorldData<'_>, source: Source, ids: RangeInclusive<Id>) -> Result<Documents<'_>> {
     fn of<R: Searchable>(data: WorldData<'_>, source: Source, ids: RangeInclusive<Id>) -> Result<Documents<'_>> {
-        Ok(Box::new(data.scan::<R>(ids)?.map(move |record| Ok(record?.document(source)))))
+        Ok(Box::new(data.scan::<R>(ids)?.flat_map(move |record| match record {
+            Ok(record) => record.documents(source).into_iter().map(Ok).collect(),
+            Err(failure) => vec![Err(failure)],
+        })))
     }
     match source {
         Source::Entity => of::<Entity>(data, source, ids),

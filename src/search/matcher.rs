@@ -12,15 +12,18 @@ use super::score::{Frequency, weight_in_name, weight_in_text};
 use super::segment::Segment;
 use crate::cancel::Cancel;
 use crate::error::Result;
-use crate::model::Id;
+use crate::model::{Face, Id};
 
 /// Whose search it is.
 pub enum Sight {
     Player,
-    /// With the secret entities and events that it knows.
     Character {
+        id: Id,
+        /// The secret entities and events that it knows.
         entities: HashSet<Id>,
         events: HashSet<Id>,
+        /// The entities of which it was told a hidden value.
+        told_of: HashSet<Id>,
     },
     /// Alone searches notes.
     GameMaster,
@@ -28,11 +31,23 @@ pub enum Sight {
 
 impl Sight {
     fn sees(&self, document: &Facts) -> bool {
+        self.knows(document) && document.face.is_none_or(|face| face == self.face_of(document.id))
+    }
+
+    fn face_of(&self, entity: Id) -> Face {
+        match self {
+            Self::Character { id, told_of, .. } if told_of.contains(&entity) => Face::Character(*id),
+            Self::Player | Self::Character { .. } => Face::Players,
+            Self::GameMaster => Face::Truth,
+        }
+    }
+
+    fn knows(&self, document: &Facts) -> bool {
         match self {
             _ if !document.class.secret => true,
             Self::Player => false,
             Self::GameMaster => true,
-            Self::Character { entities, events } => match document.source {
+            Self::Character { entities, events, .. } => match document.source {
                 Source::Entity => entities.contains(&document.id),
                 Source::Event => events.contains(&document.id),
                 Source::Scene | Source::Checkpoint | Source::Turn => false,

@@ -2,10 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Id, Kind, limits, text};
+use crate::model::{Face, Id, Kind, Moment, Timer, limits, text};
 
 /// Raise this when a record's entries change. A save with another [`version`] gets its indexes rebuilt.
-const RULES: u8 = 1;
+const RULES: u8 = 2;
 
 /// Names are folded by Unicode's tables, so a change to those changes keys too.
 pub(super) fn version() -> u64 {
@@ -21,7 +21,7 @@ fn hash(text: &str) -> u64 {
 /// The order is stored: a new index goes last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Index {
-    /// Every entity, by [`Class`] and name.
+    /// Every entity, by [`Class`], [`Side`] and name.
     Roster,
     /// The same for a location's occupants.
     At,
@@ -57,15 +57,23 @@ pub enum Index {
     RevisionsOf,
     /// The revision that made a checkpoint.
     Anchor,
+    /// The entities of which the owner was told a hidden value.
+    ToldTo,
+    /// The entities that some character was told are in or on the owner.
+    ToldAt,
+    /// Timers under their [`timer_key`], parted by [`Side`] and secrecy.
+    Timers,
+    /// The same once more for each [`timer_spans`] that they fall into, only to be counted.
+    TimersWithin,
 }
 
 impl Index {
     pub(super) fn is_counted(self) -> bool {
         use Index::*;
         match self {
-            Roster | At | Children | Held | Tagged | Pinned | Checkpoints | Events => true,
+            Roster | At | Children | Held | Tagged | Pinned | Checkpoints | Events | TimersWithin => true,
             Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
-            | EventsOf | ScenesOf | RevisionsOf | Anchor => false,
+            | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers => false,
         }
     }
 
@@ -88,8 +96,23 @@ pub struct Shelf {
 }
 
 impl Shelf {
-    pub fn class(self, class: Class) -> Self {
-        Self { part: (class.kind as u8) << 2 | u8::from(class.secret) << 1 | u8::from(class.active), ..self }
+    pub fn class(self, class: Class, side: Side) -> Self {
+        Self {
+            part: (class.kind as u8) << 4 | (side as u8) << 2 | u8::from(class.secret) << 1 | u8::from(class.active),
+            ..self
+        }
+    }
+
+    /// For a list of timers.
+    pub fn side(self, side: Side, secret: bool) -> Self {
+        self.class(Class { kind: Kind::ALL[0], secret, active: false }, side)
+    }
+
+    /// What [`Self::class`] was given.
+    pub(super) fn parting(self) -> Option<(Class, Side)> {
+        let (kind, side) =
+            (Kind::ALL.get(usize::from(self.part >> 4))?, Side::ALL.get(usize::from(self.part >> 2 & 3))?);
+        Some((Class { kind: *kind, secret: self.part & 2 != 0, active: self.part & 1 != 0 }, *side))
     }
 
     pub fn secret(self, secret: bool) -> Self {
@@ -105,11 +128,39 @@ pub struct Class {
     pub active: bool,
 }
 
-impl Class {
-    pub(super) fn from_part(part: u8) -> Option<Self> {
-        let kind = *Kind::ALL.get(usize::from(part >> 2))?;
-        Some(Self { kind, secret: part & 2 != 0, active: part & 1 != 0 })
+/// Which views an entry is for. Only a hidden value makes the two differ.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Side {
+    Both,
+    Truth,
+    Players,
+}
+
+impl Side {
+    const ALL: [Self; 3] = [Self::Both, Self::Truth, Self::Players];
+
+    /// A character starts from the players' entries.
+    pub fn seen_in(face: Face) -> [Self; 2] {
+        [Self::Both, if face == Face::Truth { Self::Truth } else { Self::Players }]
     }
+}
+
+const MOMENT_DIGITS: usize = 10;
+
+/// Sorts by moment, then name.
+pub fn timer_key(at: Moment, name: &str) -> String {
+    format!("{:0MOMENT_DIGITS$x}{name}", at.minutes())
+}
+
+pub fn timer_of_key(key: &str) -> Option<Timer> {
+    let (minutes, name) = key.split_at_checked(MOMENT_DIGITS)?;
+    Some(Timer { at: Moment::from_minutes(u64::from_str_radix(minutes, 16).ok()?), name: name.into() })
+}
+
+/// The owners of the spans around a moment: its minute, its 256 minutes, its 256 of those, and so on.
+/// The timers before any moment add up from at most 255 spans of each length.
+pub fn timer_spans(at: Moment) -> impl Iterator<Item = Id> {
+    (0..MOMENT_DIGITS as u64 / 2).map(move |level| level << 56 | at.minutes() >> (8 * level))
 }
 
 pub fn tag_owner(tag: &str) -> Id {

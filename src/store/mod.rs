@@ -35,12 +35,12 @@ mod handle;
 
 pub use self::file::{Draft, FILE_NAME, sweep_drafts};
 pub use self::handle::{Seed, Store};
-pub use self::index::{Class, Index, Listed, Shelf, link_key, name_key, tag_owner};
+pub use self::index::{Class, Index, Listed, Shelf, Side, link_key, name_key, tag_owner, timer_key, timer_of_key};
 pub use self::kind::{RecordKey, RecordKind};
 pub use self::past::{Past, Version};
-pub use self::read::{Snapshot, WorldData};
+pub use self::read::{Part, Snapshot, WorldData};
 pub use self::receipt::Fingerprint;
-pub use self::record::Record;
+pub use self::record::{Record, lists_of, sort_name};
 pub use self::revision::{FIRST_REVISION, Revision};
 pub use self::tables::Scan;
 pub use self::upkeep::{Restored, RestoredWorld};

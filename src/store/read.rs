@@ -6,14 +6,14 @@ use std::ops::RangeInclusive;
 use serde::de::DeserializeOwned;
 
 use super::codec::decode;
-use super::index::{Class, Index, Listed, Posting, Shelf};
+use super::index::{Class, Index, Listed, Posting, Shelf, Side, timer_spans};
 use super::kind::{RecordKey, RecordKind};
 use super::patch::State;
 use super::record::Record;
 use super::revision::{FIRST_REVISION, Head, Revision, Step};
 use super::tables::{Rows, Scan, Source};
 use crate::error::{Error, Result, not_found};
-use crate::model::Id;
+use crate::model::{Face, Id, Moment};
 
 /// The whole save at one moment.
 #[derive(Clone, Copy)]
@@ -48,6 +48,13 @@ impl<'a> Snapshot<'a> {
 pub struct WorldData<'a> {
     pub(super) source: &'a dyn Source,
     pub id: Id,
+}
+
+/// The entities of one class in a list.
+pub struct Part {
+    pub shelf: Shelf,
+    pub class: Class,
+    pub size: u64,
 }
 
 /// Sorts after every text: no UTF-8 has this byte.
@@ -140,13 +147,31 @@ impl<'a> WorldData<'a> {
         self.source.counts(self.id, shelves)
     }
 
-    /// The classes that an entity list has, in order of kind, with their sizes.
-    pub fn classes(self, list: Shelf) -> Result<Vec<(Class, u64)>> {
-        let mut classes = Vec::new();
-        for (shelf, count) in self.counts(Shelf { part: 0, ..list }..=Shelf { part: u8::MAX, ..list })? {
-            classes.push((Class::from_part(shelf.part).ok_or_else(|| self.missing("class"))?, count));
+    /// The parts that an entity list has in one face, in order of kind.
+    pub fn parts(self, list: Shelf, face: Face) -> Result<Vec<Part>> {
+        let mut parts = Vec::new();
+        for (shelf, size) in self.counts(Shelf { part: 0, ..list }..=Shelf { part: u8::MAX, ..list })? {
+            let (class, side) = shelf.parting().ok_or_else(|| self.missing("class"))?;
+            if Side::seen_in(face).contains(&side) {
+                parts.push(Part { shelf, class, size });
+            }
         }
-        Ok(classes)
+        Ok(parts)
+    }
+
+    /// How many timers in one face are before `end`.
+    pub fn count_timers(self, end: Moment, face: Face, secrecies: &[bool]) -> Result<u64> {
+        let mut total = 0;
+        for span in timer_spans(end) {
+            let spans = Index::TimersWithin.of(span & !0xff)..=Index::TimersWithin.of(span);
+            for (shelf, count) in self.counts(spans)?.into_iter().filter(|(shelf, _)| shelf.owner < span) {
+                let (class, side) = shelf.parting().ok_or_else(|| self.missing("class"))?;
+                if Side::seen_in(face).contains(&side) && secrecies.contains(&class.secret) {
+                    total += count;
+                }
+            }
+        }
+        Ok(total)
     }
 }
 

@@ -5,10 +5,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::codec::decode;
-use super::index::{Class, Entry, Index, link_key, name_key, tag_owner};
+use super::index::{Class, Entry, Index, Shelf, Side, link_key, name_key, tag_owner, timer_key, timer_spans};
 use super::kind::RecordKind;
 use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Game, Id, Kind, Link, Scene, Turn, World, limits, text};
+use crate::model::{Checkpoint, Entity, Event, Face, Game, Id, Kind, Link, Scene, Turn, World, limits, text};
 
 pub trait Record: Serialize + DeserializeOwned + 'static {
     const KIND: RecordKind;
@@ -48,6 +48,42 @@ fn under<'a>(index: Index, owners: impl IntoIterator<Item = &'a Id>) -> impl Ite
     owners.into_iter().map(move |&owner| (index.of(owner), String::new()))
 }
 
+/// The lists that have an entity in one face, and its class there.
+pub fn lists_of(entity: &Entity, face: Face) -> Vec<(Shelf, Class)> {
+    let class = Class { kind: entity.kind, secret: entity.secret, active: entity.is_active(face) };
+    let whereabouts = entity.whereabouts(face);
+    let is_outermost = entity.kind == Kind::Location && whereabouts.location.is_none();
+    let lists = [
+        Some(Index::Roster.whole()),
+        whereabouts.location.map(|id| Index::At.of(id)),
+        entity.parent.or(is_outermost.then_some(0)).map(|id| Index::Children.of(id)),
+        whereabouts.holder.map(|id| Index::Held.of(id)),
+        entity.pinned.then(|| Index::Pinned.whole()),
+    ];
+    let tags = entity.tags.iter().map(|tag| Index::Tagged.of(tag_owner(tag)));
+    lists.into_iter().flatten().chain(tags).map(|list| (list, class)).collect()
+}
+
+/// An entity's text in those lists.
+pub fn sort_name(entity: &Entity) -> String {
+    text::fold(text::prefix(&entity.name, limits::NAME))
+}
+
+/// What `of` gives for the truth and for the players, with what they share listed once.
+fn sided<T: PartialEq>(entity: &Entity, of: impl Fn(Face) -> Vec<T>) -> Vec<(T, Side)> {
+    let truth = of(Face::Truth);
+    if entity.hidden.is_empty() {
+        return truth.into_iter().map(|item| (item, Side::Both)).collect();
+    }
+    let (shared, believed): (Vec<T>, Vec<T>) = of(Face::Players).into_iter().partition(|item| truth.contains(item));
+    let mut items: Vec<(T, Side)> = believed.into_iter().map(|item| (item, Side::Players)).collect();
+    for item in truth {
+        let side = if shared.contains(&item) { Side::Both } else { Side::Truth };
+        items.push((item, side));
+    }
+    items
+}
+
 impl Record for Entity {
     const KIND: RecordKind = RecordKind::Entity;
 
@@ -56,19 +92,19 @@ impl Record for Entity {
     }
 
     fn entries(&self) -> Vec<Entry> {
-        let class = Class { kind: self.kind, secret: self.secret, active: self.active };
-        let sort_name = text::fold(text::prefix(&self.name, limits::NAME));
-        let is_outermost = self.kind == Kind::Location && self.location.is_none();
-        let lists = [
-            Some(Index::Roster.whole()),
-            self.location.map(|id| Index::At.of(id)),
-            self.parent.or(is_outermost.then_some(0)).map(|id| Index::Children.of(id)),
-            self.holder.map(|id| Index::Held.of(id)),
-            self.pinned.then(|| Index::Pinned.whole()),
-        ];
-        let tags = self.tags.iter().map(|tag| Index::Tagged.of(tag_owner(tag)));
-        let mut entries: Vec<Entry> =
-            lists.into_iter().flatten().chain(tags).map(|list| (list.class(class), sort_name.clone())).collect();
+        let (name, mut entries) = (sort_name(self), Vec::new());
+        for ((list, class), side) in sided(self, |face| lists_of(self, face)) {
+            entries.push((list.class(class, side), name.clone()));
+        }
+        for (timer, side) in sided(self, |face| self.timers_in(face)) {
+            entries.push((Index::Timers.whole().side(side, self.secret), timer_key(timer.at, &timer.name)));
+            let spans = timer_spans(timer.at).map(|span| Index::TimersWithin.of(span).side(side, self.secret));
+            entries.extend(spans.map(|shelf| (shelf, timer.name.clone())));
+        }
+        for character in self.told_characters() {
+            entries.extend(under(Index::ToldTo, [&character]));
+            entries.extend(under(Index::ToldAt, &self.whereabouts(Face::Character(character)).container()));
+        }
 
         let by_secrecy = |index: Index| index.whole().secret(self.secret);
         entries.extend(self.names().map(|name| (by_secrecy(Index::Named), name_key(name))));

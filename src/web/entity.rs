@@ -8,7 +8,7 @@ use super::layout::{PAGE_SIZE, Page, Section, byline, date, gm_notes, secret_mar
 use super::{Parameters, markdown, timeline};
 use crate::campaign::{Filter, Reader};
 use crate::error::{Result, not_found};
-use crate::model::{Entity, Id, Kind, text};
+use crate::model::{Entity, Fact, Id, Kind, text};
 use crate::rows::changed_fields;
 
 const EVENTS: usize = 10;
@@ -64,8 +64,16 @@ pub fn page(page: &Page, id: Id, parameters: &Parameters) -> Result<Markup> {
                 dl {
                     @if !entity.aliases.is_empty() { dt { "Also called" } dd { (entity.aliases.join(", ")) } }
                     @if !knowers.is_empty() { dt { "Known by" } dd { (page.links(&knowers)) } }
-                    @for attribute in &entity.attributes { dt { (attribute.name) } dd { (attribute.value) } }
+                    @for attribute in entity.attributes.iter().filter(|attribute| !attribute.is_unset()) {
+                        dt { (attribute.name) }
+                        dd { (attribute.text()) @if let Some(max) = &attribute.max { " of " (max) } }
+                    }
+                    @for timer in &entity.timers { dt { (timer.name) } dd { (reader.clock()?.show(timer.at)) } }
                     @if !entity.tags.is_empty() { dt { "Tags" } dd { (entity.tags.join(", ")) } }
+                }
+                @if !entity.hidden.is_empty() {
+                    h2 { "Players see " span.mark { "hidden" } }
+                    dl { @for fact in entity.players_see() { dt { (fact.topic()) } dd { (believed(page, fact)?) } } }
                 }
                 @for group in contents.chunk_by(|a, b| a.kind == b.kind) {
                     h2 { @if entity.kind == Kind::Location { (Section::Entities(group[0].kind).title()) " here" } @else { "Carries" } }
@@ -77,6 +85,18 @@ pub fn page(page: &Page, id: Id, parameters: &Parameters) -> Result<Markup> {
         @if reader.is_game_master() { (history(reader, id, parameters)?) }
     };
     page.frame(&entity.name, Some(Section::Entities(entity.kind)), "", main)
+}
+
+fn believed(page: &Page, fact: &Fact) -> Result<Markup> {
+    let reader = page.reader;
+    Ok(match fact {
+        _ if fact.is_unset() => html! { "nothing" },
+        Fact::Status(text) | Fact::Role(text) => html! { (text) },
+        Fact::Active(active) => html! { @if *active { "yes" } @else { "no" } },
+        Fact::Whereabouts(whereabouts) => page.links(&reader.entities(whereabouts.container())?),
+        Fact::Attribute(attribute) => html! { (attribute.text()) },
+        Fact::Timer(_, at) => html! { (reader.when(*at)?.unwrap_or_default()) },
+    })
 }
 
 fn sentence(page: &Page, entity: &Entity, edge: &Edge) -> Result<Markup> {
@@ -110,7 +130,7 @@ fn history(reader: &Reader, id: Id, parameters: &Parameters) -> Result<Markup> {
                     @if version.before.is_none() {
                         p { "Created." }
                     } @else {
-                        dl { @for (field, from, to) in changed_fields(version) { dt { (field) } dd { del { (shown(&from)) } " → " ins { (shown(&to)) } } } }
+                        dl { @for (field, from, to) in changed_fields(reader, version)? { dt { (field) } dd { del { (shown(&from)) } " → " ins { (shown(&to)) } } } }
                     }
                 }
                 @if let Some(next) = versions.get(VERSIONS) { p { a href={ "?revision=" (next.revision.number) "#history" } { "Older →" } } }

@@ -18,10 +18,12 @@ pub fn recap(checkpoint: &Checkpoint) -> Markup {
 
 fn item(page: &Page, event: &Event) -> Result<Markup> {
     let witnesses = page.reader.entities(event.known_by.iter().copied())?;
+    let mut times = Vec::from_iter(page.reader.when(event.when)?);
+    times.extend((!event.time.is_empty()).then(|| event.time.clone()));
     Ok(html! {
         li.hidden[event.secret] {
             p.aside {
-                @if event.time.is_empty() { (date(event.created_at)) } @else { (event.time) }
+                @if times.is_empty() { (date(event.created_at)) } @else { (times.join(" · ")) }
                 (secret_mark(event.secret))
                 @if !witnesses.is_empty() { " known by " (page.links(&witnesses)) }
             }

@@ -138,7 +138,8 @@ fn warnings_tell_and_do_not_block() {
         client.apply(json!([create("character", "Guard 1", json!({})), create("character", "Guard 2", json!({}))]))["warnings"],
         json!([])
     );
-    let scene = json!({"title": "Wake", "summary": "A hush falls.", "participants": ["@Osric"]});
+    let scene =
+        json!({"title": "Wake", "summary": "A hush falls.", "participants": ["@Osric"], "keep": true, "move": true});
     let answer = client
         .ask("apply_world_changes", json!({"changes": [update("Osric", json!({"active": false}))], "scene": scene}));
     assert_eq!(answer["warnings"], json!(["\"Osric\" (#5) is inactive, and joins the scene."]));

@@ -364,5 +364,5 @@ fn play(seed: u64) {
 
 #[test]
 fn the_server_agrees_with_the_model() {
-    (1..=3).for_each(play);
+    seeds(3).for_each(play);
 }

@@ -20,6 +20,8 @@ struct Twin {
     client: Client,
     rng: StdRng,
     secrets: usize,
+    /// Secret entities that nothing public points to.
+    unseen: Vec<String>,
 }
 
 impl Twin {
@@ -37,7 +39,13 @@ impl Twin {
         client.apply(
             kinds.iter().flat_map(|(kind, names)| names.iter().map(|name| create(kind, name, json!({})))).collect(),
         );
-        Self { client, rng: StdRng::seed_from_u64(seed), secrets: 0 }
+        client.apply(json!([
+            create("character", "Dora", json!({})),
+            create("item", "Purse", json!({"holderRef": "@Clara"})),
+            create("plot", "Errand", json!({"attributes": {"steps": 3, "fee": 9}, "timers": {"coin": "5h"}})),
+            update("Clara", json!({"locationRef": "@Market"})),
+        ]));
+        Self { client, rng: StdRng::seed_from_u64(seed), secrets: 0, unseen: Vec::new() }
     }
 
     /// A new secret entity, whose alias may be or resemble a public name.
@@ -45,7 +53,7 @@ impl Twin {
         self.secrets += 1;
         let (name, alias) = (
             format!("{} {}", WORDS.choose(&mut self.rng).unwrap(), self.secrets),
-            ["Clara", "Markets", "Towel", "dragon"].choose(&mut self.rng),
+            ["Klara", "Markets", "Towel", "dragon", "Dora"].choose(&mut self.rng),
         );
         let own = json!({"secret": true, "description": prose(&mut self.rng), "aliases": [alias], "tags": ["marked"], "pinned": self.rng.random_bool(0.3), "knownBy": ["@Bernd"]});
         (name.clone(), create(kind, &name, merged(own, fields)))
@@ -53,8 +61,19 @@ impl Twin {
 
     fn write_secret(&mut self) {
         let (text, place) = (prose(&mut self.rng), format!("@{}", PLACES.choose(&mut self.rng).unwrap()));
-        let changes = match self.rng.random_range(0..7) {
-            0 => json!([self.secret("character", json!({"locationRef": place})).1]),
+        let changes = match self.rng.random_range(0..13) {
+            0 | 11 => {
+                let (name, lurker) =
+                    self.secret("character", json!({"locationRef": place, "timers": {"Ambush": "1h"}}));
+                self.unseen.push(name);
+                json!([lurker])
+            }
+            7..=9 => json!([self.hide(&text, &place)]),
+            10 => match (self.unseen.pop(), self.unseen.last()) {
+                (Some(name), Some(other)) if self.rng.random_bool(0.5) => json!([merge(&name, other)]),
+                (name, _) => name.iter().map(|name| delete(name)).collect(),
+            },
+            12 => return self.correct_a_secret_event(&text),
             1 => json!([self.secret("location", json!({"parentRef": place})).1]),
             2 => json!([self.secret("item", json!({"holderRef": "@Anna"})).1]),
             3 => {
@@ -75,7 +94,41 @@ impl Twin {
         let before = self.client.ask("search_entities", json!({}));
         self.client
             .ask("apply_world_changes", json!({"changes": changes, "gmSummary": text, "eventKnownBy": ["@Bernd"]}));
+        if self.rng.random_bool(0.15) && self.client.ask("search_entities", json!({})) == before {
+            self.client.ask("rewind_world", json!({"steps": 1}));
+            self.unseen.clear();
+        }
         assert_eq!(self.client.ask("search_entities", json!({})), before);
+    }
+
+    /// A deed off stage. No public write sets these values, which would make it a secret in one twin only.
+    fn hide(&mut self, text: &str, place: &str) -> Value {
+        let (number, rng) = (self.rng.random_range(1..500), &mut self.rng);
+        let (who, fields) = match rng.random_range(0..6) {
+            0 => ("Clara", json!({"status": text, "active": number % 2 == 0})),
+            1 => ("Clara", json!({"locationRef": place})),
+            2 => ("Purse", json!({"holderRef": format!("@{}", PEOPLE.choose(rng).unwrap())})),
+            3 => (
+                "Anna",
+                json!({"role": text, "attributes": [{"name": WORDS.choose(rng), "value": number, "max": 300}]}),
+            ),
+            4 => ("Errand", json!({"active": false, "attributes": [{"name": "steps", "remove": true}]})),
+            _ => ("Errand", json!({"timers": [{"name": WORDS.choose(rng), "in": format!("{number} min")}]})),
+        };
+        off_stage(who, merged(fields, json!({"tell": rng.random_bool(0.3).then_some(["@Bernd"])})))
+    }
+
+    fn correct_a_secret_event(&mut self, text: &str) {
+        let events = self.client.ask("get_recent_events", json!({"includeSecrets": true}))["events"].take();
+        let Some(event) = events.as_array().unwrap().iter().filter(|event| event["secret"] == 1).choose(&mut self.rng)
+        else {
+            return;
+        };
+        let change = match self.rng.random_bool(0.5) {
+            true => json!({"action": "update", "eventId": event["id"], "summary": text, "tell": ["@Bernd"]}),
+            false => json!({"action": "delete", "eventId": event["id"]}),
+        };
+        self.client.apply(json!([change]));
     }
 
     /// The public side comes from `shared`, and the hidden side is this twin's own.
@@ -86,8 +139,31 @@ impl Twin {
             *THINGS.choose(&mut shared).unwrap(),
             format!("@{}", PLACES.choose(&mut shared).unwrap()),
         );
-        let mut batch = json!({"summary": text, "gmSummary": hidden});
-        batch["changes"] = match shared.random_range(0..9) {
+        let mut batch = json!({"summary": text, "gmSummary": hidden, "advance": "20 min"});
+        batch["changes"] = match shared.random_range(0..14) {
+            // Once both twins have the same truth, a reveal or a tell shows them the same.
+            9 => json!([update(
+                "Clara",
+                json!({"status": text, "locationRef": place, "reveal": ["status", "whereabouts"]})
+            )]),
+            10 => json!([off_stage("Anna", json!({"role": text, "tell": ["@Anna"]}))]),
+            11 => json!([update(thing, json!({"timers": [{"name": text, "in": "1h"}]}))]),
+            12 => {
+                let double = format!("Double {step}");
+                let deed = off_stage(&double, json!({"status": hidden, "attributes": {"mask": hidden}}));
+                let changes = [
+                    Some(create("character", &double, json!({"status": text}))),
+                    hides.then_some(deed),
+                    Some(merge(&double, "Clara")),
+                ];
+                changes.into_iter().flatten().collect()
+            }
+            13 => {
+                let shown = format!("Unmasked {step}");
+                let fields = json!({"secret": true, "gmNotes": hidden, "locationRef": place, "knownBy": hides.then_some(["@Bernd"])});
+                self.client.write(json!({"changes": [create("character", &shown, fields)], "gmSummary": hidden}));
+                json!([update(&shown, json!({"reveal": true}))])
+            }
             0 => json!([create(
                 ["plot", "note", "item"].choose(&mut shared).unwrap(),
                 &format!("Public {step}"),
@@ -143,7 +219,10 @@ impl Twin {
 }
 
 fn probes(rng: &mut StdRng, step: usize) -> Vec<(&'static str, Value)> {
-    let (word, name) = (*WORDS.choose(rng).unwrap(), *[&PEOPLE[..], &PLACES, &THINGS].concat().choose(rng).unwrap());
+    let (word, name) = (
+        *WORDS.choose(rng).unwrap(),
+        *[&PEOPLE[..], &PLACES, &THINGS, &["Dora", "Purse", "Errand"]].concat().choose(rng).unwrap(),
+    );
     let miss = *["dragon", "Markets", "Towel", "Towe", "dragon 1", "coin 2"].choose(rng).unwrap();
     vec![
         ("get_world_overview", json!({})),
@@ -152,6 +231,7 @@ fn probes(rng: &mut StdRng, step: usize) -> Vec<(&'static str, Value)> {
         ("search_entities", json!({"query": word, "limit": 3})),
         ("search_entities", json!({"query": miss})),
         ("search_entities", json!({"name": "dra"})),
+        ("search_entities", json!({"active": false})),
         ("search_entities", json!({"tag": "marked", "limit": 1})),
         ("search_entities", json!({"within": PLACES.choose(rng)})),
         ("search_entities", json!({"within": miss})),
@@ -168,8 +248,8 @@ fn probes(rng: &mut StdRng, step: usize) -> Vec<(&'static str, Value)> {
 
 #[test]
 fn secrets_make_no_difference_to_those_who_do_not_know_them() {
-    for seed in 0..2 {
-        let (mut rng, mut twins) = (StdRng::seed_from_u64(seed), [100 + seed, 200 + seed].map(Twin::new));
+    for seed in seeds(3) {
+        let (mut rng, mut twins) = (StdRng::seed_from_u64(seed), [10_000 + seed, 20_000 + seed].map(Twin::new));
         for step in 0..45 {
             let shared: u64 = rng.random();
             for twin in &mut twins {

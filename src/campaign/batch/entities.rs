@@ -1,11 +1,13 @@
 //! Creating and updating entities.
 
-use super::input::{AttributeChange, Change, Pointer};
-use super::{Outcome, Run, ids, nesting};
-use crate::campaign::Reader;
+use super::hiding::Staging;
+use super::input::{Change, Pointer};
+use super::nesting;
+use super::run::{Outcome, Run};
+use crate::campaign::warnings::Concern;
 use crate::campaign::worlds::not_blank;
 use crate::error::{At, Result, refusal, refuse};
-use crate::model::{Attribute, Entity, Kind, Scalar, limits, text};
+use crate::model::{Entity, Face, Kind, Topic, limits, text};
 use crate::store::RecordKind;
 
 impl Run<'_, '_, '_> {
@@ -17,7 +19,10 @@ impl Run<'_, '_, '_> {
         }
         let id = self.edit.next_id(RecordKind::Entity)?;
         let outcome = self.fill(None, Entity::new(id, kind, String::new(), self.edit.now()), change)?;
-        self.refs.extend(change.label.as_ref().map(|label| (label.trim().into(), id)));
+        if let Some(label) = change.label.as_deref().map(str::trim) {
+            self.created.push((label.into(), id));
+            self.refs.insert(label.into(), id);
+        }
         Ok(outcome)
     }
 
@@ -27,66 +32,57 @@ impl Run<'_, '_, '_> {
     }
 
     fn fill(&mut self, before: Option<&Entity>, mut entity: Entity, change: &Change) -> Result<Outcome> {
-        set_plain_fields(&mut entity, change)?;
+        let mut written = set_plain_fields(&mut entity, change)?;
         let changed_attributes =
-            set_attributes(&mut entity.attributes, change.attributes.as_deref().unwrap_or_default())?;
-        if let Some(references) = &change.known_by {
-            entity.known_by = ids(&self.characters("knownBy", references)?);
-            if !references.is_empty() && !entity.secret && !before.is_some_and(|before| before.secret) {
-                self.warnings
-                    .expose(|| format!("{} is public: knownBy hides nothing without secret: true.", entity.label()));
+            self.set_attributes(before, &mut entity, change.attributes.as_deref().unwrap_or_default())?;
+        written.extend(changed_attributes.iter().cloned().map(Topic::Attribute));
+        written.extend(self.set_timers(&mut entity, change.timers.as_deref().unwrap_or_default())?);
+        if let Some(known_by) = self.knowers(&entity.known_by, change, || entity.label())? {
+            if !known_by.is_empty() && !entity.secret && !before.is_some_and(|before| before.secret) {
+                let message = format!("{} is public: knownBy hides nothing without secret: true.", entity.label());
+                self.warnings.add(Concern::Exposure, message);
             }
+            entity.known_by = known_by;
         }
-        self.place(&mut entity, change)?;
+        written.extend(self.place(&mut entity, change)?);
+        let staging = self.staging(before, &entity, change)?;
+        self.stage(before, &mut entity, &written, &staging);
+
+        self.check_outers(before, &entity, change)?;
         if let Some(before) = before.filter(|before| before.kind != entity.kind) {
             self.check_kind_change(before, &entity).at("kind")?;
         }
+        self.check_names(before, &entity)?;
+        self.note_secrets(before, &entity, change, &staging);
+        self.save_subject(before, &mut entity)?;
+        Ok(Outcome::Saved { entity: self.as_result(entity, &changed_attributes), changed_attributes })
+    }
+
+    fn check_names(&mut self, before: Option<&Entity>, entity: &Entity) -> Result<()> {
         let is_renamed = before.is_none_or(|before| !text::same(&before.name, &entity.name));
         if is_renamed || before.is_some_and(|before| before.kind != entity.kind) {
-            self.check_unique(&entity).at("name")?;
+            self.check_unique(entity).at("name")?;
         }
         if is_renamed {
-            self.warnings.check_new_name(self.edit.data(), &entity)?;
+            self.warnings.check_new_name(self.edit.data(), entity)?;
         }
-        self.note_secrets(before, &entity, change);
-        self.touched.insert(entity.id);
-        if self.save(before, &mut entity)? {
-            self.publicly_changed.insert(entity.id);
+        for alias in entity.aliases.iter().filter(|alias| before.is_none_or(|before| !before.aliases.contains(alias))) {
+            self.warnings.check_new_alias(self.edit.data(), entity, alias)?;
         }
-        Ok(Outcome::Saved { entity: Box::new(self.as_result(entity, &changed_attributes)), changed_attributes })
+        Ok(())
     }
 
-    /// Only what a brief answer shows, once no full one could fit: 1,000 copies of a large entity would be gigabytes.
-    fn as_result(&mut self, mut entity: Entity, changed_attributes: &[String]) -> Entity {
-        let texts = [&entity.description, &entity.gm_notes, &entity.status, &entity.role]
-            .into_iter()
-            .chain(&entity.aliases)
-            .chain(&entity.tags);
-        let attributes = entity.attributes.iter().map(Attribute::text_bytes);
-        self.result_bytes += texts.map(String::len).chain(attributes).sum::<usize>();
-        if !self.results_are_brief() {
-            return entity;
-        }
-        entity.attributes.retain(|attribute| changed_attributes.contains(&attribute.name));
-        Entity { attributes: entity.attributes, ..Entity::new(entity.id, entity.kind, entity.name, entity.created_at) }
-    }
-
-    /// Returns whether a player can see a difference. Only then does a public entity's
-    /// `updated_at` move, or it would tell players when its secrets change.
-    pub(super) fn save(&mut self, before: Option<&Entity>, entity: &mut Entity) -> Result<bool> {
-        let player = Reader::player(self.edit.data());
-        let shown_before = before.map_or(Ok(None), |before| player.show_entity(before.clone()))?;
-        let is_public_change = shown_before != player.show_entity(entity.clone())?;
-        if is_public_change || entity.secret {
-            entity.updated_at = self.edit.now();
-        }
-        self.edit.put(entity)?;
-        Ok(is_public_change)
-    }
-
-    fn note_secrets(&mut self, before: Option<&Entity>, entity: &Entity, change: &Change) {
+    fn note_secrets(&mut self, before: Option<&Entity>, entity: &Entity, change: &Change, staging: &Staging) {
+        let touches_entity = match before {
+            // A reveal is no secret, unless the change does more to an entity that stays one.
+            Some(before) if staging.reveals() => {
+                entity.secret && *before != Entity { hidden: before.hidden.clone(), ..entity.clone() }
+            }
+            Some(before) => entity.secret || before.secret,
+            None => entity.secret,
+        };
         let had_notes = before.is_some_and(|before| !before.gm_notes.is_empty());
-        if entity.secret || before.is_some_and(|before| before.secret) {
+        if touches_entity {
             self.touch_secret(|| format!("the secret {} {}", entity.kind, entity.label()));
         } else if change.gm_notes.as_ref().is_some_and(|notes| had_notes || !notes.is_empty()) {
             self.touch_secret(|| format!("the gmNotes of {}", entity.label()));
@@ -107,14 +103,14 @@ impl Run<'_, '_, '_> {
         }
     }
 
-    fn place(&self, entity: &mut Entity, change: &Change) -> Result<()> {
+    /// Returns the topic if the change sets the whereabouts.
+    fn place(&self, entity: &mut Entity, change: &Change) -> Result<Option<Topic>> {
         let location =
             self.pointed_at("location", change.location_id, change.location_ref.as_ref(), &[Kind::Location])?;
         let parent = self.pointed_at("parent", change.parent_id, change.parent_ref.as_ref(), &[Kind::Location])?;
         let holder = self.pointed_at("holder", None, change.holder_ref.as_ref(), &[Kind::Character, Kind::Item])?;
-        let argument = |field: &str, by_id: bool| format!("{field}{}", if by_id { "Id" } else { "Ref" });
         let (location_argument, parent_argument) =
-            (argument("location", change.location_id.is_some()), argument("parent", change.parent_id.is_some()));
+            (change.argument_for(Pointer::Location), change.argument_for(Pointer::Parent));
         if location.is_some() && holder.is_some() {
             refuse!("holderRef: An item has a holder or a location. Leave out {location_argument}.");
         }
@@ -130,37 +126,63 @@ impl Run<'_, '_, '_> {
                 entity.kind.with_article()
             );
         }
-        let was_in = [entity.location, entity.parent, entity.holder];
-        for pointer in change.clear.iter().flatten() {
+        let cleared = change.clear.as_deref().unwrap_or_default();
+        for pointer in cleared {
             *match pointer {
                 Pointer::Location => &mut entity.location,
                 Pointer::Parent => &mut entity.parent,
                 Pointer::Holder => &mut entity.holder,
             } = None;
         }
-        for (outer, argument) in
-            [(&location, location_argument.as_str()), (&parent, &parent_argument), (&holder, "holderRef")]
-        {
-            // Checking walks all that is inside, and staying where it is changes nothing of that.
-            if let Some(outer) = outer.as_ref().filter(|outer| !was_in.contains(&Some(outer.id))) {
-                nesting::check(self.edit.data(), entity, outer).at(argument)?;
-            }
-        }
-        if location.is_some() || holder.is_some() {
+        let is_placed = location.is_some() || holder.is_some();
+        if is_placed {
             (entity.location, entity.holder) = (location.map(|place| place.id), holder.map(|holder| holder.id));
         }
         entity.parent = parent.map(|place| place.id).or(entity.parent);
+        Ok((is_placed || cleared.iter().any(|pointer| *pointer != Pointer::Parent)).then_some(Topic::Whereabouts))
+    }
+
+    /// Checks what the entity has newly gone into, in truth and for players. Staying needs no check.
+    fn check_outers(&self, before: Option<&Entity>, entity: &Entity, change: &Change) -> Result<()> {
+        for face in [Face::Truth, Face::Players] {
+            let was_in = before.map(|before| nesting::outers(before, face)).unwrap_or_default();
+            let pointers = [Pointer::Location, Pointer::Parent, Pointer::Holder];
+            for (pointer, outer) in pointers.into_iter().zip(nesting::outers(entity, face)) {
+                if let Some(outer) = outer.filter(|outer| !was_in.contains(&Some(*outer))) {
+                    let is_revealed = pointer != Pointer::Parent
+                        && before
+                            .is_some_and(|before| before.whereabouts(Face::Truth) == entity.whereabouts(Face::Truth));
+                    let argument = if is_revealed { "reveal" } else { change.argument_for(pointer) };
+                    nesting::check_move(self.edit.data(), face, entity, outer).at(argument)?;
+                }
+            }
+        }
         Ok(())
     }
 }
 
-fn set_plain_fields(entity: &mut Entity, change: &Change) -> Result<()> {
+impl Change {
+    fn argument_for(&self, pointer: Pointer) -> &'static str {
+        match pointer {
+            Pointer::Location if self.location_id.is_some() => "locationId",
+            Pointer::Location => "locationRef",
+            Pointer::Parent if self.parent_id.is_some() => "parentId",
+            Pointer::Parent => "parentRef",
+            Pointer::Holder => "holderRef",
+        }
+    }
+}
+
+/// Returns those that it set which can be hidden.
+fn set_plain_fields(entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> {
     fn set<T: Clone>(field: &mut T, given: &Option<T>) {
         if let Some(value) = given {
             field.clone_from(value);
         }
     }
-    set(&mut entity.name, &change.name.as_deref().map(not_blank).transpose().at("name")?);
+    if let Some(name) = &change.name {
+        entity.name = not_blank(name).at("name")?;
+    }
     set(&mut entity.kind, &change.kind);
     set(&mut entity.description, &change.description);
     set(&mut entity.status, &change.status);
@@ -177,54 +199,10 @@ fn set_plain_fields(entity: &mut Entity, change: &Change) -> Result<()> {
             refuse!("append: The description would pass {} characters. Replace it with a shorter one.", limits::TEXT);
         }
     }
-    Ok(())
-}
-
-/// Returns the names of the attributes that were set or removed.
-fn set_attributes(attributes: &mut Vec<Attribute>, changes: &[AttributeChange]) -> Result<Vec<String>> {
-    if changes.is_empty() {
-        return Ok(Vec::new());
-    }
-    let most = limits::ATTRIBUTES.max(attributes.len());
-    let mut keys = attributes.iter().map(|attribute| text::lower(&attribute.name)).collect();
-    let apply = |(at, change)| set_attribute(attributes, &mut keys, change).within(format_args!("attributes[{at}]"));
-    let changed = changes.iter().enumerate().map(apply).collect::<Result<Vec<_>>>()?;
-    if attributes.len() > most {
-        refuse!("attributes: The entity would have more than {}, the limit. Remove some.", limits::ATTRIBUTES);
-    }
-    Ok(text::distinct(changed))
-}
-
-/// `keys` are the attributes' names in lower case.
-fn set_attribute(attributes: &mut Vec<Attribute>, keys: &mut Vec<String>, change: &AttributeChange) -> Result<String> {
-    let name = not_blank(&change.name).at("name")?;
-    let key = text::lower(&name);
-    let position = keys.iter().position(|other| *other == key);
-    let name = position.map_or(name, |at| attributes[at].name.clone());
-    let value = match (&change.value, &change.add, change.remove == Some(true)) {
-        (Some(value), None, false) => Some(Scalar::parse(value)),
-        (None, None, true) => None,
-        (None, Some(amount), false) => {
-            let current = position.map_or(&Scalar::Integer(0), |at| &attributes[at].value);
-            if let Scalar::Text(text) = current {
-                refuse!(
-                    "add: \"{name}\" is \"{}\", which is not a number. Give it a value instead.",
-                    text::clip(text, 60)
-                );
-            }
-            let sum = current.checked_add(&Scalar::parse(&amount.to_string()));
-            Some(sum.ok_or_else(|| refusal!("add: The sum for \"{name}\" overflows. Give it a value instead."))?)
-        }
-        _ => refuse!("value: Give \"{name}\" exactly one of value, add and remove."),
-    };
-    match (position, value) {
-        (Some(at), Some(value)) => attributes[at].value = value,
-        (None, Some(value)) => {
-            attributes.push(Attribute { name: name.clone(), value });
-            keys.push(key);
-        }
-        (Some(at), None) => drop((attributes.remove(at), keys.remove(at))),
-        (None, None) => {}
-    }
-    Ok(name)
+    let given = [
+        (Topic::Status, change.status.is_some()),
+        (Topic::Role, change.role.is_some()),
+        (Topic::Active, change.active.is_some()),
+    ];
+    Ok(given.into_iter().filter(|(_, is_given)| *is_given).map(|(topic, _)| topic).collect())
 }

@@ -1,62 +1,105 @@
 //! Linking and unlinking.
 
-use super::input::{Action, Change};
-use super::{Outcome, Run, ids};
+use super::input::Change;
+use super::run::{Outcome, Run};
 use crate::campaign::Reader;
+use crate::campaign::warnings::Concern;
 use crate::campaign::worlds::not_blank;
 use crate::error::{At, Error, Result, refusal};
 use crate::model::{Entity, Id, Link};
 use crate::store::{Index, RecordKind, link_key};
 
+/// What a change says about a link.
+struct Ends {
+    from: Entity,
+    to: Entity,
+    relation: String,
+    existing: Option<Link>,
+}
+
+impl Ends {
+    fn has_a_secret_one(&self) -> bool {
+        self.from.secret || self.to.secret
+    }
+}
+
 impl Run<'_, '_, '_> {
     pub(super) fn link(&mut self, change: &Change) -> Result<Outcome> {
+        let (ends, reveals) = (self.ends(change)?, change.reveals_whole()?);
+        let mut link = match &ends.existing {
+            Some(link) => link.clone(),
+            // A slip in the relation must not make a public twin of the secret link that was meant.
+            None if change.tell.is_some() && change.secret != Some(true) => return Err(self.no_such_link(&ends)?),
+            None => {
+                let (from, to, relation) = (ends.from.id, ends.to.id, ends.relation.clone());
+                Link { id: self.edit.next_id(RecordKind::Link)?, from, to, relation, ..Link::default() }
+            }
+        };
+        let (was_secret, what) = (link.secret, format!("the link \"{}\"", link.relation));
+        link.secret = change.secret.unwrap_or(was_secret) && !reveals;
+        self.share(&mut link.known_by, link.secret, change, &what)?;
+        self.edit.put(&link)?;
+
+        if reveals && ends.has_a_secret_one() {
+            self.warnings
+                .add(Concern::StaysHidden, format!("Players do not see {what} while one of its ends is secret."));
+        } else if !reveals && (link.secret || was_secret || ends.has_a_secret_one()) {
+            self.touch_secret_link(&ends);
+        } else if !reveals && change.known_by.as_ref().is_some_and(|knowers| !knowers.is_empty()) {
+            let message =
+                format!("The link \"{}\" is public: knownBy hides nothing without secret: true.", link.relation);
+            self.warnings.add(Concern::Exposure, message);
+        }
+        self.note_link(&ends, Some(&link))?;
+        Ok(Outcome::Linked { link, from: ends.from.name, to: ends.to.name, removed: false })
+    }
+
+    pub(super) fn unlink(&mut self, change: &Change) -> Result<Outcome> {
+        let ends = self.ends(change)?;
+        let Some(link) = ends.existing.clone() else { return Err(self.no_such_link(&ends)?) };
+        self.edit.remove::<Link>(link.id)?;
+        if link.secret || ends.has_a_secret_one() {
+            self.touch_secret_link(&ends);
+        }
+        self.note_link(&ends, None)?;
+        Ok(Outcome::Linked { link, from: ends.from.name, to: ends.to.name, removed: true })
+    }
+
+    fn ends(&self, change: &Change) -> Result<Ends> {
         let from = self.target(change)?;
         let to = self.pointed_at("to", None, change.to_ref.as_ref(), &[])?;
         let to = to.ok_or_else(|| refusal!("toRef: A link needs it, as \"@Name\" or \"#ID\"."))?;
         let relation = not_blank(change.relation.as_deref().unwrap_or_default()).at("relation")?;
-        let data = self.edit.data();
-        let id = data
-            .ids_under(Index::LinkByEnds.of(from.id), &link_key(to.id, &relation), 0..=Id::MAX)?
-            .next()
-            .transpose()?;
-        let before: Option<Link> = id.map(|id| data.require(id)).transpose()?;
-
-        let removed = change.action == Action::Unlink;
-        let mut link = match before.clone() {
-            Some(link) => link,
-            None if removed => return Err(self.no_such_link(&from, &to, &relation)?),
-            None => {
-                Link { id: self.edit.next_id(RecordKind::Link)?, from: from.id, to: to.id, relation, ..Link::default() }
-            }
-        };
-        if removed {
-            self.edit.remove::<Link>(link.id)?;
-        } else {
-            link.secret = change.secret.unwrap_or(link.secret);
-            if let Some(references) = &change.known_by {
-                link.known_by = ids(&self.characters("knownBy", references)?);
-            }
-            self.edit.put(&link)?;
-        }
-
-        if link.secret || from.secret || to.secret || before.as_ref().is_some_and(|before| before.secret) {
-            self.touch_secret(|| format!("a secret link between {} and {}", from.label(), to.label()));
-        } else if !removed && change.known_by.as_ref().is_some_and(|knowers| !knowers.is_empty()) {
-            self.warnings.expose(|| {
-                format!("The link \"{}\" is public: knownBy hides nothing without secret: true.", link.relation)
-            });
-        }
-        let player = Reader::player(self.edit.data());
-        let is_public =
-            |link: Option<Link>| Ok::<_, Error>(link.map_or(Ok(None), |link| player.show_link(link))?.is_some());
-        if is_public(before)? != is_public((!removed).then(|| link.clone()))? {
-            self.publicly_changed.extend([from.id, to.id]);
-        }
-        self.touched.extend([from.id, to.id]);
-        Ok(Outcome::Linked { link, from: from.name, to: to.name, removed })
+        Ok(Ends { existing: self.find_link(from.id, to.id, &relation)?, from, to, relation })
     }
 
-    fn no_such_link(&self, from: &Entity, to: &Entity, relation: &str) -> Result<Error> {
+    pub(super) fn find_link(&self, from: Id, to: Id, relation: &str) -> Result<Option<Link>> {
+        let data = self.edit.data();
+        match data.ids_under(Index::LinkByEnds.of(from), &link_key(to, relation), 0..=Id::MAX)?.next() {
+            Some(id) => data.require(id?).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    fn touch_secret_link(&mut self, ends: &Ends) {
+        self.touch_secret(|| format!("a secret link between {} and {}", ends.from.label(), ends.to.label()));
+    }
+
+    /// Lets the batch's events list the ends.
+    fn note_link(&mut self, ends: &Ends, after: Option<&Link>) -> Result<()> {
+        let player = Reader::player(self.edit.data());
+        let is_public = |link: Option<&Link>| {
+            Result::<_>::Ok(link.map_or(Ok(None), |link| player.show_link(link.clone()))?.is_some())
+        };
+        if is_public(ends.existing.as_ref())? != is_public(after)? {
+            self.publicly_changed.extend([ends.from.id, ends.to.id]);
+            self.change_in_public(|| format!("the link \"{}\" of {}", ends.relation, ends.from.label()));
+        }
+        self.touched.extend([ends.from.id, ends.to.id]);
+        Ok(())
+    }
+
+    fn no_such_link(&self, Ends { from, to, relation, .. }: &Ends) -> Result<Error> {
         let mut existing = Vec::new();
         for link in self.reader().links(from.id)? {
             let link = link?;

@@ -9,7 +9,7 @@ use rusqlite::types::ValueRef;
 use crate::campaign::Contents;
 use crate::error::{Error, Result, refusal, refuse};
 use crate::exchange::{Import, Report};
-use crate::model::{Checkpoint, Entity, Event, Id, Kind, Scene, Timestamp, World, text};
+use crate::model::{Checkpoint, Clock, Entity, Event, Id, Kind, Scene, Timestamp, World, text};
 
 const LAST_SCHEMA: i64 = 3;
 /// What the Node server shows for a checkpoint whose one text may hold secrets.
@@ -80,6 +80,7 @@ pub fn read(path: &Path, file_name: &str) -> Result<Import> {
     each_row(&connection, "worlds", |row| {
         let (name, description, summary) = (row.text("name"), row.text("description"), row.text("summary"));
         let world = World {
+            clock: Clock::default(),
             name,
             description,
             summary,
@@ -141,6 +142,7 @@ fn scene(row: &Row, id: Id, participants: Vec<Id>) -> Scene {
         location: row.pointer("location_id"),
         participants,
         time: String::new(),
+        when: None,
         created_at,
         updated_at,
     }

@@ -9,12 +9,14 @@ use serde_json::{Value, json};
 
 use super::linking::Targets;
 use super::note::Note;
+use super::off_stage::{self, Wikilinks};
 use super::prose::{self, Line};
 use super::secrets::{names_a_secret, split_hidden};
 use crate::campaign::Contents;
 use crate::exchange::draft::Draft;
 use crate::exchange::fields::{field, text_of};
-use crate::model::{Attribute, Checkpoint, Entity, Event, Id, Kind, Link, Scene, Timestamp, text};
+use crate::exchange::forms::Form;
+use crate::model::{Checkpoint, Entity, Event, Face, Id, Kind, Link, RecordedRoll, Scene, Timestamp, text};
 use crate::pattern::pattern;
 
 /// The front matter key, squeezed, that says which of our pages a note is.
@@ -93,7 +95,7 @@ fn callout(page: &mut String, kind: &str, title: &str, body: &str) {
 
 pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
     let names = file_names(&contents.entities);
-    let wikilink = |id: &Id| format!("[[{}]]", names.get(id).map_or("", String::as_str));
+    let wikilink = |id: &Id| Wikilinks(&names).to(*id);
     let mut links = HashMap::<Id, Vec<String>>::new();
     for link in &contents.links {
         let knowers: Vec<String> = link.known_by.iter().map(wikilink).collect();
@@ -107,15 +109,19 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
     }
 
     let mut files = Vec::new();
-    for entity in &contents.entities {
-        let fields = json!({
+    for truth in &contents.entities {
+        let entity = &truth.clone().into_face(Face::Players);
+        let mut fields = json!({
             "name": entity.name, "kind": entity.kind, "aliases": entity.aliases, "tags": entity.tags, "triggers": entity.triggers,
             "status": entity.status, "role": entity.role,
             "active": (!entity.active).then_some(false), "secret": entity.secret.then_some(true), "pinned": entity.pinned.then_some(true),
             "location": entity.location.as_ref().map(wikilink), "parent": entity.parent.as_ref().map(wikilink),
             "holder": entity.holder.as_ref().map(wikilink), "knownBy": entity.known_by.iter().map(wikilink).collect::<Value>(),
-            "attributes": Attribute::values(&entity.attributes),
+            "attributes": entity.attributes.write(), "timers": entity.timers.write(),
         });
+        for (key, value) in off_stage::write(truth, &Wikilinks(&names)) {
+            fields[key] = value;
+        }
         let mut page = format!("{}{}\n", front_matter("entity", &fields), escaped(&entity.description));
         if !entity.gm_notes.is_empty() {
             callout(&mut page, "secret", NOTES_TITLE, &entity.gm_notes);
@@ -134,7 +140,10 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
         "{}{}\n",
         front_matter(
             "world",
-            &json!({"name": world.name, "summary": world.summary, "time": scene.map(|scene| &scene.time)})
+            &json!({
+                "name": world.name, "summary": world.summary, "time": scene.map(|scene| &scene.time),
+                "when": scene.and_then(|scene| scene.when).write(), "clock": world.clock.write(),
+            })
         ),
         escaped(&world.description)
     );
@@ -146,12 +155,14 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
     callout(&mut front, "links", "Pages", "[[Timeline]], [[Recaps]]");
     let [mut timeline, mut recaps] = ["timeline", "recaps"].map(|page| front_matter(page, &Value::Null));
     for event in &contents.events {
-        callout(
-            &mut timeline,
-            if event.secret { "secret" } else { "event" },
-            &format!("{} {}", event.created_at, event.time),
-            &event.summary,
-        );
+        let kind = match (event.secret, event.rolls.is_empty()) {
+            (false, true) => "event",
+            (true, true) => "secret",
+            (false, false) => "roll",
+            (true, false) => "secret_roll",
+        };
+        let when = event.when.map(|when| format!("({when}) ")).unwrap_or_default();
+        callout(&mut timeline, kind, &format!("{} {when}{}", event.created_at, event.time), &event.summary);
     }
     for checkpoint in &contents.checkpoints {
         callout(
@@ -241,7 +252,13 @@ pub fn read_page(draft: &mut Draft, note: &Note, targets: &Targets) {
     let (body, comments) = split_hidden(note.exported_body.as_deref().unwrap_or_default());
     let mut added = comments.join("\n\n");
     match page_kind(note).to_lowercase().as_str() {
-        "world" => text::push_paragraph(&mut added, &read_front_page(&mut draft.contents, note, &body, targets)),
+        "world" => {
+            text::push_paragraph(&mut added, &read_front_page(&mut draft.contents, note, &body, targets));
+            match Form::read(field(&note.fields, &["clock"])) {
+                Ok(clock) => draft.contents.world.clock = clock,
+                Err(cause) => draft.report.skipped(&note.source, format_args!("its clock ({cause})")),
+            }
+        }
         kind => {
             text::push_paragraph(&mut added, callout_pattern().replace_all(&body, "").trim());
             read_story(&mut draft.contents, &body, kind == "timeline", &mut added);
@@ -272,6 +289,7 @@ fn read_front_page(contents: &mut Contents, note: &Note, body: &str, targets: &T
             location: of_kind(Kind::Location).find(|id| present.contains(id)),
             participants: of_kind(Kind::Character).filter(|id| present.contains(id)).collect(),
             time: get("time"),
+            when: Form::read(field(&note.fields, &["when"])).unwrap_or_default(),
             created_at: contents.updated_at,
             updated_at: contents.updated_at,
         };
@@ -287,10 +305,23 @@ fn read_story(contents: &mut Contents, body: &str, is_timeline: bool, added: &mu
         let (created_at, title) =
             Timestamp::parse(time).map_or((contents.updated_at, heading.clone()), |time| (time, rest.into()));
         // Our own titles are story text, and only a kind of ours says that they are public.
-        let secret = names_a_secret(kind) || !["event", "recap"].contains(&kind) && names_a_secret(&heading);
+        let secret = names_a_secret(kind) || !["event", "roll", "recap"].contains(&kind) && names_a_secret(&heading);
         if is_timeline {
             let id = contents.events.len() as Id + 1;
-            contents.events.push(Event { id, summary: text, secret, time: title, created_at, ..Event::default() });
+            let dated = pattern!(r"^\((Day [0-9]+, [0-9:]+)\) ?(.*)").captures(&title);
+            let when = dated.as_ref().and_then(|found| Form::read(&found[1].into()).ok().flatten());
+            let time = dated.filter(|_| when.is_some()).map_or_else(|| title.clone(), |found| found[2].into());
+            let rolls = if kind.ends_with("roll") { read_rolls(&text) } else { Vec::new() };
+            contents.events.push(Event {
+                id,
+                summary: text,
+                secret,
+                rolls,
+                time,
+                when,
+                created_at,
+                ..Event::default()
+            });
         } else if secret {
             text::push_paragraph(contents.checkpoints.last_mut().map_or(added, |last| &mut last.gm_notes), &text);
         } else {
@@ -304,6 +335,16 @@ fn read_story(contents: &mut Contents, body: &str, is_timeline: bool, added: &mu
             });
         }
     }
+}
+
+/// None, if any line is not as we wrote it.
+fn read_rolls(summary: &str) -> Vec<RecordedRoll> {
+    let roll = |line: &str| {
+        let found = pattern!(r"^Rolled (.+?)(?: for (.*))?: ([^:]*)$").captures(line)?;
+        let reason = found.get(2).map_or("", |reason| reason.as_str()).into();
+        Some(RecordedRoll { notation: found[1].into(), reason, outcome: found[3].into() })
+    };
+    summary.lines().map(roll).collect::<Option<_>>().unwrap_or_default()
 }
 
 #[test]

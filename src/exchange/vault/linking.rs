@@ -72,7 +72,7 @@ pub fn connect(draft: &mut Draft, notes: &[Note], added: &[Added]) -> Targets {
             let unresolved = wikilinks.iter().filter(|target| targets.find(target, note).is_none());
             let unresolved = text::distinct(unresolved.filter_map(|target| target.rsplit('/').next())).join(", ");
             if !unresolved.is_empty() && !is_secret_key(key) && name != "knownby" {
-                draft.entity(from).attributes.push(Attribute { name: key.clone(), value: Scalar::Text(unresolved) });
+                draft.entity(from).attributes.push(Attribute::new(key.clone(), Scalar::Text(unresolved)));
             }
             for to in wikilinks.into_iter().filter_map(&mut find).chain(plain) {
                 linked.push(to);

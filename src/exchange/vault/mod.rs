@@ -4,6 +4,7 @@ mod exported;
 mod front_matter;
 mod linking;
 mod note;
+mod off_stage;
 mod prose;
 mod secrets;
 
@@ -97,6 +98,9 @@ fn assemble(mut draft: Draft, mut notes: Vec<Note>) -> Result<Import> {
     drop_template_lines(&mut draft, &mut notes);
     let entities: Vec<_> = notes.iter().map(|note| note.add_to(&mut draft)).collect();
     let targets = linking::connect(&mut draft, &notes, &entities);
+    for (note, added) in notes.iter().zip(&entities).filter(|(note, _)| note.exported_body.is_some()) {
+        off_stage::read(&mut draft, note, added.id, &targets);
+    }
     pages.iter().for_each(|page| exported::read_page(&mut draft, page, &targets));
     draft.finish()
 }

@@ -4,11 +4,12 @@ use serde_json::Value;
 
 use super::prose::{self, Line, Role};
 use super::secrets::{self, is_bare_label, is_secret_key};
-use super::{exported, front_matter};
+use super::{exported, front_matter, off_stage};
 use crate::exchange::draft::{Draft, file_stem};
 use crate::exchange::fields::{
     field, flag, is_marked_secret, kind_named, list_of, plain_text, squeezed, text_of, texts_of,
 };
+use crate::exchange::forms;
 use crate::model::{Attribute, Entity, Id, Kind, Scalar, limits, text};
 use crate::pattern::pattern;
 
@@ -98,7 +99,10 @@ impl Note {
         let mut lead = text_of(field(&self.fields, &["description", "summary"]));
         text::push_paragraph(&mut lead, &std::mem::take(&mut public));
         text::push_paragraph(&mut secret, &self.comments);
-        for (key, value) in self.front_matter().filter(|(key, value)| is_secret_key(key) && flag(value).is_none()) {
+        for (key, value) in self
+            .front_matter()
+            .filter(|(key, value)| is_secret_key(key) && flag(value).is_none() && !self.has_place_for(key))
+        {
             let value = plain_text(value);
             text::push_paragraph(
                 &mut secret,
@@ -106,6 +110,11 @@ impl Note {
             );
         }
         [lead, secret]
+    }
+
+    /// Whether a key is one of those that only our own export writes and reads.
+    fn has_place_for(&self, key: &str) -> bool {
+        self.exported_body.is_some() && off_stage::KEYS.contains(&squeezed(key).as_str())
     }
 
     pub fn front_matter(&self) -> impl Iterator<Item = (&String, &Value)> {
@@ -195,7 +204,9 @@ impl Note {
 
     fn add_attributes(&self, entity: &mut Entity) {
         let is_free = |(key, _): &(&String, &Value)| {
-            !NOT_ATTRIBUTES.split_whitespace().any(|known| known == squeezed(key)) && !is_secret_key(key)
+            !NOT_ATTRIBUTES.split_whitespace().any(|known| known == squeezed(key))
+                && !is_secret_key(key)
+                && !self.has_place_for(key)
         };
         let loose = self
             .front_matter()
@@ -203,16 +214,17 @@ impl Note {
             .flat_map(|pair| pair.1.as_object().map_or(vec![pair], |nested| nested.iter().filter(is_free).collect()));
         let loose = loose
             .map(|(key, value)| (key, plain_text(value)))
-            .filter(|(_, value)| !value.is_empty() && !value.contains("[["));
+            .filter(|(_, value)| !value.is_empty() && !value.contains("[["))
+            .map(|(name, value)| Attribute::new(name.clone(), Scalar::parse(&value)));
         let listed = field(&self.fields, &["attributes"]).as_object().into_iter().flatten();
-        let listed = listed
-            .filter(|(_, value)| !value.is_null())
-            .map(|(key, value)| (key, value.as_str().map_or_else(|| text_of(value), Into::into)));
+        let listed = listed.filter(|(_, value)| !value.is_null()).map(|(name, value)| match value {
+            Value::String(_) => forms::read_attribute(name, value, true),
+            _ if forms::is_bounded(value) => forms::read_attribute(name, value, true),
+            _ => Attribute::new(name.clone(), Scalar::parse(&text_of(value))),
+        });
         let mut seen = std::collections::HashSet::new();
-        let attributes =
-            listed.chain(loose).filter(|(name, _)| !name.trim().is_empty() && seen.insert(text::lower(name)));
-        entity.attributes =
-            attributes.map(|(name, value)| Attribute { name: name.clone(), value: Scalar::parse(&value) }).collect();
+        let is_new = |Attribute { name, .. }: &Attribute| !name.trim().is_empty() && seen.insert(text::lower(name));
+        entity.attributes = listed.chain(loose).filter(is_new).collect();
     }
 }
 

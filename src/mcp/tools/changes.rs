@@ -5,12 +5,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::arguments::unless_blank;
-use crate::campaign::Written;
 use crate::campaign::batch::{Applied, Batch, NewScene, Outcome};
+use crate::campaign::{Reader, Written};
 use crate::error::Result;
 use crate::mcp::context::Context;
+use crate::mcp::room::{Omitted, Room};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
-use crate::model::{Id, limits};
+use crate::model::{Attribute, Id, limits};
 use crate::rows;
 
 #[derive(Deserialize, JsonSchema)]
@@ -30,12 +31,16 @@ impl Tool for ApplyWorldChanges {
         name: "apply_world_changes",
         title: "Save a turn",
         description: "Saves a whole turn in one call, all or nothing: changes, what happened, and a new scene if there is one. \
-            Store what lasts or matters to the story. A ref is \"@Name\" (exact name or alias), \"#12\" (ID), or the ref of a \
+            Store what lasts or matters to the story, and advance the clock. A ref is \"@Name\" (exact name or alias), \"#12\" (ID), or the ref of a \
             create in this call. create needs kind and name; update and delete need entityRef, and fields left out stay; \
-            link and unlink need entityRef, toRef and relation. Players can read everything but gmNotes, gmSummary and \
-            what is secret. Example: {\"worldId\":1,\"changes\":[{\"action\":\"update\",\"entityRef\":\"@Mara\",\
+            link and unlink need entityRef, toRef and relation. merge folds entityRef into toRef: a twin, or an unmasking. \
+            Players can read everything but gmNotes, gmSummary, what is secret and what was changed offStage. So use \
+            offStage with a gmSummary for all that they have not seen, a faction's timers too, and reveal when they learn it. \
+            Pin the players' characters. Keep promises and debts as plots, deadlines as timers, and arrows and coins as \
+            attributes with min 0. For a retcon, correct the event (update with eventId and summary) and the entities; \
+            never add an event that contradicts it. Act on the warnings and on due timers. Example: {\"worldId\":1,\"changes\":[{\"action\":\"update\",\"entityRef\":\"@Mara\",\
             \"attributes\":[{\"name\":\"hp\",\"add\":-3}]},{\"action\":\"create\",\"kind\":\"item\",\"name\":\"Dagger\",\
-            \"holderRef\":\"@Mara\"}],\"summary\":\"Mara won the dagger.\",\"requestId\":\"s2-t14\",\"brief\":true}",
+            \"holderRef\":\"@Mara\"}],\"summary\":\"Mara won the dagger.\",\"advance\":\"1h\",\"requestId\":\"s2-t14\",\"brief\":true}",
         effect: Effect::Overwrites,
         for_players: false,
     };
@@ -46,36 +51,52 @@ impl Tool for ApplyWorldChanges {
             clear_null_links(change);
             // A client that fills every field sends an empty value beside the one it means.
             for attribute in change.get_mut("attributes").and_then(Value::as_array_mut).into_iter().flatten() {
-                if attribute["value"] == "" && (attribute["add"].is_number() || attribute["remove"] == true) {
+                let has_bound = attribute["min"].is_string() || attribute["max"].is_string();
+                if attribute["value"] == ""
+                    && (attribute["add"].is_number() || attribute["remove"] == true || has_bound)
+                {
                     attribute["value"] = Value::Null;
                 }
+            }
+            if change.get("reveal").is_some_and(|names| *names == json!(["true"]) || *names == json!(["1"])) {
+                change.insert("reveal".into(), json!(["all"]));
             }
         });
     }
 
     fn run(mut self, context: &Context) -> Result<Answer> {
         self.batch.summary = unless_blank(self.batch.summary);
-        let show = |written: Written<Applied>| {
-            let results = |brief: bool| {
-                written.value.results.iter().map(|outcome| result(self.world_id, outcome, brief)).collect::<Value>()
-            };
-            let brief = self.brief == Some(true);
-            let first_try = results(brief || written.value.results_are_brief);
-            let scene = written.value.scene.as_ref();
-            let scene =
-                scene.map(|view| if brief { json!({"id": view.scene.id}) } else { rows::scene(self.world_id, view) });
-            let refs: Value = written.value.created_refs.iter().cloned().collect();
-            let answer = json!({"results": first_try, "createdRefs": refs, "revision": written.revision, "warnings": written.warnings});
-            let mut answer = rows::with_optional(answer, [("scene", scene.into())]);
-            let text = answer.to_string();
-            if text.chars().count() <= limits::ANSWER {
-                return text;
-            }
-            answer["results"] = results(true);
-            answer.to_string()
-        };
+        let show = |reader: &Reader, written: Written<Applied>| answer(reader, written, self.brief == Some(true));
         Ok(context.campaign.apply(self.world_id, &self.batch, self.request_id.as_deref(), show)?.into())
     }
+}
+
+fn answer(reader: &Reader, written: Written<Applied>, brief: bool) -> Result<String> {
+    let Written { value: applied, revision, now, warnings } = written;
+    let results =
+        |brief: bool| applied.results.iter().map(|outcome| result(reader, outcome, brief)).collect::<Result<Value>>();
+    let scene = match &applied.scene {
+        Some(view) if brief => json!({"id": view.scene.id}),
+        Some(view) => rows::scene(reader, view)?,
+        None => Value::Null,
+    };
+    let refs: Value = applied.created_refs.iter().cloned().collect();
+    let answer = json!({"results": [], "createdRefs": refs, "revision": revision, "warnings": warnings});
+    let mut answer = rows::with_optional(answer, [("scene", scene), ("now", now.into())]);
+    if let Some(due) = &applied.due {
+        let (shown, _) = Room::beside(&answer).fill(due.first.iter().map(|timer| rows::reminder(reader, timer)))?;
+        let mut omitted = Omitted::default();
+        omitted.note("due", due.total, shown.len(), "recall, once these are removed");
+        answer["due"] = shown.into();
+        answer = omitted.add_to(answer);
+    }
+    answer["results"] = results(brief || applied.results_are_brief)?;
+    let text = answer.to_string();
+    if text.chars().count() <= limits::ANSWER {
+        return Ok(text);
+    }
+    answer["results"] = results(true)?;
+    Ok(answer.to_string())
 }
 
 /// A null `locationId` or `parentId` clears the link, unless the client sends null for all that it
@@ -96,21 +117,27 @@ fn clear_null_links(change: &mut Map<String, Value>) {
     }
 }
 
-fn result(world: Id, outcome: &Outcome, brief: bool) -> Value {
-    match outcome {
+fn result(reader: &Reader, outcome: &Outcome, brief: bool) -> Result<Value> {
+    Ok(match outcome {
         Outcome::Deleted { id, .. } => json!({"deleted": true, "entityId": id}),
         Outcome::Saved { entity, changed_attributes } if brief => {
-            let value =
-                |name: &String| entity.attributes.iter().find(|own| own.name == *name).map(|own| own.value.to_json());
+            let value = |name: &String| entity.attribute(name).map(Attribute::value_json);
             let changed: Value = changed_attributes.iter().map(|name| (name.clone(), value(name))).collect();
             rows::with_optional(json!({"id": entity.id, "name": entity.name}), [("attributes", changed)])
         }
-        Outcome::Saved { entity, .. } => rows::entity(world, entity),
+        Outcome::Saved { entity, .. } => rows::entity(reader, entity)?,
+        Outcome::Merged { entity, .. } if brief => json!({"id": entity.id, "name": entity.name}),
+        Outcome::Merged { entity, from } => {
+            rows::with_optional(rows::entity(reader, entity)?, [("mergedId", json!(from))])
+        }
+        Outcome::Corrected(event) if brief => json!({"id": event.id}),
+        Outcome::Corrected(event) => rows::event(reader, event)?,
+        Outcome::EventDeleted(id) => json!({"deleted": true, "eventId": id}),
         Outcome::Linked { link, from, .. } if brief => json!({"id": link.from, "name": from}),
         Outcome::Linked { link, from, to, removed } => {
             rows::with_optional(rows::link(link, from, to), [("unlinked", json!(removed))])
         }
-    }
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -138,12 +165,7 @@ impl Tool for SetCurrentScene {
 
     fn run(self, context: &Context) -> Result<Answer> {
         let new = NewScene { title: self.title, summary: self.summary, time: self.time, ..NewScene::default() };
-        let written = context.campaign.set_scene(
-            self.world_id,
-            new,
-            self.location_id,
-            &self.participant_ids.unwrap_or_default(),
-        )?;
-        Ok(rows::written(written, |view| rows::scene(self.world_id, view)).into())
+        let cast = (self.location_id, self.participant_ids.as_deref().unwrap_or_default());
+        Ok(rows::written(context.campaign.set_scene(self.world_id, new, cast, rows::scene)?, Value::clone).into())
     }
 }

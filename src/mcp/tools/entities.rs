@@ -34,10 +34,11 @@ impl Tool for Recall {
         name: "recall",
         title: "Recall for this turn",
         description: "The one read a turn needs: call it with the player's message before you narrate. Gives the scene, \
-            the pinned, mentioned, present and matching entities, and the past events that fit best. Without text it \
-            resumes a campaign: latest checkpoint and what happened since. The game master sees secrets unless \
-            includeSecrets is false: never tell players gmNotes or what is marked secret. For a row with cut: true, \
-            get_entity has all of it.",
+            the clock, due and upcoming timers, the pinned, mentioned, present and matching entities, and the past events \
+            that fit best. Without text it resumes a campaign: latest checkpoint and what happened since. It shows you \
+            secrets unless includeSecrets is false. Never repeat or hint at one to players: gmNotes, whatever is marked \
+            secret, and the true values of a row with playersSee, which holds what they believe instead. Play out a due \
+            timer, then remove it. For a row with cut: true, get_entity has all of it.",
         effect: Effect::Reads,
         for_players: true,
     };
@@ -159,7 +160,7 @@ pub fn entity_page(reader: &Reader, reference: &str, offset: usize) -> Result<Va
     let links = reader.links(entity.id)?.skip(offset).take(limits::LIST);
     let links = links.map(|link| link.and_then(|link| Ok(rows::link(&link, &name(link.from)?, &name(link.to)?))));
     let events: Vec<_> = reader.events_of(entity.id)?.take(LATEST_EVENTS + 1).collect::<Result<_>>()?;
-    let latest = events.iter().take(LATEST_EVENTS).map(|event| Ok(rows::event(reader.world_id(), event)));
+    let latest = events.iter().take(LATEST_EVENTS).map(|event| rows::event(reader, event));
     let [contents, links, latest] =
         Room::beside(&answer).share([Box::new(contents), Box::new(links), Box::new(latest)])?;
 

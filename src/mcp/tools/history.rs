@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::campaign::{Audience, Revision, Rewound, Target, Version};
+use crate::campaign::{Audience, Reader, Revision, Rewound, Target, Version};
 use crate::error::{At, Result, refuse};
 use crate::mcp::context::Context;
 use crate::mcp::room::{self, Omitted};
@@ -29,7 +29,7 @@ impl Tool for RewindWorld {
         name: "rewind_world",
         title: "Rewind a world",
         description: "Undoes everything after a point: for a regenerated reply, a retcon of the last turns, or to load a \
-            checkpoint. To change one older fact, update it instead. \
+            checkpoint. To change one older fact or event, update it instead. \
             Give one of steps, checkpointId and revision. Every write is a step, a recorded roll too. Nothing is lost: \
             rewind to the answer's previousRevision to return.",
         effect: Effect::Overwrites,
@@ -47,7 +47,7 @@ impl Tool for RewindWorld {
             let mut omitted = Omitted::default();
             omitted.note("undone", rewound.undone_count, rewound.undone.len(), "get_history");
             let answer = json!({"revision": rewound.revision, "previousRevision": rewound.previous_revision, "undone": rewound.undone});
-            omitted.add_to(answer).to_string()
+            omitted.add_to(rows::with_optional(answer, [("now", rewound.now.into())])).to_string()
         };
         Ok(context.campaign.rewind(self.world_id, target, self.request_id.as_deref(), show)?.into())
     }
@@ -106,7 +106,7 @@ impl Tool for GetHistory {
         let (revisions, next) =
             context.campaign.read(self.world_id, &Audience::GameMaster, |reader| match &self.reference {
                 Some(reference) => room::page(
-                    reader.versions(reference, last).at("ref")?.map(|found| Ok(version(&found?))),
+                    reader.versions(reference, last).at("ref")?.map(|found| version(reader, &found?)),
                     limit,
                     "revision",
                 ),
@@ -122,11 +122,11 @@ fn revision(revision: &Revision) -> Value {
     rows::with_optional(row, [("abandoned", json!(revision.abandoned)), ("checkpointId", json!(revision.checkpoint))])
 }
 
-fn version(version: &Version<Entity>) -> Value {
+fn version(reader: &Reader, version: &Version<Entity>) -> Result<Value> {
     let mut row = revision(&version.revision);
-    row["changes"] = rows::changed_fields(version)
+    row["changes"] = rows::changed_fields(reader, version)?
         .into_iter()
         .map(|(field, from, to)| (field, json!({"from": from, "to": to})))
         .collect();
-    row
+    Ok(row)
 }

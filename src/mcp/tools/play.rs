@@ -11,7 +11,7 @@ use crate::error::{At, Result, refuse};
 use crate::mcp::context::Context;
 use crate::mcp::room::{Omitted, Room};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
-use crate::model::{Check, Id, Turn};
+use crate::model::{Check, Id, RecordedRoll, Turn};
 use crate::rows;
 
 #[derive(Deserialize, JsonSchema)]
@@ -76,12 +76,12 @@ impl Tool for RollDice {
         };
         let answer = json!({"notation": self.notation, "total": roll.total, "dice": roll.dice.iter().map(die).collect::<Value>()});
         let Some(world) = self.world_id else { return Ok(answer.into()) };
-        let reason = self.reason.map(|reason| format!(" for {}", reason.trim())).unwrap_or_default();
-        let written = context.campaign.record(
-            world,
-            format!("Rolled {}{reason}: {roll}", self.notation.trim()),
-            self.secret == Some(true),
-        )?;
+        let recorded = RecordedRoll {
+            notation: self.notation.trim().into(),
+            reason: RecordedRoll::reason(&self.reason.unwrap_or_default()),
+            outcome: roll.to_string(),
+        };
+        let written = context.campaign.record_rolls(world, vec![recorded], self.secret == Some(true))?;
         Ok(rows::written(written, |event| rows::with_optional(answer, [("eventId", json!(event))])).into())
     }
 }

@@ -92,8 +92,8 @@ impl Tool for GetRecentEvents {
             self.world_id,
             &self.view.audience()?,
             (&query, words.as_deref()),
-            |_, events| {
-                room::page(events.map(|event| Ok(rows::event(self.world_id, &event?))), self.limit.unwrap_or(25), "id")
+            |reader, events| {
+                room::page(events.map(|event| rows::event(reader, &event?)), self.limit.unwrap_or(25), "id")
             },
         )?;
         Ok(json!({"order": "newest_first", "events": events, "nextBeforeId": next}).into())

@@ -5,12 +5,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::arguments::ViewArguments;
-use crate::campaign::{Audience, Filter, List, Reader, WorldFields};
+use crate::campaign::{Audience, Filter, List, NewCalendar, Reader, WorldFields};
 use crate::error::Result;
 use crate::mcp::context::Context;
 use crate::mcp::room::{Omitted, Room};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
-use crate::model::{Id, Kind};
+use crate::model::schema::unset_when_empty;
+use crate::model::{Entity, Fact, Id, Kind, Month};
 use crate::rows;
 
 const MORE_PLOTS: &str = "search_entities with kind \"plot\" and active true";
@@ -64,7 +65,8 @@ impl Tool for CreateWorld {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let fields = WorldFields { name: Some(self.name), description: self.description, summary: self.summary };
+        let fields =
+            WorldFields { name: Some(self.name), description: self.description, summary: self.summary, calendar: None };
         Ok(rows::written(context.campaign.create_world(fields)?, rows::world).into())
     }
 }
@@ -76,19 +78,45 @@ pub struct UpdateWorld {
     name: Option<String>,
     description: Option<String>,
     summary: Option<String>,
+    /// Names the days of the clock.
+    #[schemars(transform = unset_when_empty)]
+    calendar: Option<CalendarArgument>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct CalendarArgument {
+    #[schemars(transform = unset_when_empty)]
+    months: Option<Vec<MonthArgument>>,
+    /// The date of day 1, e.g. "3 Frostfall 1492".
+    first_day: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct MonthArgument {
+    name: String,
+    days: u64,
+}
+
+impl From<CalendarArgument> for NewCalendar {
+    fn from(given: CalendarArgument) -> Self {
+        let months = given.months.into_iter().flatten().map(|MonthArgument { name, days }| Month { name, days });
+        Self { months: months.collect(), first_day: given.first_day }
+    }
 }
 
 impl Tool for UpdateWorld {
     const ABOUT: About = About {
         name: "update_world",
         title: "Update a world",
-        description: "Replaces a world's name, description or summary. Players can read all three.",
+        description: "Replaces a world's name, description, summary or calendar. Players can read them all.",
         effect: Effect::Overwrites,
         for_players: false,
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let fields = WorldFields { name: self.name, description: self.description, summary: self.summary };
+        let calendar = self.calendar.map(NewCalendar::from);
+        let fields = WorldFields { name: self.name, description: self.description, summary: self.summary, calendar };
         Ok(rows::written(context.campaign.update_world(self.world_id, fields)?, rows::world).into())
     }
 }
@@ -148,18 +176,22 @@ pub fn overview(reader: &Reader) -> Result<Value> {
     let mut answer = json!({
         "world": {"id": info.id, "name": info.world.name, "summary": info.world.summary, "updated_at": info.updated_at.to_string()},
         "checkpoint": reader.latest_checkpoint()?.map(|latest| rows::checkpoint(info.id, &latest)),
-        "currentScene": reader.current_scene()?.map(|scene| rows::scene(info.id, &scene)),
+        "currentScene": reader.current_scene()?.map(|scene| rows::scene(reader, &scene)).transpose()?,
         "activePlots": [],
         "counts": counts,
     });
     let mut omitted = Omitted::default();
     let mut room = fit_participants(&mut answer, &mut omitted)?;
     let (plots, total) = reader.active_plots(10)?;
-    let (plots, _) =
-        room.fill(plots.iter().map(|plot| Ok(json!({"id": plot.id, "name": plot.name, "status": plot.status}))))?;
+    let row = |plot: &Entity| {
+        let believed = rows::players_see(reader, plot, |fact| matches!(fact, Fact::Status(_) | Fact::Active(_)))?;
+        let row = json!({"id": plot.id, "name": plot.name, "status": plot.status});
+        Ok(rows::with_optional(row, [("playersSee", believed)]))
+    };
+    let (plots, _) = room.fill(plots.iter().map(row))?;
     omitted.note("activePlots", total, plots.len(), MORE_PLOTS);
     answer["activePlots"] = plots.into();
-    Ok(omitted.add_to(answer))
+    Ok(omitted.add_to(rows::with_optional(answer, [("now", info.world.clock.show_now().into())])))
 }
 
 /// Cuts the scene's participants to what fits, and returns the room that is left.
@@ -205,7 +237,7 @@ fn current_context(reader: &Reader) -> Result<Value> {
     let place = scene.as_ref().and_then(|scene| scene.location.as_ref());
     let mut answer = json!({
         "world": {"id": info.id, "name": info.world.name, "description": info.world.description, "summary": info.world.summary},
-        "currentScene": scene.as_ref().map(|scene| rows::scene(info.id, scene)),
+        "currentScene": scene.as_ref().map(|scene| rows::scene(reader, scene)).transpose()?,
         "location": place.map(|place| rows::search_row(reader, place)).transpose()?,
     });
     let mut omitted = Omitted::default();
@@ -228,5 +260,5 @@ fn current_context(reader: &Reader) -> Result<Value> {
         omitted.note(key, *total, shown.len(), hint);
         answer[key] = shown.into();
     }
-    Ok(omitted.add_to(answer))
+    Ok(omitted.add_to(rows::with_optional(answer, [("now", info.world.clock.show_now().into())])))
 }

@@ -6,7 +6,7 @@ use serde::de::DeserializeOwned;
 use super::format1 as old;
 use crate::error::Result;
 use crate::model::{
-    Attribute, Check, Checkpoint, Entity, Event, Game, Kind, Link, Scalar, Scene, Timestamp, Turn, World,
+    Attribute, Check, Checkpoint, Clock, Entity, Event, Game, Kind, Link, Scalar, Scene, Timestamp, Turn, World,
 };
 use crate::store::codec::{decode, encode};
 use crate::store::kind::RecordKind;
@@ -46,6 +46,7 @@ fn world(old: old::World) -> World {
         description: old.description,
         summary: old.summary,
         current_scene: old.current_scene,
+        clock: Clock::default(),
         created_at: Timestamp::from_millis(old.created_at),
     }
 }
@@ -74,6 +75,8 @@ pub fn entity(old: old::Entity) -> Entity {
         tags: old.tags,
         triggers: old.triggers,
         attributes: old.attributes.into_iter().map(attribute).collect(),
+        timers: Vec::new(),
+        hidden: Vec::new(),
         gm_notes: old.gm_notes,
         known_by: old.known_by,
         created_at: Timestamp::from_millis(old.created_at),
@@ -87,7 +90,7 @@ fn attribute((name, value): (String, old::Scalar)) -> Attribute {
         old::Scalar::Float(value) => Scalar::Float(value),
         old::Scalar::Text(value) => Scalar::Text(value),
     };
-    Attribute { name, value }
+    Attribute::new(name, value)
 }
 
 fn link(old: old::Link) -> Link {
@@ -102,6 +105,7 @@ fn scene(old: old::Scene) -> Scene {
         location: old.location,
         participants: old.participants,
         time: old.time,
+        when: None,
         created_at: Timestamp::from_millis(old.created_at),
         updated_at: Timestamp::from_millis(old.updated_at),
     }
@@ -114,7 +118,11 @@ fn event(old: old::Event) -> Event {
         secret: old.secret,
         known_by: old.known_by,
         entities: old.entities,
+        // Format 1 did not keep which of them changed in public.
+        public_entities: Vec::new(),
+        rolls: Vec::new(),
         time: old.time,
+        when: None,
         created_at: Timestamp::from_millis(old.created_at),
     }
 }

@@ -9,6 +9,11 @@ pub fn world() -> Client {
     Save::new().serve().with_world()
 }
 
+/// The seeds of a property test. `SEEDS` in the environment asks for more than the quick few.
+pub fn seeds(few: u64) -> std::ops::RangeInclusive<u64> {
+    1..=std::env::var("SEEDS").map_or(few, |count| count.parse().unwrap())
+}
+
 pub fn fixture(name: &str) -> std::path::PathBuf {
     std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures").join(name)
 }
@@ -24,6 +29,14 @@ pub fn create(kind: &str, name: &str, fields: Value) -> Value {
 
 pub fn update(name: &str, fields: Value) -> Value {
     merged(json!({"action": "update", "entityRef": format!("@{name}")}), fields)
+}
+
+pub fn off_stage(name: &str, fields: Value) -> Value {
+    update(name, merged(json!({"offStage": true}), fields))
+}
+
+pub fn merge(from: &str, into: &str) -> Value {
+    json!({"action": "merge", "entityRef": format!("@{from}"), "toRef": format!("@{into}")})
 }
 
 pub fn delete(name: &str) -> Value {
@@ -58,6 +71,17 @@ impl Client {
     #[track_caller]
     pub fn entity(&mut self, name: &str) -> Value {
         self.page(name)["entity"].take()
+    }
+
+    /// An entity's row in the players' view.
+    #[track_caller]
+    pub fn seen(&mut self, name: &str) -> Value {
+        self.ask("get_entity", json!({"ref": name}))["entity"].take()
+    }
+
+    #[track_caller]
+    pub fn write(&mut self, batch: Value) -> Value {
+        self.ask("apply_world_changes", batch)
     }
 
     #[track_caller]
@@ -196,5 +220,24 @@ pub fn furnish(client: &mut Client) {
 pub fn furnished() -> Client {
     let mut client = world();
     furnish(&mut client);
+    client
+}
+
+/// A harbour on day 1 at 08:00, with Ilse in the scene.
+pub fn harbour() -> Client {
+    let mut client = world();
+    let hp = json!([{"name": "hp", "value": 20, "min": 0, "max": 22}]);
+    let changes = json!([
+        create("location", "Quay", json!({})),
+        create("location", "Cellar", json!({})),
+        create("plot", "The ritual", json!({})),
+        create("character", "Bram", json!({"status": "Rowing", "locationRef": "@Quay"})),
+        create("character", "Ilse", json!({"locationRef": "@Quay", "attributes": hp})),
+        create("item", "Sack", json!({"holderRef": "@Bram"})),
+        create("item", "Pearl", json!({"holderRef": "@Sack"})),
+    ]);
+    let scene =
+        json!({"title": "Dawn", "summary": "Fog.", "locationRef": "@Quay", "participants": ["@Ilse"], "time": "early"});
+    client.write(json!({"changes": changes, "scene": scene, "now": "day 1 08:00"}));
     client
 }

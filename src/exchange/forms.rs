@@ -1,0 +1,212 @@
+//! The written forms of attributes, timers, the clock and hidden values, which both exports share.
+
+use serde_json::{Map, Value, json};
+
+use super::fields::{field, flag, squeezed, text_of};
+use crate::error::{At, Result, refusal, refuse};
+use crate::model::{
+    Attribute, Calendar, Clock, Entity, Fact, Hidden, Id, Moment, Month, Scalar, Timer, Whereabouts, limits, text,
+};
+
+/// A value that has a written form.
+pub trait Form: Sized {
+    fn write(&self) -> Value;
+    fn read(written: &Value) -> Result<Self>;
+}
+
+fn fields(written: &Value) -> Result<impl Iterator<Item = (&String, &Value)>> {
+    if !written.is_object() && !written.is_null() {
+        refuse!("It must be an object.");
+    }
+    Ok(written.as_object().into_iter().flatten())
+}
+
+impl Form for Option<Moment> {
+    fn write(&self) -> Value {
+        self.map(|moment| moment.to_string()).into()
+    }
+
+    fn read(written: &Value) -> Result<Self> {
+        let given = text_of(written);
+        (!given.is_empty()).then(|| Clock::default().read(&given)).transpose()
+    }
+}
+
+impl Form for Clock {
+    fn write(&self) -> Value {
+        let parts = [("now", self.now.write()), ("calendar", self.calendar.as_ref().map(Calendar::to_json).into())];
+        parts.into_iter().filter(|(_, part)| !part.is_null()).collect()
+    }
+
+    fn read(written: &Value) -> Result<Self> {
+        let (calendar, mut clock) = (field(written, &["calendar"]), Self::default());
+        if !calendar.is_null() {
+            let month = |month: &Value| Month {
+                name: text_of(field(month, &["name"])),
+                days: scalar(&text_of(field(month, &["days"])).into(), true).to_string().parse().unwrap_or(0),
+            };
+            let months = field(calendar, &["months"]).as_array().into_iter().flatten().map(month).collect();
+            let first_day = Some(text_of(field(calendar, &["firstday"]))).filter(|date| !date.is_empty());
+            clock.calendar = Some(Calendar::new(months, first_day.as_deref()).within("calendar")?);
+        }
+        let now = text_of(field(written, &["now"]));
+        clock.now = (!now.is_empty()).then(|| clock.read(&now)).transpose().at("now")?;
+        Ok(clock)
+    }
+}
+
+/// YAML hands over a number with a point as text.
+fn scalar(written: &Value, text_may_be_number: bool) -> Scalar {
+    match written {
+        Value::String(text) if text_may_be_number => Scalar::parse(text),
+        Value::String(text) => Scalar::Text(text.clone()),
+        other => Scalar::parse(&other.to_string()),
+    }
+}
+
+fn write_attribute(attribute: &Attribute) -> Value {
+    if attribute.value.is_some() && !attribute.is_bounded() {
+        return attribute.value_json();
+    }
+    let parts = [("value", &attribute.value), ("min", &attribute.min), ("max", &attribute.max)];
+    parts.into_iter().filter_map(|(key, part)| Some((key, part.as_ref()?.to_json()))).collect()
+}
+
+/// Whether an object is a value with its bounds, and not a value that happens to be an object.
+pub fn is_bounded(written: &Value) -> bool {
+    written.as_object().is_some_and(|parts| parts.keys().all(|key| ["value", "min", "max"].contains(&key.as_str())))
+}
+
+pub fn read_attribute(name: &str, written: &Value, text_may_be_number: bool) -> Attribute {
+    if !is_bounded(written) {
+        return Attribute {
+            value: (!written.is_null()).then(|| scalar(written, text_may_be_number)),
+            ..Attribute::unset(name)
+        };
+    }
+    let bound = |key: &str| Some(scalar(&written[key], true)).filter(|bound| !matches!(bound, Scalar::Text(_)));
+    let value = (!written["value"].is_null()).then(|| scalar(&written["value"], text_may_be_number));
+    Attribute { name: name.into(), value, min: bound("min"), max: bound("max") }
+}
+
+impl Form for Vec<Attribute> {
+    fn write(&self) -> Value {
+        self.iter().map(|attribute| (attribute.name.clone(), write_attribute(attribute))).collect()
+    }
+
+    fn read(written: &Value) -> Result<Self> {
+        let set = fields(written)?.filter(|(_, value)| !value.is_null());
+        Ok(set.map(|(name, value)| read_attribute(name, value, false)).collect())
+    }
+}
+
+fn read_timer(name: &str, at: &Value) -> Result<Fact> {
+    if name.trim().is_empty() || name.chars().count() > limits::NAME {
+        refuse!("A timer's name must have from 1 to {} characters.", limits::NAME);
+    }
+    Ok(Fact::Timer(name.trim().into(), Form::read(at).at(name)?))
+}
+
+impl Form for Vec<Timer> {
+    fn write(&self) -> Value {
+        self.iter().map(|timer| (timer.name.clone(), Some(timer.at).write())).collect()
+    }
+
+    fn read(written: &Value) -> Result<Self> {
+        let mut owner = Entity::default();
+        for (name, at) in fields(written)? {
+            owner.set_fact(read_timer(name, at)?);
+        }
+        Ok(owner.timers)
+    }
+}
+
+/// `pointer` is how the file names an entity, here and below.
+pub fn write_facts<'a>(facts: impl IntoIterator<Item = &'a Fact>, pointer: &impl Fn(Id) -> Value) -> Value {
+    let mut written = Value::from(Map::new());
+    for fact in facts {
+        match fact {
+            Fact::Status(status) => written["status"] = json!(status),
+            Fact::Role(role) => written["role"] = json!(role),
+            Fact::Active(active) => written["active"] = json!(active),
+            Fact::Whereabouts(Whereabouts { holder: Some(holder), .. }) => written["holder"] = pointer(*holder),
+            Fact::Whereabouts(Whereabouts { location, .. }) => {
+                written["location"] = location.map(pointer).into();
+            }
+            Fact::Attribute(attribute) => written["attributes"][&attribute.name] = write_attribute(attribute),
+            Fact::Timer(name, at) => written["timers"][name] = at.write(),
+        }
+    }
+    written
+}
+
+pub fn read_facts(written: &Value, pointer: &impl Fn(&Value) -> Option<Id>) -> Result<Vec<Fact>> {
+    let mut facts = Vec::new();
+    for (key, value) in fields(written)? {
+        let text = || value.as_str().map_or_else(|| text_of(value), Into::into);
+        match squeezed(key).as_str() {
+            "status" => facts.push(Fact::Status(text())),
+            "role" => facts.push(Fact::Role(text())),
+            "active" => facts.push(Fact::Active(flag(value) != Some(false))),
+            "location" => facts.push(Fact::Whereabouts(Whereabouts { location: pointer(value), holder: None })),
+            "holder" => facts.push(Fact::Whereabouts(Whereabouts { location: None, holder: pointer(value) })),
+            "attributes" => {
+                facts.extend(
+                    fields(value).at(key)?.map(|(name, value)| Fact::Attribute(read_attribute(name, value, true))),
+                );
+            }
+            "timers" => {
+                for (name, at) in fields(value).at(key)? {
+                    facts.push(read_timer(name, at).within(key)?);
+                }
+            }
+            _ => refuse!("{}: No such value can be hidden.", text::clip(key, 60)),
+        }
+    }
+    Ok(facts)
+}
+
+/// `[{character, sees}]`.
+pub fn write_told(entity: &Entity, pointer: &impl Fn(Id) -> Value) -> Value {
+    let row = |id: Id| json!({"character": pointer(id), "sees": write_facts(entity.told_to(id), pointer)});
+    entity.told_characters().into_iter().map(row).collect()
+}
+
+pub fn read_told(written: &Value, hidden: &mut [Hidden], pointer: &impl Fn(&Value) -> Option<Id>) -> Result<()> {
+    for row in written.as_array().into_iter().flatten() {
+        let Some(character) = pointer(field(row, &["character"])) else { continue };
+        for fact in read_facts(field(row, &["sees"]), pointer)? {
+            let topic = fact.topic();
+            let value = hidden.iter_mut().find(|hidden| hidden.players_see.topic() == topic);
+            value
+                .ok_or_else(|| refusal!("A character was told \"{topic}\", which is not hidden."))?
+                .tell(character, fact);
+        }
+    }
+    Ok(())
+}
+
+fn read_id(written: &Value) -> Option<Id> {
+    scalar(written, true).to_string().parse().ok()
+}
+
+impl Form for Vec<Hidden> {
+    fn write(&self) -> Value {
+        let owner = Entity { hidden: self.clone(), ..Entity::default() };
+        json!({"playersSee": write_facts(owner.players_see(), &Value::from), "told": write_told(&owner, &Value::from)})
+    }
+
+    fn read(written: &Value) -> Result<Self> {
+        if let Some((key, _)) =
+            fields(written)?.find(|(key, _)| !["playerssee", "told"].contains(&squeezed(key).as_str()))
+        {
+            refuse!("It has \"{}\", and can only have playersSee and told.", text::clip(key, 60));
+        }
+        let mut owner = Entity::default();
+        for fact in read_facts(field(written, &["playerssee"]), &read_id).within("playersSee")? {
+            owner.hide(fact);
+        }
+        read_told(field(written, &["told"]), &mut owner.hidden, &read_id).at("told")?;
+        Ok(owner.hidden)
+    }
+}
