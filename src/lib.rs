@@ -13,6 +13,7 @@ mod exchange;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod mcp;
+mod meaning;
 mod model;
 mod net;
 mod pattern;

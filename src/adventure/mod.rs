@@ -296,7 +296,7 @@ fn repeated(reader: &Reader, last: Option<&Turn>, played: &Move, retry: Option<A
 /// The world's own description, and the player view's `recall` for an action. Turns from
 /// `first_quoted` on are in the prompt anyway.
 fn world_section(reader: &Reader, searcher: &Searcher, action: &str, first_quoted: u64) -> Result<String> {
-    let mut known = recall_for(reader, searcher, action, RECALL_BYTES)?.known;
+    let mut known = recall_for(reader, searcher, crate::recall::Message { text: action, probe: None }, RECALL_BYTES)?.known;
     let world = reader.world()?.world;
     let mut section = String::new();
     [&world.description, &world.summary]

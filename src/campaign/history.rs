@@ -4,10 +4,10 @@ use super::contents::{Contents, Ids};
 use super::request::{Answered, Request};
 use super::warnings::Warnings;
 use super::worlds::{free_name, written_world};
-use super::{Campaign, Reader, WorldInfo, Written, names};
+use super::{Audience, Campaign, Reader, WorldInfo, Written, names};
 use crate::error::{At, Result, not_found, refusal, refuse};
-use crate::model::{Checkpoint, Entity, Id, World};
-use crate::store::{FIRST_REVISION, Past, Revision, Version, WorldData};
+use crate::model::{Checkpoint, Entity, Face, Id, World};
+use crate::store::{Earlier, FIRST_REVISION, Past, Revision, Version, WorldData};
 
 /// How many undone writes a rewind names.
 const UNDONE_SHOWN: usize = 20;
@@ -97,6 +97,26 @@ fn resolve(data: WorldData, target: Target) -> Result<u64> {
 impl Reader<'_> {
     fn require_game_master(&self) -> Result<()> {
         self.is_game_master().then_some(()).ok_or_else(|| refusal!("History is the game master's."))
+    }
+
+    /// Reads the world as this view saw it at an earlier revision. `None` if that is
+    /// unknown, undone or too long ago, or if the view did not exist then.
+    pub fn read_earlier<T>(&self, revision: u64, read: impl FnOnce(&Reader) -> Result<T>) -> Result<Option<T>> {
+        const REACH: u64 = 2_000;
+        let is_on_the_way = self.data.revision(revision)?.is_some_and(|known| !known.abandoned);
+        if !is_on_the_way || self.data.head()?.revision.saturating_sub(revision) > REACH {
+            return Ok(None);
+        }
+        let audience = match self.face() {
+            Face::Truth => Audience::GameMaster,
+            Face::Players => Audience::Player,
+            Face::Character(id) => Audience::Character(format!("#{id}")),
+        };
+        let earlier = Earlier::new(self.data, revision)?;
+        match Reader::new(earlier.data(), &audience) {
+            Err(unknown) if unknown.is_refusal() => Ok(None),
+            reader => read(&reader?).map(Some),
+        }
     }
 
     /// Newest first, up to and with `last`.

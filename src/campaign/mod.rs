@@ -4,6 +4,7 @@
 mod arrival;
 pub mod batch;
 mod contents;
+mod embedding;
 mod history;
 mod listing;
 mod lookup;
@@ -36,6 +37,7 @@ pub use crate::store::{FILE_NAME, Restored, RestoredWorld, Revision, Version};
 
 use crate::cancel::Cancel;
 use crate::error::{Result, refuse};
+use crate::meaning::{Meaning, Models};
 use crate::model::Id;
 use crate::search::{Indexes, Searcher};
 use crate::store::{Seed, Store, Transaction};
@@ -45,6 +47,7 @@ use crate::store::{Seed, Store, Transaction};
 pub struct Campaign {
     store: Store,
     indexes: Arc<Indexes>,
+    meaning: Arc<Meaning>,
     players_only: bool,
 }
 
@@ -71,7 +74,13 @@ impl Campaign {
             })),
         };
         let store = Store::new(directory, seed, snapshots_kept);
-        Self { indexes: Arc::new(Indexes::new(store.path())), store, players_only: false }
+        let (indexes, meaning) = (Indexes::new(store.path()).into(), Meaning::new(None, store.path()).into());
+        Self { store, indexes, meaning, players_only: false }
+    }
+
+    /// A handle that recalls by meaning too, whenever a model is installed among `models`.
+    pub fn with_models(self, models: Option<Models>) -> Self {
+        Self { meaning: Meaning::new(models, self.path()).into(), ..self }
     }
 
     /// Opens the save now. Returns the fingerprint of the file that it was made from.
@@ -118,7 +127,8 @@ impl Campaign {
         self.admit(audience)?;
         self.indexes.read(&self.store, world, |data, index| {
             let reader = Reader::new(data, audience)?;
-            read(&reader, &Searcher::new(index, reader.sight()?, self.store.cancel()))
+            let link_ends = |id: Id| Ok(reader.link(id)?.map(|link| [link.from, link.to]));
+            read(&reader, &Searcher::new(index, reader.sight()?, &link_ends, self.store.cancel()))
         })
     }
 

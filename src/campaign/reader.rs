@@ -184,6 +184,10 @@ impl<'a> Reader<'a> {
         Ok(ids.filter_map(|id| id.and_then(|id| self.show_link(self.data.require(id)?)).transpose()))
     }
 
+    pub(super) fn link(&self, id: Id) -> Result<Option<Link>> {
+        self.data.get(id)?.map_or(Ok(None), |link| self.show_link(link))
+    }
+
     pub fn event(&self, id: Id) -> Result<Option<Event>> {
         Ok(self.data.get(id)?.and_then(|event| self.show_event(event)))
     }

@@ -89,16 +89,6 @@ impl Reader<'_> {
         Box::new(stored.filter_map(|event| event.map(|event| self.show_event(event)).transpose()))
     }
 
-    /// The events in view on either side of one.
-    pub fn adjacent_events(&self, id: Id) -> Result<Vec<Id>> {
-        let (mut earlier, mut later) = (Vec::new(), Vec::new());
-        for shelf in self.timeline_shelves() {
-            earlier.extend(self.data.ids_under(shelf, "", 0..=id.saturating_sub(1))?.next_back().transpose()?);
-            later.extend(self.data.ids_under(shelf, "", id.saturating_add(1)..=Id::MAX)?.next().transpose()?);
-        }
-        Ok(earlier.into_iter().max().into_iter().chain(later.into_iter().min()).collect())
-    }
-
     /// The last event before a checkpoint. Old imported checkpoints have only their time.
     fn start_of(&self, checkpoint: Id) -> Result<(Id, Option<Timestamp>)> {
         let found = self.data.get::<Checkpoint>(checkpoint)?;

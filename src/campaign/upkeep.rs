@@ -36,6 +36,7 @@ impl Campaign {
     pub fn compact(&self) -> Result<Vec<PathBuf>> {
         let removed = self.own_store()?.compact()?;
         self.indexes.clear()?;
+        self.prune_vectors()?;
         Ok(removed)
     }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::place::{Place, VARIABLE};
-use super::{say, tell};
+use super::{embeddings, say, tell};
 use crate::error::{Error, Result};
 
 const NAME: &str = "rpg-worldstate";
@@ -25,7 +25,10 @@ pub fn print(client: Client, place: &Place, for_players: bool) -> Result<()> {
     let save = place.sqlite.as_ref().unwrap_or(&place.directory);
     let (command, save) = (json!(program.to_string_lossy()), json!(save.to_string_lossy()));
     let args: Value = for_players.then_some("--player").into_iter().collect();
-    let server = json!({"command": command, "args": args, "env": {VARIABLE: save}});
+    let mut server = json!({"command": command, "args": args, "env": {VARIABLE: save}});
+    if let Some(models) = embeddings::given_folder() {
+        server["env"][embeddings::MODELS_VARIABLE] = json!(models.to_string_lossy());
+    }
     let typed = json!({"type": "stdio", "command": command, "args": args, "env": server["env"]});
     let under = |key: &str, server: &Value| format!("{:#}", json!({key: {NAME: server}}));
     let (configuration, file) = match client {
@@ -38,12 +41,13 @@ pub fn print(client: Client, place: &Place, for_players: bool) -> Result<()> {
         Client::Oterm => (under("mcpServers", &server), "config.json in the folder that `oterm --data-dir` prints"),
         // A JSON string is also a TOML string.
         Client::Codex => {
-            let toml = format!(
-                "[mcp_servers.{NAME}]\ncommand = {command}\nargs = {args}\n\n[mcp_servers.{NAME}.env]\n{VARIABLE} = {save}"
-            );
+            let mut toml = format!("[mcp_servers.{NAME}]\ncommand = {command}\nargs = {args}\n\n[mcp_servers.{NAME}.env]");
+            toml.extend(server["env"].as_object().into_iter().flatten().map(|(name, value)| format!("\n{name} = {value}")));
             (toml, "~/.codex/config.toml")
         }
     };
     tell(format_args!("Add this to {file}, then restart the client:"));
-    say(configuration)
+    say(configuration)?;
+    embeddings::advice().into_iter().for_each(tell);
+    Ok(())
 }

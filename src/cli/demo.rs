@@ -144,5 +144,6 @@ pub fn run(place: &Place) -> Result<()> {
     say(format_args!(
         "\nConnect a client (claude-desktop, claude-code, codex, cursor, vscode or oterm):\n  {prefix} config claude-desktop\n\
          Open the viewer:\n  {prefix} view"
-    ))
+    ))?;
+    super::embeddings::advice().map_or(Ok(()), say)
 }

@@ -2,6 +2,7 @@
 
 mod config;
 mod demo;
+mod embeddings;
 mod place;
 mod serve;
 mod signals;
@@ -51,6 +52,9 @@ enum Command {
     Import(transfer::Import),
     /// Write a world as JSON or as an Obsidian vault
     Export(transfer::Export),
+    /// Let recall find what players mean, with a small model that runs on this machine
+    #[command(subcommand)]
+    Embeddings(embeddings::Command),
     /// Copy the save, also while servers run
     Backup {
         /// The copy: a new directory, which is itself a save
@@ -80,6 +84,7 @@ pub fn run() -> ExitCode {
         Some(_) if player => Err(crate::error::refusal!("--player: This command is the game master's.")),
         Some(Command::Demo) => demo::run(&place),
         Some(Command::Import(import)) => import.run(&place),
+        Some(Command::Embeddings(command)) => command.run(&place),
         Some(Command::Backup { dir }) => upkeep::backup(&place.open_existing()?, &dir),
         Some(Command::Restore { path }) => upkeep::restore(&place.campaign_if_any()?, path.as_deref()),
         Some(Command::Check) => upkeep::check(&place.open_existing()?),

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use super::embeddings::models_in_use;
 use crate::campaign::{Campaign, FILE_NAME, IfMissing};
 use crate::error::{At, Error, Result, refusal, refuse};
 use crate::exchange::sqlite;
@@ -74,7 +75,7 @@ impl Place {
             })),
             None => without_sqlite,
         };
-        Ok(Campaign::new(&self.directory, if_missing, snapshots_kept()?))
+        Ok(Campaign::new(&self.directory, if_missing, snapshots_kept()?).with_models(models_in_use()?))
     }
 
     /// Opens the save, and warns if it may lack some of the Node server's.

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::mpsc;
 use std::time::Duration;
 
+use super::embeddings;
 use super::place::{Place, with_home};
 use super::signals::until_stopped;
 use super::{for_audience, say};
@@ -71,6 +72,7 @@ impl Options {
         match given(&self.transport).unwrap_or("stdio").to_lowercase().as_str() {
             "stdio" => {
                 let opening = Opening::begin(place, place.campaign()?)?;
+                let _background = embed_in_background(&opening.campaign)?;
                 let context =
                     Context { campaign: for_audience(opening.campaign.clone(), for_players), settings: self.settings };
                 if std::io::stdin().is_terminal() {
@@ -109,6 +111,7 @@ impl Options {
             .transpose()?;
 
         let opening = Opening::begin(place, place.campaign()?)?;
+        let _background = embed_in_background(&opening.campaign)?;
         let campaign = for_audience(opening.campaign.clone(), for_players);
         let doors = player_token.map(|token| (token, campaign.for_players())).into_iter().chain([(token, campaign)]);
         let router = http::router(
@@ -125,6 +128,11 @@ impl Options {
         })?;
         opening.finish()
     }
+}
+
+fn embed_in_background(campaign: &Campaign) -> Result<Option<impl Drop + use<>>> {
+    embeddings::install_in_background_if_asked()?;
+    Ok(embeddings::models_in_use()?.map(|_| campaign.embed_in_background()))
 }
 
 /// The save being opened beside a server that already answers. That can take an upgrade's time.

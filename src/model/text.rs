@@ -162,6 +162,23 @@ pub fn clip(text: &str, chars: usize) -> Cow<'_, str> {
     if kept.len() == text.len() { text.into() } else { format!("{}…", kept.trim_end()).into() }
 }
 
+/// Sentences and lines, none longer than `longest` bytes.
+pub fn sentences(text: &str, longest: usize) -> Vec<std::ops::Range<usize>> {
+    let (mut spans, mut start) = (Vec::new(), 0);
+    while start < text.len() {
+        let window = &text[start..text.floor_char_boundary(start + longest)];
+        let ends_sentence = |&(at, c): &(usize, char)| {
+            "\n。！？".contains(c) || ".!?".contains(c) && text[start + at + 1..].starts_with(' ')
+        };
+        let sentence = window.char_indices().find(ends_sentence).map(|(at, c)| at + c.len_utf8());
+        let word = window.rfind(' ').filter(|&at| at > 0 && start + window.len() < text.len());
+        let end = start + sentence.or(word).unwrap_or(window.len());
+        spans.push(start..end);
+        start = end;
+    }
+    spans
+}
+
 /// Appends a paragraph, unless it is blank.
 pub fn push_paragraph(text: &mut String, paragraph: &str) {
     if paragraph.trim().is_empty() {

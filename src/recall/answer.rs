@@ -26,17 +26,21 @@ lean! {
         revision: u64,
         #[serde(flatten)]
         known: Knowledge,
+        /// The entities that are left out because the caller has them.
+        unchanged: Vec<String>,
         omitted: Omitted,
     }
 
     pub struct Knowledge {
         now: Option<String>,
         world: Option<WorldRow>,
+        chapters: Vec<CheckpointRow>,
         checkpoint: Option<CheckpointRow>,
         scene: Option<SceneRow>,
         due: Vec<TimerRow>,
         upcoming: Vec<TimerRow>,
         entities: Vec<EntityRow>,
+        story: Vec<EventRow>,
         events: Vec<EventRow>,
         passages: Vec<PassageRow>,
         recent: Vec<EventRow>,
@@ -47,6 +51,8 @@ lean! {
         entities: usize,
         events: usize,
         passages: usize,
+        story: usize,
+        chapters: usize,
         due: usize,
         upcoming: usize,
         world: usize,
@@ -125,6 +131,7 @@ lean! {
         time: String,
         when: Option<String>,
         secret: bool,
+        known_by: Vec<String>,
         cut: bool,
     }
 
@@ -133,6 +140,7 @@ lean! {
         id: Id,
         text: String,
         secret: bool,
+        outdated: bool,
         cut: bool,
     }
 }

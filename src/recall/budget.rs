@@ -1,6 +1,6 @@
 //! Filling an answer row by row, counting every byte.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
@@ -8,24 +8,27 @@ use super::answer::{
     CheckpointRow, EntityRow, EventRow, Knowledge, Omitted, PassageRow, Recalled, SceneRow, TimerRow, Why, WorldRow,
 };
 use super::detail::Detail;
-use super::excerpt::Focus;
 use super::rows;
 use super::select::{Section, Selection, Slot};
 use crate::campaign::Reader;
 use crate::error::Result;
+use crate::model::Event;
+use crate::search::Embedded;
 
 /// The share of a budget kept for the names of essential entities that do not fit.
 const NAMES_SHARE: usize = 5;
 
-#[derive(Serialize)]
+#[derive(PartialEq, Serialize)]
 #[serde(untagged)]
-enum Row {
+pub enum Row {
     World(WorldRow),
+    Chapter(CheckpointRow),
     Checkpoint(CheckpointRow),
     Scene(SceneRow),
     Due(TimerRow),
     Upcoming(TimerRow),
     Entity(Box<EntityRow>),
+    Story(EventRow),
     Event(EventRow),
     Passage(PassageRow),
     Recent(EventRow),
@@ -35,11 +38,11 @@ impl Row {
     fn is_cut(&self) -> bool {
         match self {
             Self::World(row) => row.cut,
-            Self::Checkpoint(row) => row.cut,
+            Self::Chapter(row) | Self::Checkpoint(row) => row.cut,
             Self::Scene(row) => row.cut,
             Self::Due(_) | Self::Upcoming(_) => false,
             Self::Entity(row) => row.cut,
-            Self::Event(row) | Self::Recent(row) => row.cut,
+            Self::Story(row) | Self::Event(row) | Self::Recent(row) => row.cut,
             Self::Passage(row) => row.cut,
         }
     }
@@ -54,10 +57,13 @@ struct Shown {
 pub struct Page<'a> {
     reader: &'a Reader<'a>,
     selection: &'a Selection,
-    focus: Focus,
     revision: u64,
     now: Option<String>,
     shown: BTreeMap<Slot, Shown>,
+    /// Those that are shown whatever else must go.
+    reserved: BTreeSet<Slot>,
+    /// Those that the caller has already.
+    left_out: BTreeSet<Slot>,
     /// Bytes that no row has yet.
     free: usize,
 }
@@ -68,13 +74,13 @@ fn size(value: &impl Serialize) -> usize {
 
 impl<'a> Page<'a> {
     pub fn new(reader: &'a Reader<'a>, selection: &'a Selection, bytes: usize) -> Result<Self> {
-        let (focus, revision) = (Focus::new(&selection.words), reader.world()?.revision);
+        let (revision, (shown, reserved, left_out)) = (reader.world()?.revision, Default::default());
         let now = reader.clock()?.show_now();
-        let mut page = Self { reader, selection, focus, revision, now, shown: BTreeMap::new(), free: 0 };
+        let mut page = Self { reader, selection, revision, now, shown, reserved, left_out, free: 0 };
         // With no row shown, the counts in `omitted` are as long as they can get.
         // The revision's room is fixed, so that the number of secret writes cannot move a cut.
         let known = Knowledge { now: page.now.clone(), ..Knowledge::default() };
-        let frame = Recalled { revision: revision.max(9_999_999), known, omitted: page.omitted() };
+        let frame = Recalled { revision: revision.max(9_999_999), known, unchanged: Vec::new(), omitted: page.omitted() };
         page.free = bytes.saturating_sub(size(&frame));
         Ok(page)
     }
@@ -85,8 +91,10 @@ impl<'a> Page<'a> {
         const SMALLEST: usize = 16;
         for &slot in slots {
             let current = self.shown.get(&slot);
+            let is_dormant = slot.section == Section::Entities && self.selection.cast.picks[slot.at].is_dormant;
+            let detail = if is_dormant && self.selection.world.is_none() { detail.min(Detail::Line) } else { detail };
             let needs_no_more =
-                |shown: &Shown| shown.detail >= detail || shown.detail > Detail::Glance && !shown.row.is_cut();
+                |shown: &Shown| shown.detail >= detail || shown.detail > Detail::Line && !shown.row.is_cut();
             if self.free < SMALLEST || current.is_some_and(needs_no_more) {
                 continue;
             }
@@ -105,6 +113,32 @@ impl<'a> Page<'a> {
         Ok(())
     }
 
+    pub fn reserve(&mut self, slot: Slot, detail: Detail) -> Result<()> {
+        self.reserved.insert(slot);
+        self.raise(&[slot], detail)
+    }
+
+    pub fn details(&self) -> Vec<(Slot, Detail)> {
+        self.shown.iter().map(|(slot, shown)| (*slot, shown.detail)).collect()
+    }
+
+    pub fn is_cut(&self, slot: Slot, detail: Detail) -> Result<bool> {
+        Ok(self.render(slot, detail)?.is_some_and(|row| row.is_cut()))
+    }
+
+    /// All that a row can say, apart from why it is there.
+    pub fn in_full(&self, slot: Slot) -> Result<Option<Row>> {
+        Ok(match self.render(slot, Detail::Whole)? {
+            Some(Row::Entity(row)) => Some(Row::Entity(Box::new(EntityRow { why: None, ..*row }))),
+            other => other,
+        })
+    }
+
+    /// An entity's row is always longer than the name that stands for it.
+    pub fn leave_out(&mut self, slots: &[Slot]) {
+        self.left_out.extend(slots.iter().filter(|slot| self.shown.contains_key(slot)));
+    }
+
     /// Shows all of the rows at a glance and returns true; or as many as leave room to name the others.
     pub fn show_all_or_name(&mut self, slots: &[Slot]) -> Result<bool> {
         let reserve = self.free / NAMES_SHARE;
@@ -113,7 +147,7 @@ impl<'a> Page<'a> {
             return Ok(true);
         }
         for slot in slots.iter().skip(2).rev() {
-            if self.free < reserve {
+            if self.free < reserve && !self.reserved.contains(slot) {
                 self.free += self.shown.remove(slot).map_or(0, |shown| shown.bytes);
             }
         }
@@ -121,9 +155,16 @@ impl<'a> Page<'a> {
     }
 
     fn render(&self, Slot { section, at }: Slot, detail: Detail) -> Result<Option<Row>> {
-        let (selection, focus, clock) = (self.selection, &self.focus, self.reader.clock()?);
+        let (selection, focus, clock) = (self.selection, &self.selection.focus, self.reader.clock()?);
+        let event = |event: &Event| {
+            let is_cut = event.summary.len() > detail.event_bytes();
+            let gist = selection.gists.get(&event.id).filter(|_| is_cut).and_then(|key| event.passages().find(*key));
+            rows::event(self.reader, event, &focus.around(gist), detail)
+        };
         Ok(match section {
             Section::World => selection.world.as_ref().map(|world| Row::World(rows::world(world, focus, detail))),
+            Section::Chapters => Some(Row::Chapter(rows::chapter(&selection.chapters.rows[at], focus, detail))),
+            Section::Story => Some(Row::Story(event(&selection.story.rows[at])?)),
             Section::Checkpoint => {
                 selection.checkpoint.as_ref().map(|latest| Row::Checkpoint(rows::checkpoint(latest, focus, detail)))
             }
@@ -133,11 +174,11 @@ impl<'a> Page<'a> {
             Section::Due => Some(Row::Due(rows::timer(&selection.due.first[at], clock))),
             Section::Upcoming => Some(Row::Upcoming(rows::timer(&selection.upcoming[at], clock))),
             Section::Entities => {
-                Some(Row::Entity(Box::new(rows::entity(self.reader, &selection.entities[at], focus, detail)?)))
+                Some(Row::Entity(Box::new(rows::entity(self.reader, &selection.cast.picks[at], focus, detail)?)))
             }
-            Section::Events => Some(Row::Event(rows::event(&selection.events.rows[at], clock, focus, detail))),
+            Section::Events => Some(Row::Event(event(&selection.events.rows[at])?)),
             Section::Passages => Some(Row::Passage(rows::passage(&selection.passages.rows[at], focus, detail))),
-            Section::Recent => Some(Row::Recent(rows::event(&selection.recent[at], clock, focus, detail))),
+            Section::Recent => Some(Row::Recent(event(&selection.recent[at])?)),
         })
     }
 
@@ -148,9 +189,11 @@ impl<'a> Page<'a> {
     fn omitted(&self) -> Omitted {
         let missing = |section: Section| self.selection.len(section) - self.count(section);
         Omitted {
-            entities: missing(Section::Entities) + self.selection.more_entities,
+            entities: missing(Section::Entities) + self.selection.cast.more,
             events: missing(Section::Events) + missing(Section::Recent) + self.selection.events.more,
             passages: missing(Section::Passages) + self.selection.passages.more,
+            story: missing(Section::Story) + self.selection.story.more,
+            chapters: missing(Section::Chapters) + self.selection.chapters.more,
             due: self.selection.due.total - self.count(Section::Due),
             upcoming: missing(Section::Upcoming),
             world: missing(Section::World),
@@ -163,7 +206,7 @@ impl<'a> Page<'a> {
     /// The pinned and mentioned entities that are not shown, while there is room.
     fn names_left_out(&self) -> Vec<String> {
         let (mut names, mut free) = (Vec::new(), self.free.saturating_sub(",\"names\":[]".len()));
-        for (at, pick) in self.selection.entities.iter().enumerate() {
+        for (at, pick) in self.selection.cast.picks.iter().enumerate() {
             let is_shown = self.shown.contains_key(&Slot { section: Section::Entities, at });
             if matches!(pick.why, Why::Pinned | Why::Mentioned) && !is_shown {
                 let name = rows::name(&pick.entity);
@@ -181,8 +224,12 @@ impl<'a> Page<'a> {
         let mut recalled = Recalled { revision: self.revision, omitted, ..Recalled::default() };
         let known = &mut recalled.known;
         known.now = self.now;
-        for Shown { row, .. } in self.shown.into_values() {
+        for (slot, Shown { row, .. }) in self.shown {
             match row {
+                Row::Entity(row) if self.left_out.contains(&slot) => recalled.unchanged.push(row.name),
+                _ if self.left_out.contains(&slot) => {}
+                Row::Chapter(row) => known.chapters.push(row),
+                Row::Story(row) => known.story.push(row),
                 Row::World(row) => known.world = Some(row),
                 Row::Checkpoint(row) => known.checkpoint = Some(row),
                 Row::Scene(row) => known.scene = Some(row),
@@ -194,6 +241,8 @@ impl<'a> Page<'a> {
                 Row::Recent(row) => known.recent.push(row),
             }
         }
+        known.chapters.reverse();
+        known.story.sort_by_key(|event| event.id);
         recalled
     }
 }

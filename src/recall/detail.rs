@@ -4,6 +4,8 @@
 pub enum Detail {
     /// An entity's name, or the gist of a text.
     Glance,
+    /// An entity's state in a few words.
+    Line,
     Brief,
     Fair,
     Long,
@@ -15,6 +17,7 @@ impl Detail {
     pub fn entity_bytes(self) -> usize {
         match self {
             Self::Glance => 0,
+            Self::Line => 70,
             Self::Brief => 160,
             Self::Fair => 480,
             Self::Long => 1_400,
@@ -25,7 +28,7 @@ impl Detail {
     /// For each list of an entity.
     pub fn list_items(self) -> usize {
         match self {
-            Self::Glance => 0,
+            Self::Glance | Self::Line => 0,
             Self::Brief => 5,
             Self::Fair => 12,
             Self::Long => 30,
@@ -35,7 +38,7 @@ impl Detail {
 
     pub fn participants(self) -> usize {
         match self {
-            Self::Glance => 5,
+            Self::Glance | Self::Line => 5,
             Self::Brief => 12,
             Self::Fair => 30,
             Self::Long | Self::Whole => 200,
@@ -45,7 +48,7 @@ impl Detail {
     /// For an event or a passage.
     pub fn event_bytes(self) -> usize {
         match self {
-            Self::Glance => 260,
+            Self::Glance | Self::Line => 260,
             Self::Brief => 700,
             Self::Fair => 1_500,
             Self::Long | Self::Whole => 4_000,
@@ -55,7 +58,7 @@ impl Detail {
     /// For a summary or a recap.
     pub fn summary_bytes(self) -> usize {
         match self {
-            Self::Glance => 80,
+            Self::Glance | Self::Line => 80,
             Self::Brief => 400,
             Self::Fair => 1_500,
             Self::Long | Self::Whole => 8_000,

@@ -10,20 +10,71 @@ use crate::search::Word;
 const LONGEST_SPAN: usize = 140;
 const ELLIPSIS: &str = "…";
 
-/// What an excerpt should show: the starts of a question's words, which their inflections share.
-#[derive(Default)]
-pub struct Focus(Vec<String>);
+/// A shorter word is inside others by chance.
+const TELLING_PART: usize = 5;
+
+#[derive(Clone)]
+enum Clue {
+    /// Which the word's inflections share.
+    Start(String),
+    /// The word itself, also in a compound or in a script without spaces.
+    Anywhere(String),
+}
+
+impl Clue {
+    fn is_in(&self, folded: &str) -> bool {
+        match self {
+            Self::Start(start) => {
+                folded.match_indices(start).any(|(at, _)| !folded[..at].ends_with(char::is_alphanumeric))
+            }
+            Self::Anywhere(word) => folded.contains(word),
+        }
+    }
+}
+
+/// What an excerpt should show.
+#[derive(Default, Clone)]
+pub struct Focus {
+    clues: Vec<Clue>,
+    /// The passage that is nearest in meaning, maybe after a title.
+    passage: Option<String>,
+}
 
 impl Focus {
     pub fn new(words: &[Word]) -> Self {
-        let telling = words.iter().filter(|word| word.length() >= if word.shape == Shape::Glyph { 2 } else { 3 });
-        Self(telling.map(|word| text::prefix(&word.folded, word.length().saturating_sub(2).max(4)).into()).collect())
+        let mut clues = Vec::new();
+        for word in words {
+            let (is_glyphs, length) = (word.shape == Shape::Glyph, word.length());
+            if length >= if is_glyphs { 2 } else { TELLING_PART } {
+                clues.push(Clue::Anywhere(word.folded.clone()));
+            }
+            if !is_glyphs && length >= 3 {
+                clues.push(Clue::Start(text::prefix(&word.folded, (length - 2).max(4)).into()));
+            }
+        }
+        Self { clues, passage: None }
     }
 
     /// An entity's own name says nothing about which part of its text matters.
-    pub fn without(&self, name: &str) -> Self {
+    pub fn without(mut self, name: &str) -> Self {
         let name = text::fold(name);
-        Self(self.0.iter().filter(|start| !name.contains(*start)).cloned().collect())
+        self.clues.retain(|clue| !clue.is_in(&name));
+        self
+    }
+
+    pub fn around(&self, passage: Option<String>) -> Self {
+        Self { passage, ..self.clone() }
+    }
+
+    /// Whether a text has anything that was asked for.
+    pub fn finds_in(&self, text: &str) -> bool {
+        self.passage_in(text).is_some() || !self.words_in(text).is_empty()
+    }
+
+    fn passage_in(&self, text: &str) -> Option<Range<usize>> {
+        let passage = self.passage.as_deref()?;
+        let mut candidates = std::iter::once(passage).chain(passage.match_indices(": ").take(3).map(|(at, _)| &passage[at + 2..]));
+        candidates.find_map(|own| text.find(own).map(|start| start..start + own.len()))
     }
 
     /// At most `bytes` of `text` and two ellipses. Borrowed if nothing was cut.
@@ -31,7 +82,7 @@ impl Focus {
         if text.len() <= bytes {
             return text.into();
         }
-        let spans = spans(text, LONGEST_SPAN.min(bytes.max(8)));
+        let spans = text::sentences(text, LONGEST_SPAN.min(bytes.max(8)));
         let start = self.best_start(text, &spans, bytes);
         let mut end = text.floor_char_boundary(start + bytes);
         // End with a sentence if little is lost by it, else with a word.
@@ -48,15 +99,17 @@ impl Focus {
     /// Where the window with the most of the rarest words starts.
     fn best_start(&self, text: &str, spans: &[Range<usize>], bytes: usize) -> usize {
         let has: Vec<Vec<usize>> = spans.iter().map(|span| self.words_in(&text[span.clone()])).collect();
-        let mut uses = vec![0_u32; self.0.len()];
+        let mut uses = vec![0_u32; self.clues.len()];
+        let passage = self.passage_in(text).unwrap_or_default();
         has.iter().flatten().for_each(|&word| uses[word] += 1);
         let mut best = (0.0, 0);
-        for first in (0..spans.len()).filter(|&first| first == 0 || !has[first].is_empty()) {
+        for first in (0..spans.len()).filter(|&first| first == 0 || !has[first].is_empty() || passage.contains(&spans[first].end.saturating_sub(1))) {
             let window = (first..spans.len()).take_while(|&at| spans[at].end - spans[first].start <= bytes);
             let mut words: Vec<usize> = window.flat_map(|at| has[at].iter().copied()).collect();
             words.sort_unstable();
             words.dedup();
-            let score: f32 = words.iter().map(|&word| 1.0 / (uses[word] as f32).sqrt()).sum();
+            let by_meaning = f32::from(passage.contains(&spans[first].end.saturating_sub(1)));
+            let score = words.iter().map(|&word| 1.0 / (uses[word] as f32).sqrt()).sum::<f32>() + by_meaning;
             if score > best.0 {
                 best = (score, spans[first].start);
             }
@@ -66,26 +119,9 @@ impl Focus {
     }
 
     fn words_in(&self, span: &str) -> Vec<usize> {
-        let folded = if self.0.is_empty() { String::new() } else { text::fold(span) };
-        (0..self.0.len()).filter(|&word| folded.contains(&self.0[word])).collect()
+        let folded = if self.clues.is_empty() { String::new() } else { text::fold(span) };
+        (0..self.clues.len()).filter(|&clue| self.clues[clue].is_in(&folded)).collect()
     }
-}
-
-/// Sentences and lines, none longer than `longest` bytes.
-fn spans(text: &str, longest: usize) -> Vec<Range<usize>> {
-    let (mut spans, mut start) = (Vec::new(), 0);
-    while start < text.len() {
-        let window = &text[start..text.floor_char_boundary(start + longest)];
-        let ends_sentence = |&(at, c): &(usize, char)| {
-            "\n。！？".contains(c) || ".!?".contains(c) && text[start + at + 1..].starts_with(' ')
-        };
-        let sentence = window.char_indices().find(ends_sentence).map(|(at, c)| at + c.len_utf8());
-        let word = window.rfind(' ').filter(|&at| at > 0 && start + window.len() < text.len());
-        let end = start + sentence.or(word).unwrap_or(window.len());
-        spans.push(start..end);
-        start = end;
-    }
-    spans
 }
 
 #[cfg(test)]
@@ -100,6 +136,13 @@ mod tests {
         let focus = Focus::new(&content_words("Where are the anvils?"));
         assert_eq!(focus.excerpt(&text, 50), "…The key lies under the anvil. The road goes on.…");
         assert_eq!(Focus::default().excerpt(&text, 40), "The road goes on. The road goes on.…");
+    }
+
+    #[test]
+    fn a_name_outweighs_words_that_only_resemble_it() {
+        let filler = "The road goes on. ".repeat(9);
+        let text = format!("{filler}An errand at random. {filler}Randal bought it. {filler}");
+        assert!(Focus::new(&content_words("Randal House")).excerpt(&text, 40).starts_with("…Randal"));
     }
 
     #[test]

@@ -2,46 +2,71 @@
 
 mod answer;
 mod budget;
+mod cast;
 mod detail;
 mod excerpt;
+mod fusion;
 mod mention;
+mod past;
 mod plan;
 mod rows;
 mod select;
+mod standing;
 mod story;
 
 pub use self::answer::{PassageSource, Recalled};
+pub use self::select::{Message, Thread};
 
 use self::budget::Page;
 use self::select::Selection;
+use self::standing::Standing;
 use crate::campaign::{Audience, Campaign, Reader};
 use crate::error::Result;
+use crate::meaning::Probe;
 use crate::model::Id;
-use crate::search::Searcher;
+use crate::search::{Searcher, common_words};
 
 pub const BYTES_PER_TOKEN: usize = 3;
 
-/// At most `bytes` long as compact JSON. Without `text`, it resumes the campaign.
-pub fn recall(
-    campaign: &Campaign,
-    world: Id,
-    audience: &Audience,
-    text: Option<&str>,
-    bytes: usize,
-) -> Result<Recalled> {
-    match text {
-        Some(text) => campaign.search(world, audience, |reader, searcher| recall_for(reader, searcher, text, bytes)),
-        None => campaign.read(world, audience, |reader| fit(reader, &Selection::to_resume(reader, bytes)?, bytes)),
+pub struct Question<'a> {
+    /// Without one, the campaign is resumed.
+    pub text: Option<&'a str>,
+    pub thread: Thread<'a>,
+    /// Of the caller's last answer.
+    pub since_revision: Option<u64>,
+    /// The most that the answer takes as compact JSON.
+    pub bytes: usize,
+}
+
+pub fn recall(campaign: &Campaign, world: Id, audience: &Audience, question: &Question) -> Result<Recalled> {
+    let &Question { text, thread, since_revision, bytes } = question;
+    if text.is_none() && !thread.is_given() {
+        return campaign.read(world, audience, |reader| fit(reader, &Selection::to_resume(reader, bytes)?, bytes, since_revision));
     }
+    let probe = text.and_then(|text| probe(campaign, text));
+    let message = text.map(|text| Message { text, probe: probe.as_ref() });
+    campaign.search(world, audience, |reader, searcher| {
+        fit(reader, &Selection::to_answer(reader, searcher, message, thread, bytes)?, bytes, since_revision)
+    })
 }
 
-/// What a message needs.
-pub fn recall_for(reader: &Reader, searcher: &Searcher, text: &str, bytes: usize) -> Result<Recalled> {
-    fit(reader, &Selection::to_answer(reader, searcher, text, bytes)?, bytes)
+/// Runs the model, so it comes before the read that it is for.
+pub fn probe(campaign: &Campaign, message: &str) -> Option<Probe> {
+    campaign.meaning().probe(message, || common_words(message))
 }
 
-fn fit(reader: &Reader, selection: &Selection, bytes: usize) -> Result<Recalled> {
-    let mut page = Page::new(reader, selection, bytes)?;
+/// What a message needs, for a caller that is already reading.
+pub fn recall_for(reader: &Reader, searcher: &Searcher, message: Message, bytes: usize) -> Result<Recalled> {
+    fit(reader, &Selection::to_answer(reader, searcher, Some(message), Thread::default(), bytes)?, bytes, None)
+}
+
+fn fit(reader: &Reader, selection: &Selection, bytes: usize, since_revision: Option<u64>) -> Result<Recalled> {
+    let (standing, mut page) = (Standing::of(reader, bytes)?, Page::new(reader, selection, bytes)?);
+    standing.show_on(&mut page, selection)?;
     plan::fill(&mut page, selection)?;
+    // Only now, so that other rows do not take up the room that this saves.
+    if let Some(revision) = since_revision {
+        page.leave_out(&standing.unchanged_since(revision, reader, selection)?);
+    }
     Ok(page.finish())
 }

@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use super::answer::Why;
 use super::budget::Page;
-use super::detail::Detail::{self, Brief, Fair, Glance, Long, Whole};
-use super::select::{Pick, Section, Selection, Slot};
+use super::detail::Detail::{self, Brief, Fair, Glance, Line, Long, Whole};
+use super::cast::Pick;
+use super::select::{Section, Selection, Slot};
 use crate::error::Result;
 
 const ALL: usize = usize::MAX;
@@ -21,8 +22,27 @@ pub fn fill(page: &mut Page, selection: &Selection) -> Result<()> {
         return Ok(());
     }
     page.raise(&rows.timers(ALL), Glance)?;
-    let stages = [rows.the_least(), rows.what_the_turn_is_about(), rows.its_surroundings(), rows.whatever_fits()];
+    let stages = [rows.the_story(), rows.the_least(), rows.the_outline(), rows.what_the_turn_is_about(), rows.its_surroundings(), rows.whatever_fits()];
     stages.into_iter().flatten().try_for_each(|(slots, detail)| page.raise(&slots, detail))
+}
+
+/// Fills the share of a budget that does not depend on the question.
+pub fn stand(page: &mut Page, selection: &Selection) -> Result<()> {
+    let rows = Rows(selection);
+    let steps = [
+        (rows.scene(), Glance),
+        (rows.essential(), Glance),
+        (rows.essential(), Brief),
+        (rows.on_stage(), Glance),
+        (rows.range(Section::Recent, 0..3), Glance),
+        (rows.because(Why::Plot, 3), Line),
+        (rows.scene(), Brief),
+        (rows.on_stage(), Brief),
+        (rows.because(Why::Present, 12), Glance),
+        (rows.recent(), Glance),
+        (rows.because(Why::Plot, ALL), Line),
+    ];
+    steps.into_iter().try_for_each(|(slots, detail)| page.raise(&slots, detail))
 }
 
 #[derive(Clone, Copy)]
@@ -30,6 +50,33 @@ struct Rows<'a>(&'a Selection);
 
 /// The stages.
 impl Rows<'_> {
+    /// Whoever asks for a story wants that most.
+    fn the_story(self) -> Vec<Step> {
+        if self.0.len(Section::Story) == 0 {
+            return Vec::new();
+        }
+        vec![
+            (self.range(Section::Story, 0..2), Glance),
+            (self.resumption(), Glance),
+            (self.because(Why::Mentioned, 1), Brief),
+            (self.best_events(2), Glance),
+            (self.range(Section::Story, 0..ALL), Glance),
+            (self.range(Section::Story, 0..ALL), Fair),
+        ]
+    }
+
+    /// When resuming: every plot and chapter in a line.
+    fn the_outline(self) -> Vec<Step> {
+        if self.0.world.is_none() {
+            return Vec::new();
+        }
+        vec![
+            (self.resumption(), Brief),
+            (in_turns([self.because(Why::Plot, ALL), self.chapters()]), Glance),
+            (self.because(Why::Plot, ALL), Line),
+        ]
+    }
+
     /// Something of everything.
     fn the_least(self) -> Vec<Step> {
         vec![
@@ -56,6 +103,7 @@ impl Rows<'_> {
             (self.because(Why::Linked, 6), Glance),
             (self.because(Why::Plot, 3), Brief),
             (self.because(Why::Match, 2), Fair),
+            (self.best_events(10), Glance),
             (self.best_events(3), Brief),
         ]
     }
@@ -67,10 +115,11 @@ impl Rows<'_> {
             (self.because(Why::Match, ALL), Brief),
             (self.because(Why::Present, 6), Brief),
             (self.essential(), Long),
-            (self.everyone(), Glance),
             (self.events(), Glance),
+            (self.everyone(), Glance),
             (self.scene(), Fair),
             (self.resumption(), Fair),
+            (self.chapters(), Brief),
             (self.everyone(), Brief),
             (self.on_stage(), Fair),
             ([self.events(), self.passages(), self.recent()].concat(), Brief),
@@ -85,6 +134,7 @@ impl Rows<'_> {
             ([self.on_stage(), self.because(Why::Match, 3)].concat(), Long),
             ([self.best_events(3), self.passages(), self.scene(), self.resumption()].concat(), Long),
             (self.spare(), Brief),
+            (self.chapters(), Fair),
         ]
     }
 }
@@ -96,7 +146,7 @@ impl Rows<'_> {
     }
 
     fn picks(self, wanted: impl Fn(&Pick) -> bool, most: usize) -> Vec<Slot> {
-        let picks = self.0.entities.iter().enumerate().filter(|(_, pick)| wanted(pick));
+        let picks = self.0.cast.picks.iter().enumerate().filter(|(_, pick)| wanted(pick));
         picks.map(|(at, _)| Slot { section: Section::Entities, at }).take(most).collect()
     }
 
@@ -122,6 +172,10 @@ impl Rows<'_> {
 
     fn timers(self, most: usize) -> Vec<Slot> {
         in_turns([self.range(Section::Due, 0..most), self.range(Section::Upcoming, 0..most)])
+    }
+
+    fn chapters(self) -> Vec<Slot> {
+        self.range(Section::Chapters, 0..ALL)
     }
 
     fn resumption(self) -> Vec<Slot> {

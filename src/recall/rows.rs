@@ -3,10 +3,10 @@
 use serde_json::{Map, Value, json};
 
 use super::answer::{CheckpointRow, EntityRow, EventRow, PassageRow, SceneRow, TimerRow, WorldRow};
+use super::cast::Pick;
 use super::detail::Detail;
 use super::excerpt::Focus;
-use super::select::Pick;
-use super::story::Passage;
+use super::past::Passage;
 use crate::campaign::{Filter, List, Reader, Reminder, SceneView, WorldInfo};
 use crate::error::Result;
 use crate::model::{Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, limits, text};
@@ -64,8 +64,9 @@ fn names(entities: &[Entity]) -> Vec<String> {
 
 pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Result<EntityRow> {
     let (entity, bytes, items) = (&pick.entity, detail.entity_bytes(), detail.list_items());
-    let focus = if pick.is_asked_about { focus.without(&entity.name) } else { Focus::default() };
+    let focus = if pick.is_asked_about { focus.around(pick.gist.clone()).without(&entity.name) } else { Focus::default() };
     let mut cutter = Cutter::new(&focus);
+    let beyond_a_line = if detail > Detail::Line { bytes } else { 0 };
     let carried = reader.first(&[List::Held(entity.id)], Filter::ANY, items + 1)?;
     let carried = carried.iter().map(|item| {
         let is_unseen = item.secret || item.whereabouts(Face::Players).holder != item.holder;
@@ -79,18 +80,18 @@ pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Re
         why: Some(pick.why),
         secret: entity.secret,
         active: (!entity.active).then_some(false),
-        role: cutter.text(&entity.role, bytes),
+        role: cutter.text(&entity.role, beyond_a_line),
         status: cutter.text(&entity.status, bytes),
-        description: cutter.text(&entity.description, bytes),
+        description: cutter.text(&entity.description, if entity.status.is_empty() { bytes } else { beyond_a_line }),
         carries: cutter.list(carried.collect(), items),
         attributes: Attribute::values(attributes.iter().copied()),
         bounds: Attribute::bounds(attributes.iter().copied()),
         timers: cutter.list(entity.timers.iter().map(|timer| timer.to_json(clock)).collect(), items),
         links: cutter.list(links(reader, entity, items + 1)?, items),
-        gm_notes: cutter.text(&entity.gm_notes, bytes),
+        gm_notes: cutter.text(&entity.gm_notes, beyond_a_line),
         ..EntityRow::default()
     };
-    if detail > Detail::Glance {
+    if detail > Detail::Line {
         [row.at, row.held_by] = whereabouts(reader, entity)?;
         row.told = cutter.list(names(&reader.entities(entity.told_characters())?), items);
         row.aliases = cutter.list(entity.aliases.clone(), items);
@@ -147,7 +148,7 @@ fn players_see(
     }
     // It also moves with whatever carries it.
     let is_moved = facts.iter().any(|fact| matches!(fact, Fact::Whereabouts(_)));
-    if detail > Detail::Glance && (is_moved || entity.holder.is_some() && !entity.secret) {
+    if detail > Detail::Line && (is_moved || entity.holder.is_some() && !entity.secret) {
         let [at, held_by] = whereabouts(&reader.as_player(), &entity.clone().into_face(Face::Players))?;
         let or_null = |name: &String| json!((!name.is_empty()).then_some(name));
         believed.extend((is_moved || at != row.at).then(|| ("at".into(), or_null(&at))));
@@ -188,25 +189,29 @@ fn links(reader: &Reader, entity: &Entity, most: usize) -> Result<Vec<String>> {
     Ok(sentences)
 }
 
-pub fn event(event: &Event, clock: &Clock, focus: &Focus, detail: Detail) -> EventRow {
-    let mut cutter = Cutter::new(focus);
-    EventRow {
+pub fn event(reader: &Reader, event: &Event, focus: &Focus, detail: Detail) -> Result<EventRow> {
+    let (mut cutter, most) = (Cutter::new(focus), detail.participants());
+    let witnesses = names(&reader.entities(event.known_by.iter().copied().take(most + 1))?);
+    Ok(EventRow {
         id: event.id,
         summary: cutter.text(&event.summary, detail.event_bytes()),
         time: cutter.text(&event.time, Detail::Glance.summary_bytes()),
-        when: event.when.map(|when| clock.show(when)),
+        when: reader.when(event.when)?,
         secret: event.secret,
+        known_by: cutter.list(witnesses, most),
         cut: cutter.has_cut,
-    }
+    })
 }
 
 pub fn passage(passage: &Passage, focus: &Focus, detail: Detail) -> PassageRow {
-    let mut cutter = Cutter::new(focus);
+    let focus = focus.around(passage.gist.clone());
+    let mut cutter = Cutter::new(&focus);
     PassageRow {
         source: Some(passage.source),
         id: passage.id,
         text: cutter.text(&passage.text, detail.event_bytes()),
         secret: passage.secret,
+        outdated: passage.outdated,
         cut: cutter.has_cut,
     }
 }
@@ -246,6 +251,18 @@ pub fn checkpoint(checkpoint: &Checkpoint, focus: &Focus, detail: Detail) -> Che
         title: cutter.text(&checkpoint.title, bytes),
         player_recap: cutter.text(&checkpoint.player_recap, bytes),
         gm_notes: cutter.text(&checkpoint.gm_notes, beyond_a_glance(detail)),
+        cut: cutter.has_cut,
+    }
+}
+
+/// An earlier checkpoint, without the plans of its day.
+pub fn chapter(checkpoint: &Checkpoint, focus: &Focus, detail: Detail) -> CheckpointRow {
+    let mut cutter = Cutter::new(focus);
+    CheckpointRow {
+        id: checkpoint.id,
+        title: cutter.text(&checkpoint.title, detail.summary_bytes()),
+        player_recap: cutter.text(&checkpoint.player_recap, beyond_a_glance(detail)),
+        gm_notes: String::new(),
         cut: cutter.has_cut,
     }
 }

@@ -2,42 +2,42 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::answer::Why;
+use super::cast::{Cast, FRESH_EVENTS, Leads, Setting};
+use super::excerpt::Focus;
 use super::mention::mentioned;
-use super::story::{self, ON_TOPIC, Passage, RELEVANT, Ranked};
-use crate::campaign::{Filter, List, Reader, Reminder, Reminders, SceneView, WorldInfo};
-use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Id, Kind};
-use crate::search::{Hit, Searcher, Source, Word, content_words};
+use super::past::{self, Passage, RECENT, RELEVANT, Ranked, Rivals};
+use super::{fusion, story};
+use crate::campaign::{Reader, Reminder, Reminders, SceneView, WorldInfo};
+use crate::error::{At, Result};
+use crate::meaning::{Probe, TextKey};
+use crate::model::{Checkpoint, Entity, Event, Id};
+use crate::search::{Hit, Searcher, Source, content_words};
 
 /// The words of a message that are searched for. A longer one is searched by its end.
 const WORDS: usize = 96;
+/// It may have been a question after all.
+const SMALL_TALK_HITS: usize = 3;
 const DUE: usize = 20;
 const UPCOMING: usize = 5;
-const PINNED: usize = 1_000;
-/// The links of mentioned entities that are followed.
-const LINKS: usize = 500;
-
-// How many entities of each sort a turn needs. More would crowd out what it is about, so those are spare.
-const AT_PLACE: usize = 60;
-const CARRIED: usize = 40;
-/// When resuming. A turn gets as many as events.
-const PLOTS: usize = 25;
-const LINKED: usize = 24;
-const MATCHES: usize = 5;
 /// Each sort has one spare row for this much of the budget.
 const BYTES_PER_SPARE: usize = 120;
+/// A turn has one matching event for this much.
+const BYTES_PER_EVENT: usize = 250;
+/// No event or chapter takes less.
+const SMALLEST_ROW: usize = 24;
 
 /// The parts of an answer in their order, each under its key.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Section {
     World,
+    Chapters,
     Checkpoint,
     Scene,
     Due,
     Upcoming,
     Entities,
+    Story,
     Events,
     Passages,
     Recent,
@@ -50,201 +50,186 @@ pub struct Slot {
     pub at: usize,
 }
 
-pub struct Pick {
-    pub entity: Entity,
-    pub why: Why,
-    /// A participant of the scene, or its place.
-    pub on_stage: bool,
-    /// Whether its texts are cut to what the message asks about, or just to their start.
-    pub is_asked_about: bool,
-    /// Shown only if the others leave room.
-    pub is_spare: bool,
+/// A player's message.
+#[derive(Clone, Copy)]
+pub struct Message<'a> {
+    pub text: &'a str,
+    pub probe: Option<&'a Probe>,
+}
+
+/// Which story is asked for.
+#[derive(Default, Clone, Copy)]
+pub struct Thread<'a> {
+    /// A ref.
+    pub about: Option<&'a str>,
+    pub since_checkpoint: Option<Id>,
+}
+
+impl Thread<'_> {
+    pub fn is_given(self) -> bool {
+        self.about.is_some() || self.since_checkpoint.is_some()
+    }
 }
 
 #[derive(Default)]
 pub struct Selection {
-    pub words: Vec<Word>,
+    pub focus: Focus,
     pub world: Option<WorldInfo>,
+    /// Newest first.
+    pub chapters: Ranked<Checkpoint>,
     pub checkpoint: Option<Checkpoint>,
     pub scene: Option<SceneView>,
     pub due: Reminders,
     pub upcoming: Vec<Reminder>,
-    pub entities: Vec<Pick>,
-    /// Beyond what any budget would hold.
-    pub more_entities: usize,
+    pub cast: Cast,
+    /// In the order in which they are worth showing.
+    pub story: Ranked<Event>,
     pub events: Ranked<Event>,
+    /// The part of each of those that is nearest in meaning.
+    pub gists: HashMap<Id, TextKey>,
     pub passages: Ranked<Passage>,
     /// Newest first.
     pub recent: Vec<Event>,
-    spare: usize,
-    picked: HashSet<Id>,
 }
 
 impl Selection {
+    /// What any answer starts from, whatever was asked.
+    pub fn standing(reader: &Reader, bytes: usize) -> Result<Self> {
+        let recent = past::recent(reader, reader.latest_checkpoint()?.map(|latest| latest.id), RECENT)?;
+        Self { scene: reader.current_scene()?, recent, ..Self::default() }.with_cast(reader, Leads::default(), bytes)
+    }
+
     pub fn to_resume(reader: &Reader, bytes: usize) -> Result<Self> {
-        let mut selection = Self::new(reader, bytes)?;
-        selection.resume(reader)?;
-        Ok(selection)
+        Self::resuming(reader, bytes)?.with_cast(reader, Leads::default(), bytes)
     }
 
-    pub fn to_answer(reader: &Reader, searcher: &Searcher, text: &str, bytes: usize) -> Result<Self> {
-        let mut selection = Self::new(reader, bytes)?;
-        selection.answer(reader, searcher, text, (bytes / 1_000).clamp(5, 20))?;
-        Ok(selection)
+    /// Without a message, it also resumes.
+    pub fn to_answer(reader: &Reader, searcher: &Searcher, message: Option<Message>, thread: Thread, bytes: usize) -> Result<Self> {
+        let about: Option<Entity> = thread.about.map(|reference| reader.find(reference, &[])).transpose().at("about")?;
+        let (mut selection, mut leads) = match message {
+            Some(message) => Self::answering(reader, searcher, message, bytes)?,
+            None => (Self::resuming(reader, bytes)?, Leads::default()),
+        };
+        if thread.is_given() {
+            selection.tell(story::events(reader, searcher, about.as_ref(), thread.since_checkpoint)?, bytes);
+        }
+        leads.mentions.splice(..0, about);
+        selection.with_cast(reader, leads, bytes)
     }
 
-    fn new(reader: &Reader, bytes: usize) -> Result<Self> {
+    fn present(reader: &Reader) -> Result<Self> {
         let (due, upcoming) = (reader.due(None, DUE)?, reader.upcoming(UPCOMING)?);
-        Ok(Self { scene: reader.current_scene()?, due, upcoming, spare: bytes / BYTES_PER_SPARE, ..Self::default() })
+        Ok(Self { scene: reader.current_scene()?, due, upcoming, ..Self::default() })
     }
 
-    fn resume(&mut self, reader: &Reader) -> Result<()> {
-        self.world = Some(reader.world()?);
-        self.checkpoint = reader.latest_checkpoint()?;
-        (self.recent, self.events.more) =
-            story::since(reader, self.checkpoint.as_ref().map(|checkpoint| checkpoint.id))?;
-        self.passages = story::last_turns(reader)?;
-        self.pick_entities(reader, Vec::new(), Vec::new(), 0.0, PLOTS)
+    fn resuming(reader: &Reader, bytes: usize) -> Result<Self> {
+        let mut checkpoints = reader.checkpoints(Id::MAX)?;
+        let checkpoint = checkpoints.next().transpose()?;
+        let rows: Vec<Checkpoint> = checkpoints.take(bytes / SMALLEST_ROW).collect::<Result<_>>()?;
+        let more = (reader.checkpoint_count()? as usize).saturating_sub(rows.len() + 1);
+        let (recent, more_events) = past::since(reader, checkpoint.as_ref().map(|latest| latest.id))?;
+        Ok(Self {
+            world: Some(reader.world()?),
+            chapters: Ranked { core: rows.len(), rows, more },
+            checkpoint,
+            events: Ranked { more: more_events, ..Ranked::default() },
+            passages: past::last_turns(reader)?,
+            recent,
+            ..Self::present(reader)?
+        })
     }
 
-    fn answer(&mut self, reader: &Reader, searcher: &Searcher, text: &str, per_turn: usize) -> Result<()> {
-        self.words = content_words(text);
-        self.words.drain(..self.words.len().saturating_sub(WORDS));
-        let (mentions, mut hits) = (mentioned(reader, searcher, text, &self.words)?, searcher.any_word(&self.words)?);
-        let (best, current) = (Hit::best_score(&hits), self.scene.as_ref().map(|view| view.scene.id));
+    fn answering(reader: &Reader, searcher: &Searcher, message: Message, bytes: usize) -> Result<(Self, Leads)> {
+        let (mut words, spare) = (content_words(message.text), bytes / BYTES_PER_SPARE);
+        words.drain(..words.len().saturating_sub(WORDS));
+        let mut selection = Self { focus: Focus::new(&words), ..Self::present(reader)? };
+        let (mentions, mut hits) = (mentioned(reader, searcher, message.text, &words)?, searcher.any_word(&words)?);
+        if let Some(probe) = message.probe {
+            hits = fusion::fuse(hits, searcher.similar_to(probe)?, probe);
+            if probe.measure.is_small_talk && mentions.is_empty() {
+                Hit::keep_best(&mut hits, SMALL_TALK_HITS);
+            }
+        }
+        let (best, current) = (Hit::best_score(&hits), selection.scene.as_ref().map(|view| view.scene.id));
         let others: Vec<Hit> = hits.iter().filter(|hit| hit.source != Source::Entity).copied().collect();
         hits.retain(|hit| hit.source == Source::Entity && hit.score >= RELEVANT * best);
-        let (event_hits, mut passage_hits): (_, Vec<Hit>) =
-            others.into_iter().partition(|hit| hit.source == Source::Event);
+        let (event_hits, mut passage_hits): (Vec<Hit>, Vec<Hit>) = others.into_iter().partition(|hit| hit.source == Source::Event);
         passage_hits.retain(|hit| hit.source != Source::Scene || Some(hit.id) != current);
-        self.passages = story::best_passages(reader, passage_hits, best, self.spare)?;
+        let rivals = Rivals { best, events: &event_hits, focus: &selection.focus };
+        selection.passages = past::best_passages(reader, passage_hits, &rivals, spare)?;
+        selection.gists = event_hits.iter().filter_map(|hit| Some((hit.id, hit.passage?))).collect();
 
-        self.events = story::best_events(reader, event_hits, per_turn, self.spare)?;
-        self.recent = story::recent(reader)?;
-        let (events, mut about) = (&mut self.events, story::latest_about(reader, searcher, &mentions)?);
-        about.retain(|event| events.rows.iter().chain(&self.recent).all(|other| other.id != event.id));
-        let core = events.core;
-        events.core += about.len();
-        events.rows.splice(core..core, about);
-        self.recent.retain(|event| events.rows[..core].iter().all(|shown| shown.id != event.id));
-        events.rows.retain(|event| self.recent.iter().all(|shown| shown.id != event.id));
+        let mut events = past::best_events(reader, searcher, event_hits, (bytes / BYTES_PER_EVENT).clamp(5, 30), spare)?;
+        let (mut recent, mut about) = (past::recent(reader, None, RECENT)?, past::latest_about(reader, searcher, &mentions)?);
+        about.retain(|event| events.rows[..events.core].iter().chain(&recent).all(|other| other.id != event.id));
+        let (core, matching) = (events.core, events.rows.split_off(events.core));
+        recent.retain(|event| events.rows.iter().all(|shown| shown.id != event.id));
+        let placed: HashSet<Id> = recent.iter().chain(&about).map(|event| event.id).collect();
+        events.core = core + about.len();
+        events.rows.extend(about.into_iter().chain(matching.into_iter().filter(|event| !placed.contains(&event.id))));
+        (selection.events, selection.recent) = (events, recent);
+        Ok((selection, Leads { mentions, hits, best }))
+    }
 
-        self.pick_entities(reader, mentions, hits, best, per_turn)
+    /// The story takes its events from the other lists. Its ends come first, then what matches the message.
+    fn tell(&mut self, story: Vec<Event>, bytes: usize) {
+        let ids: HashSet<Id> = story.iter().map(|event| event.id).collect();
+        let matching: HashSet<Id> = self.events.rows.iter().map(|event| event.id).filter(|id| ids.contains(id)).take(5).collect();
+        self.events.core -= self.events.rows[..self.events.core].iter().filter(|event| ids.contains(&event.id)).count();
+        self.events.rows.retain(|event| !ids.contains(&event.id));
+        self.recent.retain(|event| !ids.contains(&event.id));
+        let mut order = story::spread(story.len());
+        if let Some(middle) = order.get_mut(2..) {
+            middle.sort_by_key(|&at| !matching.contains(&story[at].id));
+        }
+        // The last few are standing rows, and need a place whatever the budget.
+        let is_kept = |&(rank, at): &(usize, usize)| rank < bytes / SMALLEST_ROW || at + RECENT >= story.len();
+        let rows: Vec<Event> = order.into_iter().enumerate().filter(is_kept).map(|(_, at)| story[at].clone()).collect();
+        self.story = Ranked { core: rows.len(), more: story.len() - rows.len(), rows };
+    }
+
+    fn with_cast(mut self, reader: &Reader, leads: Leads, bytes: usize) -> Result<Self> {
+        let setting = Setting {
+            scene: self.scene.as_ref(),
+            fresh_from: past::recent(reader, None, FRESH_EVENTS)?.last().map_or(0, |event| event.id),
+            spare: bytes / BYTES_PER_SPARE,
+            wants_every_plot: self.world.is_some(),
+        };
+        self.cast = Cast::choose(reader, &setting, leads)?;
+        Ok(self)
     }
 
     pub fn len(&self, section: Section) -> usize {
         match section {
             Section::World => self.world.iter().len(),
+            Section::Chapters => self.chapters.rows.len(),
             Section::Checkpoint => self.checkpoint.iter().len(),
             Section::Scene => self.scene.iter().len(),
             Section::Due => self.due.first.len(),
             Section::Upcoming => self.upcoming.len(),
-            Section::Entities => self.entities.len(),
+            Section::Entities => self.cast.picks.len(),
+            Section::Story => self.story.rows.len(),
             Section::Events => self.events.rows.len(),
             Section::Passages => self.passages.rows.len(),
             Section::Recent => self.recent.len(),
         }
     }
 
-    /// Of those that are not picked yet, all after the first `core` are spare.
-    fn add(&mut self, why: Why, entities: impl IntoIterator<Item = Entity>, core: usize) {
-        let on_stage = |id: Id| {
-            self.scene
-                .as_ref()
-                .is_some_and(|view| view.scene.location == Some(id) || view.scene.participants.contains(&id))
-        };
-        let is_asked_about = matches!(why, Why::Pinned | Why::Mentioned | Why::Match);
-        let new = entities.into_iter().filter(|entity| self.picked.insert(entity.id)).enumerate();
-        self.entities.extend(new.map(|(at, entity)| Pick {
-            on_stage: on_stage(entity.id),
-            entity,
-            why,
-            is_asked_about,
-            is_spare: at >= core,
-        }));
-    }
-
-    /// Reads the first of `ids` that are not picked yet.
-    fn add_first(&mut self, reader: &Reader, why: Why, ids: impl Iterator<Item = Id>, core: usize) -> Result<()> {
-        let entities = reader.entities(ids.filter(|id| !self.picked.contains(id)).take(core + self.spare))?;
-        self.add(why, entities, core);
-        Ok(())
-    }
-
-    fn pick_entities(
-        &mut self,
-        reader: &Reader,
-        mentions: Vec<Entity>,
-        mut hits: Vec<Hit>,
-        best: f32,
-        plots: usize,
-    ) -> Result<()> {
-        let is_plot = |hit: &Hit| hit.class.kind == Kind::Plot && hit.class.active;
-        let is_on_topic = |hit: &Hit, plot: bool| hit.score >= ON_TOPIC * best && is_plot(hit) == plot;
-        let mut plot_hits: Vec<Hit> = hits.iter().filter(|hit| is_on_topic(hit, true)).copied().collect();
-        let on_topic = hits.iter().filter(|hit| is_on_topic(hit, false)).count();
-        Hit::keep_best(&mut plot_hits, 3);
-        Hit::keep_best(&mut hits, 200 + self.spare);
-        let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
-        let by_score = |a: &Id, b: &Id| scores.get(b).unwrap_or(&0.0).total_cmp(scores.get(a).unwrap_or(&0.0));
-
-        let pinned = self.up_to(reader, &[List::Pinned], Filter::ANY, PINNED)?;
-        self.add(Why::Pinned, pinned, usize::MAX);
-        let mut linked = linked_to(reader, &mentions)?;
-        self.add(Why::Mentioned, mentions, usize::MAX);
-        let (stage, mut around) = self.present(reader)?;
-        around.sort_by(|a, b| by_score(&a.id, &b.id));
-        self.add(Why::Present, stage, usize::MAX);
-        self.add(Why::Present, around, AT_PLACE + CARRIED);
-        let (active_plots, plot_count) = reader.active_plots(plots + self.spare)?;
-        self.add(
-            Why::Plot,
-            reader.entities(plot_hits.iter().map(|hit| hit.id))?.into_iter().chain(active_plots),
-            plots,
-        );
-        linked.sort_by(by_score);
-        self.add_first(reader, Why::Linked, linked.iter().copied(), LINKED)?;
-        let new_hits: Vec<&Hit> = hits.iter().filter(|hit| !self.picked.contains(&hit.id)).collect();
-        let matches = new_hits.iter().enumerate().filter(|(rank, hit)| *rank < MATCHES || hit.score >= ON_TOPIC * best);
-        self.add_first(reader, Why::Match, matches.map(|(_, hit)| hit.id), MATCHES)?;
-
-        self.entities.iter_mut().for_each(|pick| pick.is_asked_about |= scores.contains_key(&pick.entity.id));
-        let picked_plots =
-            self.entities.iter().filter(|pick| pick.entity.kind == Kind::Plot && pick.entity.active).count();
-        let picked_hits = hits.iter().filter(|hit| is_on_topic(hit, false) && self.picked.contains(&hit.id)).count();
-        let more_linked = linked.iter().filter(|id| !self.picked.contains(id)).count();
-        self.more_entities += plot_count.saturating_sub(picked_plots) + (on_topic - picked_hits) + more_linked;
-        Ok(())
-    }
-
-    /// The participants and the place; then who and what is there or carried.
-    fn present(&mut self, reader: &Reader) -> Result<(Vec<Entity>, Vec<Entity>)> {
-        let Some(view) = &self.scene else { return Ok(Default::default()) };
-        let stage: Vec<Entity> = view.participants.iter().chain(&view.location).cloned().collect();
-        let active = Filter { kind: None, active: Some(true) };
-        let place: Vec<List> = view.scene.location.map(List::At).into_iter().collect();
-        let mut around = self.up_to(reader, &place, active, AT_PLACE + self.spare)?;
-        let holders: HashSet<Id> = stage.iter().chain(&around).map(|holder| holder.id).collect();
-        let hands: Vec<List> = holders.into_iter().map(List::Held).collect();
-        let carried = self.up_to(reader, &hands, active, CARRIED + self.spare)?;
-        let crowd = around.split_off(around.len().min(AT_PLACE));
-        around.extend(carried.into_iter().chain(crowd));
-        Ok((stage, around))
-    }
-
-    fn up_to(&mut self, reader: &Reader, lists: &[List], filter: Filter, most: usize) -> Result<Vec<Entity>> {
-        self.more_entities += reader.count(lists, filter)?.saturating_sub(most);
-        reader.first(lists, filter, most)
-    }
-}
-
-/// The other ends of the entities' links, each once.
-fn linked_to(reader: &Reader, entities: &[Entity]) -> Result<Vec<Id>> {
-    let (mut ends, mut seen) = (Vec::new(), HashSet::new());
-    for entity in entities {
-        for link in reader.links(entity.id)?.take(LINKS / entities.len()) {
-            ends.extend(link.map(|link| [link.from, link.to])?.into_iter().filter(|&end| seen.insert(end)));
+    /// The slot of the record that `other` has in `slot`.
+    pub fn slot_of(&self, other: &Self, slot: Slot) -> Option<Slot> {
+        let in_section = |section: Section, at: Option<usize>| at.map(|at| Slot { section, at });
+        match slot.section {
+            Section::Scene => self.scene.as_ref().map(|_| slot),
+            Section::Entities => {
+                let id = other.cast.picks.get(slot.at)?.entity.id;
+                in_section(Section::Entities, self.cast.picks.iter().position(|pick| pick.entity.id == id))
+            }
+            Section::Recent => {
+                let id = other.recent.get(slot.at)?.id;
+                let lists = [(Section::Recent, &self.recent), (Section::Story, &self.story.rows), (Section::Events, &self.events.rows)];
+                lists.into_iter().find_map(|(section, events)| in_section(section, events.iter().position(|event| event.id == id)))
+            }
+            _ => None,
         }
     }
-    Ok(ends)
 }

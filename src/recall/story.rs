@@ -1,155 +1,87 @@
-//! The events and passages that are worth recalling.
+//! The events about one entity or since a checkpoint, in the order in which they are worth showing.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, VecDeque};
 
-use super::answer::PassageSource;
 use crate::campaign::{EventQuery, Reader};
 use crate::error::Result;
-use crate::model::{Entity, Event, Id, Turn, text};
-use crate::search::{Hit, Searcher, Source};
+use crate::model::{Entity, Event, Id, Kind, text};
+use crate::search::{Searcher, content_words};
 
-/// A hit with less than this share of the best one's score has only the question's small words.
-pub const RELEVANT: f32 = 0.4;
-/// With this share, a text is about what was asked.
-pub const ON_TOPIC: f32 = 0.6;
+/// The names and aliases that are searched for.
+const NAMES: usize = 12;
 
-const PASSAGES: usize = 4;
-const RECENT: usize = 5;
-const SINCE_CHECKPOINT: usize = 200;
-/// How many mentioned entities bring their latest events, and how many each way of finding them gives.
-const SUBJECTS: usize = 3;
-const LATEST: usize = 2;
-/// What an event takes from the events before and after it: a story's answer is often next door.
-const NEIGHBOUR_SHARE: f32 = 0.12;
-
-pub struct Passage {
-    pub source: PassageSource,
-    pub id: Id,
-    pub text: String,
-    pub secret: bool,
-}
-
-/// Rows, best first. Those after the `core` only fill a budget that has room left.
-pub struct Ranked<T> {
-    pub rows: Vec<T>,
-    pub core: usize,
-    /// As good as the spare ones, but beyond any budget.
-    pub more: usize,
-}
-
-impl<T> Default for Ranked<T> {
-    fn default() -> Self {
-        Self { rows: Vec::new(), core: 0, more: 0 }
+/// Oldest first.
+pub fn events(reader: &Reader, searcher: &Searcher, about: Option<&Entity>, since_checkpoint: Option<Id>) -> Result<Vec<Event>> {
+    let span = EventQuery { since_checkpoint, ..EventQuery::default() };
+    let changed = EventQuery { since_checkpoint, entity: about.map(|entity| format!("#{}", entity.id)), before: None };
+    let mut events = BTreeMap::new();
+    for event in reader.events(&changed)? {
+        let event = event?;
+        events.insert(event.id, event);
     }
-}
-
-fn on_topic(hits: &[Hit], best: f32) -> usize {
-    hits.iter().filter(|hit| hit.score >= ON_TOPIC * best).count()
-}
-
-pub fn best_events(reader: &Reader, mut hits: Vec<Hit>, core: usize, spare: usize) -> Result<Ranked<Event>> {
-    let on_topic = on_topic(&hits, Hit::best_score(&hits));
-    Hit::keep_best(&mut hits, 200.max(core + spare));
-    let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
-    let by_own_score: Vec<Id> = hits.iter().take(on_topic).map(|hit| hit.id).collect();
-    hits.truncate(core + 20);
-    for hit in &mut hits {
-        let neighbours = reader.adjacent_events(hit.id)?;
-        hit.score += NEIGHBOUR_SHARE * neighbours.iter().filter_map(|id| scores.get(id)).sum::<f32>();
-    }
-    Hit::keep_best(&mut hits, core);
-    let best = Hit::best_score(&hits);
-    let wanted = hits
-        .iter()
-        .enumerate()
-        .filter(|(rank, hit)| hit.score >= best * if *rank < 5 { RELEVANT / 2.0 } else { RELEVANT });
-    let mut ids: Vec<Id> = wanted.map(|(_, hit)| hit.id).collect();
-    let core = ids.len();
-    ids.extend(by_own_score.iter().filter(|id| !ids[..core].contains(id)).take(spare).collect::<Vec<_>>());
-    let more = on_topic - by_own_score.iter().filter(|id| ids.contains(id)).count();
-    let rows = ids.into_iter().filter_map(|id| reader.event(id).transpose()).collect::<Result<_>>()?;
-    Ok(Ranked { rows, core, more })
-}
-
-/// The latest events that changed these entities or call them by an alias, which a message's own words miss.
-pub fn latest_about(reader: &Reader, searcher: &Searcher, entities: &[Entity]) -> Result<Vec<Event>> {
-    let mut events = Vec::new();
-    for entity in entities.iter().take(SUBJECTS) {
-        events.extend(reader.events_of(entity.id)?.take(LATEST).collect::<Result<Vec<_>>>()?);
-        for name in entity.names().take(if entity.aliases.is_empty() { 0 } else { 4 }) {
-            let phrase = text::phrase(text::prefix(name, 100));
-            let found = reader.search_events(searcher, &phrase, &EventQuery::default())?;
-            let found = found.take(4 * LATEST).collect::<Result<Vec<_>>>()?;
-            let has_name = |event: &Event| text::has_phrase(&text::phrase(&event.summary), &phrase);
-            events.extend(found.into_iter().filter(has_name).take(LATEST));
+    for name in about.map_or(Ok(Vec::new()), |entity| names(searcher, entity))? {
+        for event in naming(reader, searcher, &name, &span)? {
+            let event = event?;
+            events.insert(event.id, event);
         }
     }
-    events.sort_by_key(|event| std::cmp::Reverse(event.id));
-    events.dedup_by_key(|event| event.id);
-    Ok(events)
+    Ok(events.into_values().collect())
 }
 
-/// `best` is the best score of any hit.
-pub fn best_passages(reader: &Reader, mut hits: Vec<Hit>, best: f32, spare: usize) -> Result<Ranked<Passage>> {
-    // Hits that only repeat one another must not hide the one that knows something else.
-    let best = Hit::best_score(&hits).max(best / 2.0);
-    let on_topic = on_topic(&hits, best);
-    Hit::keep_best(&mut hits, on_topic.clamp(PASSAGES, PASSAGES + spare));
-    let mut ranked = Ranked { more: on_topic.saturating_sub(hits.len()), ..Ranked::default() };
-    for (rank, hit) in hits.iter().filter(|hit| hit.score >= RELEVANT * best).enumerate() {
-        ranked.rows.extend(passages(reader, hit)?);
-        if rank < PASSAGES {
-            ranked.core = ranked.rows.len();
+/// The events that have a name in them, newest first.
+pub fn naming<'r>(
+    reader: &'r Reader,
+    searcher: &Searcher,
+    name: &str,
+    span: &EventQuery,
+) -> Result<impl Iterator<Item = Result<Event>> + use<'r>> {
+    let phrase = text::phrase(text::prefix(name, 100));
+    let found = reader.search_events(searcher, &phrase, span)?;
+    Ok(found.filter(move |event| event.as_ref().map_or(true, |event| has_name(&event.summary, &phrase))))
+}
+
+/// Also with a possessive "s" that has no apostrophe.
+fn has_name(summary: &str, phrase: &str) -> bool {
+    let summary = text::phrase(summary);
+    text::has_phrase(&summary, phrase) || text::has_phrase(&summary, &format!("{phrase}s"))
+}
+
+/// What a story calls an entity: also without "The", and a person by any name that nobody else has.
+fn names(searcher: &Searcher, entity: &Entity) -> Result<Vec<String>> {
+    let bare = |name: &str| name.split_once(' ').filter(|(first, _)| first.eq_ignore_ascii_case("the")).map_or(name, |(_, rest)| rest).to_owned();
+    let mut names: Vec<String> = entity.names().take(NAMES).map(bare).collect();
+    let first = content_words(&entity.name).into_iter().find(|word| !is_title(&word.folded));
+    if let Some(first) = first.filter(|word| entity.kind == Kind::Character && word.length() >= 3 && !entity.name.starts_with("The "))
+        && searcher.named_by(&first)?.entities == [entity.id]
+    {
+        names.push(first.spelling);
+    }
+    Ok(text::distinct(names))
+}
+
+fn is_title(word: &str) -> bool {
+    const TITLES: &str = "lord lady sir dame king queen prince princess duke baron count captain general brother sister father \
+        mother master mistress doctor dr professor old young little big black white red grey gray";
+    TITLES.split_whitespace().any(|title| title == word)
+}
+
+/// The last, the first, and then always the middle of the widest gap: however few fit, they cover the whole span.
+pub fn spread(count: usize) -> Vec<usize> {
+    let Some(last) = count.checked_sub(1) else { return Vec::new() };
+    let (mut order, mut gaps) = (vec![last, 0], VecDeque::from([(0, last)]));
+    order.dedup();
+    while let Some((low, high)) = gaps.pop_front() {
+        if high - low > 1 {
+            let middle = low.midpoint(high);
+            order.push(middle);
+            gaps.extend([(middle, high), (low, middle)]);
         }
     }
-    Ok(ranked)
+    order
 }
 
-fn passages(reader: &Reader, hit: &Hit) -> Result<Vec<Passage>> {
-    let id = hit.id;
-    let passage = |source: PassageSource, text: String, secret: bool| Passage { source, id, text, secret };
-    Ok(match hit.source {
-        Source::Checkpoint => {
-            let texts = reader
-                .checkpoint(id)?
-                .into_iter()
-                .flat_map(|found| [(found.player_recap, false), (found.gm_notes, true)]);
-            texts
-                .filter(|(text, _)| !text.is_empty())
-                .map(|(text, secret)| passage(PassageSource::Checkpoint, text, secret))
-                .collect()
-        }
-        Source::Scene => Vec::from_iter(
-            reader
-                .scene(id)?
-                .map(|scene| passage(PassageSource::Scene, format!("{}: {}", scene.title, scene.summary), false)),
-        ),
-        Source::Turn => Vec::from_iter(reader.turn(id)?.map(turn_passage)),
-        Source::Entity | Source::Event => Vec::new(),
-    })
-}
-
-fn turn_passage(turn: Turn) -> Passage {
-    let text = format!("{}\n{}", turn.action, turn.narrative).trim_end().into();
-    Passage { source: PassageSource::Turn, id: turn.number, text, secret: false }
-}
-
-/// Where an adventure stopped, newest first.
-pub fn last_turns(reader: &Reader) -> Result<Ranked<Passage>> {
-    let rows: Vec<_> =
-        reader.turns_after(0)?.rev().take(PASSAGES).map(|turn| turn.map(turn_passage)).collect::<Result<_>>()?;
-    Ok(Ranked { core: rows.len(), rows, more: 0 })
-}
-
-/// Newest first.
-pub fn recent(reader: &Reader) -> Result<Vec<Event>> {
-    reader.events(&EventQuery::default())?.take(RECENT).collect()
-}
-
-/// Newest first, and how many more there are.
-pub fn since(reader: &Reader, since_checkpoint: Option<Id>) -> Result<(Vec<Event>, usize)> {
-    let events = reader.events(&EventQuery { since_checkpoint, ..EventQuery::default() })?;
-    let events: Vec<Event> = events.take(SINCE_CHECKPOINT).collect::<Result<_>>()?;
-    let more = reader.count_events(since_checkpoint)?.saturating_sub(events.len());
-    Ok((events, more))
+#[test]
+fn any_few_cover_the_span() {
+    assert_eq!(spread(9), [8, 0, 4, 6, 2, 7, 5, 3, 1]);
+    assert_eq!([spread(0), spread(1), spread(2)], [vec![], vec![0], vec![1, 0]]);
 }

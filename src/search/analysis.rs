@@ -9,7 +9,7 @@ use super::language::{self, Evidence, Language, Languages};
 use crate::model::text::{self, Piece, Shape};
 
 /// Raise this whenever terms or documents change, so that stored indexes are rebuilt.
-pub const VERSION: u32 = 3;
+pub const VERSION: u32 = 4;
 
 /// A term is a folded word, then this and the accented spelling if that differs.
 pub const SPELLING: char = '\0';
@@ -39,6 +39,9 @@ impl Terms {
                 piece_starts(&folded).for_each(|at| self.push(text::prefix(&folded[at..], 2 * PIECE)));
             } else {
                 self.push(text::prefix(piece.text, 8 * PIECE));
+            }
+            if piece.text == "&" {
+                self.push("and");
             }
             previous = Some(piece);
         }
@@ -105,6 +108,10 @@ impl Word {
             may_span_words: false,
             languages: language::ANY,
         }
+    }
+
+    pub(super) fn is_conjunction(&self) -> bool {
+        ["&", "and", "und", "et"].contains(&self.folded.as_str())
     }
 
     pub fn length(&self) -> usize {

@@ -12,7 +12,7 @@ use tantivy::directory::RamDirectory;
 use tantivy::{Directory, Index};
 
 use super::analysis;
-use crate::store::Draft;
+use crate::store::{Draft, WorldData};
 
 pub const PREFIX: &str = "world-";
 pub const SUFFIX: &str = ".tantivy";
@@ -22,6 +22,18 @@ pub const SUFFIX: &str = ".tantivy";
 pub struct Mark {
     pub revision: u64,
     pub stamp: u64,
+}
+
+impl Mark {
+    pub fn of(data: WorldData) -> crate::error::Result<Self> {
+        let revision = data.head()?.revision;
+        Ok(Self { revision, stamp: data.require_revision(revision)?.stamp })
+    }
+
+    /// It is not, after a restore or in another save.
+    pub fn is_in(self, data: WorldData) -> crate::error::Result<bool> {
+        Ok(data.revision(self.revision)?.is_some_and(|known| known.stamp == self.stamp))
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -8,9 +8,11 @@ use tantivy::{TantivyDocument, Term};
 
 use super::analysis::Terms;
 use super::language::{self, Languages};
+use super::passages::{Embedded, Passages};
 use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Face, Id, Kind, Scene, Turn};
-use crate::store::{Class, Record, RecordKey, RecordKind, WorldData};
+use crate::meaning::TextKey;
+use crate::model::{Checkpoint, Entity, Event, Face, Id, Kind, Link, Scene, Turn};
+use crate::store::{Class, RecordKey, RecordKind, WorldData};
 
 /// The kinds of record that are searched.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Enum)]
@@ -20,6 +22,8 @@ pub enum Source {
     Event,
     Checkpoint,
     Turn,
+    /// Its words count for both of its ends.
+    Link,
 }
 
 impl Source {
@@ -34,7 +38,8 @@ impl Source {
             RecordKind::Event => Some(Self::Event),
             RecordKind::Checkpoint => Some(Self::Checkpoint),
             RecordKind::Turn => Some(Self::Turn),
-            RecordKind::World | RecordKind::Link | RecordKind::Game => None,
+            RecordKind::Link => Some(Self::Link),
+            RecordKind::World | RecordKind::Game => None,
         }
     }
 }
@@ -68,27 +73,33 @@ pub enum Part {
     Body = 1,
     /// Text that only the game master's view searches.
     Notes = 2,
+    /// A link's.
+    Relation = 3,
 }
 
 impl Part {
-    pub const ALL: [Self; 3] = [Self::Name, Self::Body, Self::Notes];
+    pub const ALL: [Self; 4] = [Self::Name, Self::Body, Self::Notes, Self::Relation];
+    /// Those that a record has of its own.
+    pub const OWN: [Self; 3] = [Self::Name, Self::Body, Self::Notes];
 
     pub fn field(self) -> Field {
         Field::from_field_id(self as u32)
     }
 }
 
-const KEY: Field = Field::from_field_id(3);
+const KEY: Field = Field::from_field_id(4);
+/// The columns that have the keys of a document's public passages, and of its notes.
+pub const PASSAGES: [&str; 2] = ["passages", "passages of notes"];
 
 pub fn schema() -> Schema {
     let indexing =
         TextFieldIndexing::default().set_tokenizer("whitespace").set_index_option(IndexRecordOption::WithFreqs);
     let mut schema = Schema::builder();
-    for name in ["name", "body", "notes"] {
+    for name in ["name", "body", "notes", "relation"] {
         schema.add_text_field(name, TextOptions::default().set_indexing_options(indexing.clone()));
     }
     schema.add_bytes_field("key", INDEXED);
-    for name in Facts::COLUMNS {
+    for name in Facts::COLUMNS.into_iter().chain(PASSAGES) {
         schema.add_u64_field(name, FAST);
     }
     schema.build()
@@ -142,7 +153,7 @@ impl Facts {
         match part {
             // A name need not be in the language of its description.
             Part::Name => self.public_languages | language::UNKNOWN,
-            Part::Body => self.public_languages,
+            Part::Body | Part::Relation => self.public_languages,
             Part::Notes => self.notes_languages,
         }
     }
@@ -153,11 +164,12 @@ struct Draft {
     name: Terms,
     body: Terms,
     notes: Terms,
+    relation: Terms,
     class: Option<Class>,
     secret: bool,
 }
 
-trait Searchable: Record {
+trait Searchable: Embedded {
     fn fill(&self, draft: &mut Draft);
 
     fn documents(self, source: Source) -> Vec<TantivyDocument> {
@@ -179,12 +191,16 @@ trait Searchable: Record {
             notes_languages: draft.notes.evidence.languages(ENOUGH),
         };
         let mut document = TantivyDocument::default();
-        for (part, terms) in Part::ALL.into_iter().zip([draft.name, draft.body, draft.notes]) {
+        for (part, terms) in Part::ALL.into_iter().zip([draft.name, draft.body, draft.notes, draft.relation]) {
             document.add_text(part.field(), terms.text);
         }
         document.add_bytes(KEY, &Key { source, id: self.id() }.bytes());
         for (column, cell) in (KEY.field_id() + 1..).zip(facts.cells()) {
             document.add_u64(Field::from_field_id(column), cell);
+        }
+        let Passages { public, notes } = self.passages();
+        for (column, texts) in (KEY.field_id() + 1 + Facts::COLUMNS.len() as u32..).zip([public, notes]) {
+            texts.iter().for_each(|text| document.add_u64(Field::from_field_id(column), TextKey::of(text).0));
         }
         document
     }
@@ -196,9 +212,7 @@ impl Searchable for Entity {
         if self.hidden.is_empty() {
             return vec![self.document(source, None)];
         }
-        let faces =
-            [Face::Truth, Face::Players].into_iter().chain(self.told_characters().into_iter().map(Face::Character));
-        faces.map(|face| self.clone().into_face(face).document(source, Some(face))).collect()
+        self.faces().into_iter().map(|face| self.clone().into_face(face).document(source, Some(face))).collect()
     }
 
     fn fill(&self, draft: &mut Draft) {
@@ -237,6 +251,12 @@ impl Searchable for Scene {
     }
 }
 
+impl Searchable for Link {
+    fn fill(&self, draft: &mut Draft) {
+        draft.relation.add(&self.relation);
+    }
+}
+
 impl Searchable for Turn {
     fn fill(&self, draft: &mut Draft) {
         draft.body.add(&self.action);
@@ -260,5 +280,6 @@ pub fn documents(data: WorldData<'_>, source: Source, ids: RangeInclusive<Id>) -
         Source::Event => of::<Event>(data, source, ids),
         Source::Checkpoint => of::<Checkpoint>(data, source, ids),
         Source::Turn => of::<Turn>(data, source, ids),
+        Source::Link => of::<Link>(data, source, ids),
     }
 }

@@ -66,16 +66,15 @@ impl WorldIndex {
     }
 
     pub fn catch_up(&mut self, data: WorldData) -> Result<()> {
-        let revision = data.head()?.revision;
-        let mark = Mark { revision, stamp: data.require_revision(revision)?.stamp };
+        let mark = Mark::of(data)?;
         let Some(base) = &mut self.base else { return self.rebuild(data, mark) };
         if base.mark == mark {
             return Ok(());
         }
-        if data.revision(base.mark.revision)?.is_none_or(|known| known.stamp != base.mark.stamp) {
+        if !base.mark.is_in(data)? {
             return self.rebuild(data, mark);
         }
-        let changed = data.changed_between(base.mark.revision, revision)?;
+        let changed = data.changed_between(base.mark.revision, mark.revision)?;
         let keys: BTreeSet<Key> = changed.into_iter().filter_map(Key::of).collect();
         base.mark = mark;
         self.changed.extend(&keys);

@@ -156,12 +156,35 @@ static STOP_WORDS: LazyLock<HashMap<String, Languages>> = LazyLock::new(|| {
             *words.entry(text::lower(word.trim())).or_default() |= 1 << at;
         }
     }
+    // The English list lacks these, which fill a player's questions.
+    for word in ["us", "would", "could", "shall", "must", "let", "also"] {
+        *words.entry(word.into()).or_default() |= 1;
+    }
     words
 });
 
 /// The languages in which a lower-case word is a stop word.
 pub fn stop_word_in(word: &str) -> Languages {
     STOP_WORDS.get(word).copied().unwrap_or(0)
+}
+
+/// Words by which to tell whether a model knows a text's language: its glyphs, or that language's stop words. None for
+/// a text that may be English.
+pub fn common_words(message: &str) -> Vec<String> {
+    const SAMPLE: usize = 40;
+    let (lowered, mut evidence) = (text::lower(text::prefix(message, 2_000)), Evidence::default());
+    let words: Vec<text::Piece> = text::pieces(&lowered).filter(|piece| piece.shape != text::Shape::Symbol).collect();
+    let glyphs: Vec<&text::Piece> = words.iter().filter(|piece| piece.shape == text::Shape::Glyph).collect();
+    if 2 * glyphs.len() > words.len() {
+        return glyphs.into_iter().take(SAMPLE).map(|glyph| glyph.text.into()).collect();
+    }
+    words.iter().for_each(|word| evidence.add(word.text));
+    let best = evidence.best();
+    let language = LANGUAGES.iter().zip(evidence.0).find(|(_, count)| *count == best).filter(|_| best > evidence.0[0]);
+    // One stop word may be chance, unless the text has letters that English lacks.
+    let Some(((_, code, ..), _)) = language.filter(|_| best >= 2 || !lowered.is_ascii()) else { return Vec::new() };
+    let list = stop_words::lookup(code).unwrap_or_default();
+    list.iter().step_by(list.len().div_ceil(SAMPLE).max(1)).map(|word| word.trim().into()).collect()
 }
 
 /// Counts stop words to tell a text's languages.

@@ -1,6 +1,6 @@
 //! The documents in view that one word matches.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use enum_map::EnumMap;
 use tantivy::DocId;
@@ -30,7 +30,7 @@ pub enum Sight {
 }
 
 impl Sight {
-    fn sees(&self, document: &Facts) -> bool {
+    pub(super) fn sees(&self, document: &Facts) -> bool {
         self.knows(document) && document.face.is_none_or(|face| face == self.face_of(document.id))
     }
 
@@ -50,7 +50,7 @@ impl Sight {
             Self::Character { entities, events, .. } => match document.source {
                 Source::Entity => entities.contains(&document.id),
                 Source::Event => events.contains(&document.id),
-                Source::Scene | Source::Checkpoint | Source::Turn => false,
+                Source::Scene | Source::Checkpoint | Source::Turn | Source::Link => false,
             },
         }
     }
@@ -72,11 +72,15 @@ pub struct Match<'a> {
     pub frequency: Frequency,
 }
 
+/// The two ends of a link, if it is in view. That depends on more than its own document.
+pub type LinkEnds<'a> = &'a dyn Fn(Id) -> Result<Option<[Id; 2]>>;
+
 /// What every search of one call shares.
 #[derive(Clone, Copy)]
 pub struct Viewpoint<'a> {
     pub segments: &'a [Segment],
     pub sight: &'a Sight,
+    pub link_ends: LinkEnds<'a>,
     pub cancel: &'a Cancel,
 }
 
@@ -93,7 +97,8 @@ pub struct Matcher<'a> {
 impl<'a> Matcher<'a> {
     pub fn new(view: Viewpoint<'a>, searches: impl Fn(Source) -> bool, parts: &'a [Part]) -> Self {
         let size = view.segments.iter().map(|segment| segment.documents.len()).sum();
-        let (sources, mean_lengths) = (EnumMap::from_fn(searches), EnumMap::from_fn(|_| 60.0));
+        let sources = EnumMap::from_fn(|source| source != Source::Link && searches(source));
+        let mean_lengths = EnumMap::from_fn(|_| 60.0);
         Self { view, sources, parts, mean_lengths, positions: vec![0; size] }
     }
 
@@ -168,6 +173,61 @@ impl<'a> Matcher<'a> {
         Ok(found)
     }
 
+    /// Adds the entities at the ends of the newest `most` links in view whose relation has the word.
+    pub fn add_linked(&self, matches: &mut Vec<Match<'a>>, word: &Word, reach: Reach, most: usize) -> Result<()> {
+        if !self.sources[Source::Entity] {
+            return Ok(());
+        }
+        let (mut expansion, mut links) = (Expansion::new(word, reach), Vec::new());
+        expansion.start = None;
+        for segment in self.view.segments {
+            let lexicon = segment.lexicon(Part::Relation);
+            for variant in expansion.variants(lexicon)? {
+                lexicon.postings(variant.term, |doc, _| {
+                    let document = &segment.documents[doc as usize];
+                    let quality = variant.quality(document.languages(Part::Relation)).filter(|_| segment.is_current(doc));
+                    links.extend(quality.map(|quality| (document.id, quality)));
+                })?;
+            }
+        }
+        links.sort_unstable_by(|a, b| b.cmp(a));
+        links.dedup_by_key(|(id, _)| *id);
+        let (mut ends, mut room) = (HashMap::<Id, Quality>::new(), most);
+        for (link, quality) in links {
+            let Some(found) = (self.view.link_ends)(link)? else { continue };
+            for end in found {
+                ends.entry(end).and_modify(|best| *best = quality.max(*best)).or_insert(quality);
+            }
+            room -= 1;
+            if room == 0 {
+                break;
+            }
+        }
+        for found in matches.iter().filter(|found| found.document.source == Source::Entity) {
+            if ends.is_empty() {
+                break;
+            }
+            ends.remove(&found.document.id);
+        }
+        if !ends.is_empty() {
+            for (place, document) in self.in_view().filter(|(_, document)| document.source == Source::Entity) {
+                let Some(&quality) = ends.get(&document.id) else { continue };
+                let tier = if quality == Quality::Part { Tier::PartOfWord } else { Tier::InText };
+                let mut frequency = Frequency::default();
+                frequency.add(quality, 1.0);
+                matches.push(Match { document, place, tier, frequency });
+            }
+        }
+        Ok(())
+    }
+
+    /// Each document with its place.
+    pub fn in_view(&self) -> impl Iterator<Item = (u32, &'a Facts)> {
+        let all = self.view.segments.iter().flat_map(|segment| (0..segment.documents.len()).map(move |doc| (segment, doc)));
+        let seen = (0..).zip(all).filter(|(_, (segment, doc))| self.sees(segment, *doc as DocId));
+        seen.map(|(place, (segment, doc))| (place, &segment.documents[doc]))
+    }
+
     /// Tries ever wider readings of a word until one matches something in view.
     pub fn forgiving(&mut self, word: &Word, first: Reach, typos: u8) -> Result<Vec<Match<'a>>> {
         for reach in [first, Reach::ForeignForms].into_iter().chain((1..=typos).map(Reach::Typos)) {
@@ -197,7 +257,7 @@ impl<'a> Matcher<'a> {
                         let length = lexicon.lengths.fieldnorm(doc) as f32;
                         let (tier, weight) = match part {
                             Part::Name => (Tier::InName, weight_in_name(length)),
-                            Part::Body | Part::Notes => {
+                            Part::Body | Part::Notes | Part::Relation => {
                                 (Tier::InText, weight_in_text(length / self.mean_lengths[document.source]))
                             }
                         };

@@ -3,45 +3,16 @@
 use super::analysis::{Word, required_words};
 use super::document::{Part, Source};
 use super::expand::{Reach, typo_distance};
+use super::hit::Hit;
 use super::index::Segments;
-use super::matcher::{Match, Matcher, Sight, Viewpoint};
+use super::matcher::{LinkEnds, Match, Matcher, Sight, Tier, Viewpoint};
 use super::score::{Bm25, Score};
+use super::similar::{self, Similar};
 use crate::cancel::Cancel;
 use crate::error::{Result, refuse};
+use crate::meaning::Probe;
 use crate::model::text::Shape;
 use crate::model::{Id, limits};
-use crate::store::Class;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Hit {
-    pub source: Source,
-    pub id: Id,
-    /// Meaningful for entities.
-    pub class: Class,
-    pub score: Score,
-}
-
-impl Hit {
-    /// Best first. Of equals, the older entity, but the newer part of the story: it is the truer one.
-    /// One number, which compares without a branch; scores are never negative, so their bits sort as they do.
-    fn rank(&self) -> u128 {
-        let age = if self.source == Source::Entity { self.id } else { !self.id };
-        u128::from(!self.score.to_bits()) << 96 | (self.source as u128) << 64 | u128::from(age)
-    }
-
-    pub fn best_score(hits: &[Self]) -> Score {
-        hits.iter().map(|hit| hit.score).fold(0.0, f32::max)
-    }
-
-    /// Keeps the best `count`, in order.
-    pub fn keep_best(hits: &mut Vec<Self>, count: usize) {
-        if count < hits.len() {
-            hits.select_nth_unstable_by_key(count, Self::rank);
-            hits.truncate(count);
-        }
-        hits.sort_unstable_by_key(Self::rank);
-    }
-}
 
 /// The entities that have one word of a message in a name or alias.
 pub struct NameMatch {
@@ -54,10 +25,13 @@ pub struct NameMatch {
 pub struct Searcher<'a> {
     segments: &'a Segments,
     sight: Sight,
+    link_ends: LinkEnds<'a>,
     cancel: &'a Cancel,
 }
 
 const RANKED_SHORT_WORDS: usize = 2;
+/// For each word of a message.
+const RECALLED_LINKS: usize = 100;
 
 /// In a message, a short word in lower case is more likely an ordinary one than a misspelling.
 fn slips_in_prose(word: &Word) -> u8 {
@@ -65,16 +39,16 @@ fn slips_in_prose(word: &Word) -> u8 {
 }
 
 fn hit(found: &Match, score: Score) -> Hit {
-    Hit { source: found.document.source, id: found.document.id, class: found.document.class, score }
+    Hit { source: found.document.source, id: found.document.id, class: found.document.class, score, passage: None }
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(segments: &'a Segments, sight: Sight, cancel: &'a Cancel) -> Self {
-        Self { segments, sight, cancel }
+    pub fn new(segments: &'a Segments, sight: Sight, link_ends: LinkEnds<'a>, cancel: &'a Cancel) -> Self {
+        Self { segments, sight, link_ends, cancel }
     }
 
     fn viewpoint(&self) -> Viewpoint<'_> {
-        Viewpoint { segments: self.segments, sight: &self.sight, cancel: self.cancel }
+        Viewpoint { segments: self.segments, sight: &self.sight, link_ends: self.link_ends, cancel: self.cancel }
     }
 
     fn in_names(&self) -> Matcher<'_> {
@@ -84,8 +58,37 @@ impl<'a> Searcher<'a> {
     /// The records that match every word, in no order. A score's whole part adds up how well each
     /// word matched: in the name, as a whole word, or as part of one.
     pub fn all_words(&self, wanted: Source, query: &str) -> Result<Vec<Hit>> {
-        let parts = if wanted == Source::Entity { &Part::ALL[..] } else { &Part::ALL[1..] };
-        intersect(Matcher::new(self.viewpoint(), |source| source == wanted, parts), query)
+        let parts = if wanted == Source::Entity { &Part::OWN[..] } else { &Part::OWN[1..] };
+        let (mut matcher, mut words) = (Matcher::new(self.viewpoint(), |source| source == wanted, parts), required_words(query));
+        if words.len() > limits::LIST {
+            refuse!(
+                "query: It has {} different words, and the limit is {}. Use recall for a long text.",
+                words.len(),
+                limits::LIST
+            );
+        }
+        // Long words match least, and the first word without a match ends the search.
+        words.sort_by_key(|word| (word.may_span_words, std::cmp::Reverse(word.folded.len())));
+        let hits = intersect(&mut matcher, &words, as_written)?;
+        if !hits.is_empty() || words.len() < 2 || words.iter().all(|word| typo_distance(word) == 0 && !word.is_conjunction()) {
+            return Ok(hits);
+        }
+        // A slip may match some other word, and so go uncorrected.
+        words.retain(|word| !word.is_conjunction());
+        intersect(&mut matcher, &words, with_slips)
+    }
+
+    /// The IDs of the events in view, in order.
+    pub fn timeline(&self) -> Vec<Id> {
+        let events = Matcher::new(self.viewpoint(), |source| source == Source::Event, &[]);
+        let mut ids: Vec<Id> = events.in_view().map(|(_, event)| event.id).collect();
+        ids.sort_unstable();
+        ids
+    }
+
+    /// The records in view that are nearest in meaning.
+    pub fn similar_to(&self, probe: &Probe) -> Result<Similar> {
+        similar::find(self.viewpoint(), probe)
     }
 
     /// At least the entities whose name contains `part`, in no order. `None` if the index cannot
@@ -100,11 +103,12 @@ impl<'a> Searcher<'a> {
     /// Every record that matches any word, scored by BM25, in no order. The statistics come from
     /// the view alone, so secrets do not even move the ranking.
     pub fn any_word(&self, words: &[Word]) -> Result<Vec<Hit>> {
-        let mut matcher = Matcher::new(self.viewpoint(), |_| true, &Part::ALL);
+        let mut matcher = Matcher::new(self.viewpoint(), |_| true, &Part::OWN);
         let total = matcher.measure();
         let (mut hits, mut positions) = (Vec::<Hit>::with_capacity(total), vec![0_u32; matcher.size()]);
         for word in words {
-            let matches = matcher.forgiving(word, Reach::Related, slips_in_prose(word))?;
+            let mut matches = matcher.forgiving(word, Reach::Related, slips_in_prose(word))?;
+            matcher.add_linked(&mut matches, word, Reach::Forms, RECALLED_LINKS)?;
             let bm25 = Bm25::new(matches.iter().map(|found| found.frequency), total);
             let worth = if word.shape == Shape::Glyph && word.length() == 1 { 0.5 } else { 1.0 };
             for found in &matches {
@@ -140,22 +144,39 @@ impl<'a> Searcher<'a> {
     }
 }
 
-fn intersect(mut matcher: Matcher, query: &str) -> Result<Vec<Hit>> {
-    let mut words = required_words(query);
-    if words.len() > limits::LIST {
-        refuse!(
-            "query: It has {} different words, and the limit is {}. Use recall for a long text.",
-            words.len(),
-            limits::LIST
-        );
+/// One way to find what a word of a query matches.
+type Reading = for<'a> fn(&mut Matcher<'a>, &Word) -> Result<Vec<Match<'a>>>;
+
+/// Only a word that matches nothing is a typo.
+fn as_written<'a>(matcher: &mut Matcher<'a>, word: &Word) -> Result<Vec<Match<'a>>> {
+    let mut matches = matcher.matches(word, Reach::Search)?;
+    matcher.add_linked(&mut matches, word, Reach::Search, usize::MAX)?;
+    if matches.is_empty() {
+        matches = matcher.forgiving(word, Reach::ForeignForms, typo_distance(word))?;
     }
-    // Long words match least, and the first word without a match ends the search.
-    words.sort_by_key(|word| (word.may_span_words, std::cmp::Reverse(word.folded.len())));
+    if matches.is_empty() && typo_distance(word) > 0 {
+        matcher.add_linked(&mut matches, word, Reach::Typos(1), usize::MAX)?;
+    }
+    Ok(matches)
+}
+
+/// Any word may be a typo. A short one is a slip away from too many, and so only from those of names.
+fn with_slips<'a>(matcher: &mut Matcher<'a>, word: &Word) -> Result<Vec<Match<'a>>> {
+    let mut matches = as_written(matcher, word)?;
+    if word.length() >= 2 && word.shape == Shape::Word && word.folded.chars().all(char::is_alphabetic) {
+        let near = matcher.matches(word, Reach::Typos(typo_distance(word).max(1)))?;
+        matches.extend(near.into_iter().filter(|found| typo_distance(word) > 0 || found.tier == Tier::InName));
+        matches.sort_by_key(|found| (found.place, std::cmp::Reverse(found.tier)));
+        matches.dedup_by_key(|found| found.place);
+    }
+    Ok(matches)
+}
+
+fn intersect(matcher: &mut Matcher, words: &[Word], read: Reading) -> Result<Vec<Hit>> {
     let share = 1.0 / words.len() as f32;
     let score = |found: &Match| f32::from(found.tier as u8) + share * found.frequency.strength();
     let Some((first, others)) = words.split_first() else { return Ok(Vec::new()) };
-    let mut hits: Vec<(u32, Hit)> = matcher
-        .forgiving(first, Reach::Search, typo_distance(first))?
+    let mut hits: Vec<(u32, Hit)> = read(matcher, first)?
         .iter()
         .map(|found| (found.place, hit(found, score(found))))
         .collect();
@@ -172,7 +193,7 @@ fn intersect(mut matcher: Matcher, query: &str) -> Result<Vec<Hit>> {
             continue;
         }
         let (matches, mut scores) =
-            (matcher.forgiving(word, Reach::Search, typo_distance(word))?, vec![0.0; matcher.size()]);
+            (read(matcher, word)?, vec![0.0; matcher.size()]);
         if matches.is_empty() && word.may_span_words {
             continue;
         }

@@ -1,7 +1,7 @@
 //! A tantivy segment, with what we keep in memory to search inside its words.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use levenshtein_automata::{DFA, Distance, SINK_STATE};
 use tantivy::fieldnorm::FieldNormReader;
@@ -10,7 +10,8 @@ use tantivy::schema::IndexRecordOption;
 use tantivy::{DocId, InvertedIndexReader, SegmentReader, TantivyError};
 
 use super::analysis::{SPELLING, split_term, with_digraphs};
-use super::document::{Cells, Facts, Key, Part};
+use super::document::{Cells, Facts, Key, PASSAGES, Part};
+use crate::meaning::TextKey;
 
 type Result<T> = std::result::Result<T, TantivyError>;
 
@@ -22,6 +23,15 @@ pub struct Segment {
     /// A bit for each document whose record has changed or gone.
     outdated: Arc<Vec<u64>>,
     lexicons: Arc<[Lexicon]>,
+    /// Read only if a model is in use.
+    passages: Arc<OnceLock<Vec<Passage>>>,
+}
+
+/// A text of a document that has a vector, or will.
+pub struct Passage {
+    pub doc: DocId,
+    pub is_notes: bool,
+    pub key: TextKey,
 }
 
 impl Segment {
@@ -36,13 +46,30 @@ impl Segment {
         };
         let outdated = Arc::new(vec![0; documents.len().div_ceil(64)]);
         let deleted: Vec<DocId> = (0..reader.max_doc()).filter(|&doc| reader.is_deleted(doc)).collect();
-        let mut segment = Self { reader, documents, outdated, lexicons };
+        let mut segment = Self { reader, documents, outdated, lexicons, passages: Arc::default() };
         segment.mark_outdated(&deleted);
         Ok(segment)
     }
 
     pub fn lexicon(&self, part: Part) -> &Lexicon {
         &self.lexicons[part as usize]
+    }
+
+    /// In the order of their documents.
+    pub fn passages(&self) -> Result<&[Passage]> {
+        if let Some(passages) = self.passages.get() {
+            return Ok(passages);
+        }
+        let columns = PASSAGES.iter().map(|name| self.reader.fast_fields().column_opt::<u64>(name)).collect::<Result<Vec<_>>>()?;
+        let mut passages = Vec::new();
+        for doc in 0..self.reader.max_doc() {
+            for (column, is_notes) in columns.iter().zip([false, true]) {
+                let keys = column.iter().flat_map(|column| column.values_for_doc(doc));
+                passages.extend(keys.map(|key| Passage { doc, is_notes, key: TextKey(key) }));
+            }
+        }
+        passages.shrink_to_fit();
+        Ok(self.passages.get_or_init(|| passages))
     }
 
     pub fn is_current(&self, doc: DocId) -> bool {

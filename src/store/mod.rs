@@ -20,6 +20,7 @@ mod read;
 mod past;
 
 mod check;
+mod earlier;
 mod write;
 
 mod receipt;
@@ -33,6 +34,7 @@ mod upkeep;
 
 mod handle;
 
+pub use self::earlier::Earlier;
 pub use self::file::{Draft, FILE_NAME, sweep_drafts};
 pub use self::handle::{Seed, Store};
 pub use self::index::{Class, Index, Listed, Shelf, Side, link_key, name_key, tag_owner, timer_key, timer_of_key};

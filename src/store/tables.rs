@@ -165,6 +165,21 @@ fn counts_of(world: Id) -> RangeInclusive<CountKey> {
     (world, 0, 0, 0)..=(world, u8::MAX, 0, 0)
 }
 
+/// Leaves out the shelves that are then empty.
+pub(super) fn add_pending_counts(
+    counts: &mut BTreeMap<Shelf, u64>,
+    pending: &BTreeMap<Posting, Pending>,
+    world: Id,
+    shelves: RangeInclusive<Shelf>,
+) {
+    let pending = pending.range(Posting::new(world, *shelves.start(), "", 0)..);
+    for (posting, change) in pending.take_while(|(posting, _)| posting.world == world && posting.shelf <= *shelves.end()) {
+        let count = counts.entry(posting.shelf).or_default();
+        *count = count.wrapping_add_signed(change.count());
+    }
+    counts.retain(|_, count| *count > 0);
+}
+
 impl<A: Access> Source for Tables<A> {
     fn header(&self, key: &str) -> Result<Option<u64>> {
         Ok(opened(&self.access, &self.header, HEADER)?.get(key)?.map(|value| value.value()))
@@ -211,12 +226,7 @@ impl<A: Access> Source for Tables<A> {
             let (.., owner, part) = key.value();
             counts.insert(Shelf { owner, part, ..first }, count.value());
         }
-        let pending = self.ledger()?.pending.range(Posting::new(world, first, "", 0)..);
-        for (posting, change) in pending.take_while(|(posting, _)| posting.world == world && posting.shelf <= last) {
-            let count: &mut u64 = counts.entry(posting.shelf).or_default();
-            *count = count.wrapping_add_signed(change.count());
-        }
-        counts.retain(|_, count| *count > 0);
+        add_pending_counts(&mut counts, &self.ledger()?.pending, world, first..=last);
         Ok(counts)
     }
 

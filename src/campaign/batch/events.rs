@@ -5,7 +5,7 @@ use super::run::{Outcome, Run, ids};
 use crate::campaign::warnings::Concern;
 use crate::campaign::worlds::{not_blank, record_event};
 use crate::error::{At, Result, not_found, refuse};
-use crate::model::{Event, Id, RecordedRoll};
+use crate::model::{Event, Id, RecordedRoll, text};
 
 impl Run<'_, '_, '_> {
     pub(super) fn record_events(&mut self, batch: &Batch) -> Result<()> {
@@ -66,7 +66,7 @@ impl Run<'_, '_, '_> {
             Some(true) => event.hide(),
             Some(false) if event.secret && !reveals => {
                 self.warnings
-                    .add(Concern::StaysHidden, format!("Event {id} stays secret: only reveal makes an event public."));
+                    .add(Concern::StaysHidden, format!("Event {id} stays secret: only reveal: [\"all\"] makes an event public."));
             }
             _ => {}
         }
@@ -82,6 +82,7 @@ impl Run<'_, '_, '_> {
             self.warnings.check_public_text(self.edit.data(), &format!("Event {id}"), &event.summary)?;
             self.change_in_public(|| what);
         }
+        self.check_recap(&before, &event.summary)?;
         self.edit.put(&event)?;
         Ok(Outcome::Corrected(Box::new(event)))
     }
@@ -96,8 +97,23 @@ impl Run<'_, '_, '_> {
         if !event.secret {
             self.change_in_public(|| format!("event {id}"));
         }
+        self.check_recap(&event, "")?;
         self.edit.remove::<Event>(id)?;
         Ok(Outcome::EventDeleted(id))
+    }
+
+    /// Warns if the latest checkpoint repeats what an event no longer says, going by two words in a row.
+    fn check_recap(&mut self, old: &Event, summary: &str) -> Result<()> {
+        let latest = self.reader().latest_checkpoint()?;
+        let Some(latest) = latest.filter(|latest| latest.event_cursor >= Some(old.id)) else { return Ok(()) };
+        let [words, kept, recap] = [&old.summary, summary, &latest.player_recap].map(|own| text::words(text::prefix(own, 2_000)));
+        let is_dropped = |word: &String| word.len() > 3 && !kept.contains(word);
+        let is_retold = |pair: &&[String]| pair.iter().any(is_dropped) && recap.windows(2).any(|own| own == *pair);
+        if let Some(pair) = words.windows(2).find(is_retold) {
+            let message = format!("Checkpoint {}'s recap still says \"{}\". A new checkpoint takes its place.", latest.id, pair.join(" "));
+            self.warnings.add(Concern::Knowledge, message);
+        }
+        Ok(())
     }
 
     fn event(&self, id: Id) -> Result<Event> {

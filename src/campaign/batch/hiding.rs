@@ -128,7 +128,7 @@ impl Run<'_, '_, '_> {
                 if !hidden_now.is_empty() {
                     let (what, whose) = (names(&hidden_now), entity.label());
                     let message = format!(
-                        "Players do not see the new {what} of {whose}: what is hidden stays off stage until you reveal it."
+                        "Players do not see the change to {what} of {whose}: what is hidden stays off stage until you reveal it."
                     );
                     self.warnings.add(Concern::StaysHidden, message);
                 }

@@ -108,7 +108,7 @@ pub struct Change {
     /// update: players have not seen it. They keep seeing the old status, role, active, whereabouts, attributes and timers until you reveal them.
     #[schemars(transform = unset_when_empty)]
     pub off_stage: Option<bool>,
-    /// What players now learn: status, role, active, whereabouts, an attribute's or timer's name, or all, which also ends secret.
+    /// What players now learn: status, role, active, whereabouts, an attribute's or timer's name, or all, which also makes a secret entity, link or event public.
     #[schemars(transform = unset_when_empty)]
     pub reveal: Option<Vec<String>>,
     /// Refs of the characters who alone learn this secret, or these hidden values.

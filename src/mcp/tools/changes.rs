@@ -36,7 +36,7 @@ impl Tool for ApplyWorldChanges {
             link and unlink need entityRef, toRef and relation. merge folds entityRef into toRef: a twin, or an unmasking. \
             Players can read everything but gmNotes, gmSummary, what is secret and what was changed offStage. So use \
             offStage with a gmSummary for all that they have not seen, a faction's timers too, and reveal when they learn it. \
-            Pin the players' characters. Keep promises and debts as plots, deadlines as timers, and arrows and coins as \
+            Pin the players' characters. Keep factions as notes, promises and debts as plots, deadlines as timers, and arrows and coins as \
             attributes with min 0. For a retcon, correct the event (update with eventId and summary) and the entities; \
             never add an event that contradicts it. Act on the warnings and on due timers. Example: {\"worldId\":1,\"changes\":[{\"action\":\"update\",\"entityRef\":\"@Mara\",\
             \"attributes\":[{\"name\":\"hp\",\"add\":-3}]},{\"action\":\"create\",\"kind\":\"item\",\"name\":\"Dagger\",\

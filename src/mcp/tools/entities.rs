@@ -10,8 +10,9 @@ use crate::error::{At, Error, Result};
 use crate::mcp::context::Context;
 use crate::mcp::room::{Omitted, Room};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
+use crate::model::schema::unset_when_empty;
 use crate::model::{Id, Kind, limits};
-use crate::recall::{BYTES_PER_TOKEN, recall};
+use crate::recall::{BYTES_PER_TOKEN, Question, Thread, recall};
 use crate::rows;
 
 const LATEST_EVENTS: usize = 10;
@@ -20,11 +21,20 @@ const LATEST_EVENTS: usize = 10;
 #[serde(rename_all = "camelCase")]
 pub struct Recall {
     world_id: Id,
-    /// The player's last message or a question, plus the names you think it means. Matches words, not meaning.
+    /// The player's last message or a question, plus the names you think it means.
     text: Option<String>,
     /// Default 2000.
     #[schemars(range(min = 200, max = 15_000))]
     max_tokens: Option<usize>,
+    /// A name or ref: adds story, that entity's events from first to last.
+    #[schemars(transform = unset_when_empty)]
+    about: Option<String>,
+    /// Adds story: what happened after that checkpoint.
+    #[schemars(transform = unset_when_empty)]
+    since_checkpoint_id: Option<Id>,
+    /// The revision of your last recall with the same view and maxTokens, if you still have its answer. Leaves out what is unchanged.
+    #[schemars(transform = unset_when_empty)]
+    since_revision: Option<u64>,
     #[serde(flatten)]
     view: ViewArguments,
 }
@@ -44,9 +54,13 @@ impl Tool for Recall {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let (audience, bytes) =
-            (self.view.widest_audience(&context.campaign)?, self.max_tokens.unwrap_or(2_000) * BYTES_PER_TOKEN);
-        let recalled = recall(&context.campaign, self.world_id, &audience, self.text.as_deref(), bytes)?;
+        let question = Question {
+            text: self.text.as_deref(),
+            thread: Thread { about: self.about.as_deref(), since_checkpoint: self.since_checkpoint_id },
+            since_revision: self.since_revision,
+            bytes: self.max_tokens.unwrap_or(2_000) * BYTES_PER_TOKEN,
+        };
+        let recalled = recall(&context.campaign, self.world_id, &self.view.widest_audience(&context.campaign)?, &question)?;
         Ok(serde_json::to_string(&recalled).map_err(|cause| Error::Internal(cause.to_string()))?.into())
     }
 }

@@ -38,6 +38,7 @@ impl Save {
             command.env_remove(name);
         }
         command.args(arguments).env("RPG_WORLDSTATE_DB", &self.path).current_dir(self.scratch());
+        command.env("RPG_WORLDSTATE_MODELS", self.scratch().join("models"));
         command
     }
 

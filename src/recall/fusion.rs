@@ -1,0 +1,49 @@
+//! One ranking from words and meaning.
+
+use std::collections::HashMap;
+
+use crate::meaning::Probe;
+use crate::search::{Hit, Similar, Source};
+
+/// Each ranking's scores are scaled from 0 to 1 over its best.
+const SCALED: usize = 300;
+const MEANING: f32 = 0.55;
+/// So many of the nearest entities, and of the nearest other records, count however far they are. In a small world the
+/// only answer may be.
+const NEAREST: usize = 3;
+
+/// Keeps the best of `hits`, in order, and returns what scales a score. `low` is the score of no worth, unless there
+/// are too many hits that are better.
+fn scale(hits: &mut Vec<Hit>, low: f32) -> impl Fn(f32) -> f32 + use<> {
+    Hit::keep_best(hits, SCALED + 1);
+    let (best, low) = (Hit::best_score(hits), hits.get(SCALED).map_or(low, |last| last.score.max(low)));
+    move |score| if best > low { ((score - low) / (best - low)).max(0.0) } else { 1.0 }
+}
+
+pub fn fuse(mut by_words: Vec<Hit>, Similar { hits: mut by_meaning, pending }: Similar, probe: &Probe) -> Vec<Hit> {
+    let meaning: f32 = std::env::var("M").map_or(MEANING, |m| m.parse().unwrap());
+    // In whole numbers, so that the order of the index cannot change the sum.
+    let sum: u64 = by_meaning.iter().map(|hit| (hit.score * 1e6) as u64).sum();
+    let mean = (sum / by_meaning.len().max(1) as u64) as f32 / 1e6;
+    let (words, nearness) = (scale(&mut by_words, 0.0), scale(&mut by_meaning, mean));
+    let mut fused = HashMap::new();
+    for hit in by_words {
+        // What was just written must not rank lower for having no vector.
+        let share = if pending.contains(&(hit.source, hit.id)) { 1.0 } else { 1.0 - meaning };
+        fused.insert((hit.source, hit.id), Hit { score: share * words(hit.score), ..hit });
+    }
+    let mut free = [if probe.measure.is_small_talk { 0 } else { NEAREST }; 2];
+    for hit in by_meaning {
+        let (key, score) = ((hit.source, hit.id), meaning * nearness(hit.score));
+        let free = &mut free[usize::from(hit.source == Source::Entity)];
+        let counts = *free > 0 || hit.score > probe.measure.bar;
+        *free = free.saturating_sub(1);
+        match fused.get_mut(&key) {
+            Some(found) if pending.contains(&key) => found.score = found.score.max(score),
+            Some(found) => (found.score, found.passage) = (found.score + score, hit.passage),
+            None if counts => _ = fused.insert(key, Hit { score, ..hit }),
+            None => {}
+        }
+    }
+    fused.into_values().filter(|hit| hit.score > 0.0).collect()
+}

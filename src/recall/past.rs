@@ -1,0 +1,187 @@
+//! The events and passages that best answer a message.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::answer::PassageSource;
+use super::excerpt::Focus;
+use super::story;
+use crate::campaign::{EventQuery, Reader};
+use crate::error::Result;
+use crate::model::{Checkpoint, Entity, Event, Id, Turn};
+use crate::search::{Embedded, Hit, Searcher, Source};
+
+/// A hit with less than this share of the best one's score has only the question's small words.
+pub const RELEVANT: f32 = 0.4;
+/// With this share, a text is about what was asked.
+pub const ON_TOPIC: f32 = 0.6;
+
+const PASSAGES: usize = 4;
+pub const RECENT: usize = 5;
+const SINCE_CHECKPOINT: usize = 200;
+/// How many mentioned entities bring their latest events, and how many each way of finding them gives.
+const SUBJECTS: usize = 3;
+const LATEST: usize = 2;
+/// What an event takes from the better of those one and two steps away: a story's answer is often next door.
+const NEIGHBOUR_SHARES: [f32; 2] = [0.3, 0.15];
+
+pub struct Passage {
+    pub source: PassageSource,
+    pub id: Id,
+    pub text: String,
+    pub secret: bool,
+    /// Plans from before the latest checkpoint.
+    pub outdated: bool,
+    /// The part that is nearest in meaning.
+    pub gist: Option<String>,
+}
+
+/// Rows, best first. Those after the `core` only fill a budget that has room left.
+pub struct Ranked<T> {
+    pub rows: Vec<T>,
+    pub core: usize,
+    /// As good as the spare ones, but beyond any budget.
+    pub more: usize,
+}
+
+impl<T> Default for Ranked<T> {
+    fn default() -> Self {
+        Self { rows: Vec::new(), core: 0, more: 0 }
+    }
+}
+
+fn on_topic(hits: &[Hit], best: f32) -> usize {
+    hits.iter().filter(|hit| hit.score >= ON_TOPIC * best).count()
+}
+
+pub fn best_events(reader: &Reader, searcher: &Searcher, mut hits: Vec<Hit>, core: usize, spare: usize) -> Result<Ranked<Event>> {
+    let on_topic = on_topic(&hits, Hit::best_score(&hits));
+    Hit::keep_best(&mut hits, 300.max(core + spare));
+    let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
+    let by_own_score: Vec<Id> = hits.iter().take(on_topic).map(|hit| hit.id).collect();
+    let timeline = if hits.len() > 1 { searcher.timeline() } else { Vec::new() };
+    for hit in &mut hits {
+        let Ok(at) = timeline.binary_search(&hit.id) else { continue };
+        let score = |at: Option<usize>| at.and_then(|at| scores.get(timeline.get(at)?)).copied().unwrap_or(0.0);
+        for (steps, share) in (1..).zip(NEIGHBOUR_SHARES) {
+            hit.score += share * score(at.checked_sub(steps)).max(score(Some(at + steps)));
+        }
+    }
+    Hit::keep_best(&mut hits, core);
+    let best = Hit::best_score(&hits);
+    let wanted = hits
+        .iter()
+        .enumerate()
+        .filter(|(rank, hit)| hit.score >= best * if *rank < 5 { RELEVANT / 2.0 } else { RELEVANT });
+    let mut ids: Vec<Id> = wanted.map(|(_, hit)| hit.id).collect();
+    let core = ids.len();
+    ids.extend(by_own_score.iter().filter(|id| !ids[..core].contains(id)).take(spare).collect::<Vec<_>>());
+    let more = on_topic - by_own_score.iter().filter(|id| ids.contains(id)).count();
+    let rows = ids.into_iter().filter_map(|id| reader.event(id).transpose()).collect::<Result<_>>()?;
+    Ok(Ranked { rows, core, more })
+}
+
+/// The latest events that changed these entities or call them by an alias, which a message's own words miss.
+pub fn latest_about(reader: &Reader, searcher: &Searcher, entities: &[Entity]) -> Result<Vec<Event>> {
+    let mut events = BTreeMap::new();
+    for entity in entities.iter().take(SUBJECTS) {
+        let mut found: Vec<Result<Event>> = reader.events_of(entity.id)?.take(LATEST).collect();
+        for name in entity.names().take(if entity.aliases.is_empty() { 0 } else { 4 }) {
+            found.extend(story::naming(reader, searcher, name, &EventQuery::default())?.take(LATEST));
+        }
+        for event in found {
+            let event = event?;
+            events.insert(event.id, event);
+        }
+    }
+    Ok(events.into_values().rev().collect())
+}
+
+/// What a passage is judged against.
+pub struct Rivals<'a> {
+    /// The best score of any hit.
+    pub best: f32,
+    pub events: &'a [Hit],
+    pub focus: &'a Focus,
+}
+
+pub fn best_passages(reader: &Reader, mut hits: Vec<Hit>, rivals: &Rivals, spare: usize) -> Result<Ranked<Passage>> {
+    // Hits that only repeat one another must not hide the one that knows something else.
+    let best = Hit::best_score(&hits).max(rivals.best / 2.0);
+    let on_topic = on_topic(&hits, best);
+    Hit::keep_best(&mut hits, on_topic.clamp(PASSAGES, PASSAGES + spare));
+    let mut ranked = Ranked { more: on_topic.saturating_sub(hits.len()), ..Ranked::default() };
+    for (rank, hit) in hits.iter().filter(|hit| hit.score >= RELEVANT * best).enumerate() {
+        ranked.rows.extend(passages(reader, hit, rivals)?);
+        if rank < PASSAGES {
+            ranked.core = ranked.rows.len();
+        }
+    }
+    Ok(ranked)
+}
+
+fn gist(record: &impl Embedded, hit: &Hit) -> Option<String> {
+    hit.passage.and_then(|key| record.passages().find(key))
+}
+
+fn passages(reader: &Reader, hit: &Hit, rivals: &Rivals) -> Result<Vec<Passage>> {
+    Ok(match hit.source {
+        Source::Checkpoint => match reader.checkpoint(hit.id)? {
+            Some(checkpoint) => checkpoint_passages(reader, checkpoint, hit, rivals)?,
+            None => Vec::new(),
+        },
+        Source::Scene => Vec::from_iter(reader.scene(hit.id)?.map(|scene| Passage {
+            gist: gist(&scene, hit),
+            ..Passage::public(PassageSource::Scene, hit.id, format!("{}: {}", scene.title, scene.summary))
+        })),
+        Source::Turn => Vec::from_iter(reader.turn(hit.id)?.map(|turn| Passage { gist: gist(&turn, hit), ..turn.into() })),
+        Source::Entity | Source::Event | Source::Link => Vec::new(),
+    })
+}
+
+/// Notes are mostly plans, so they come only if they match by themselves, and no later event tells how it went.
+fn checkpoint_passages(reader: &Reader, checkpoint: Checkpoint, hit: &Hit, rivals: &Rivals) -> Result<Vec<Passage>> {
+    let gist = gist(&checkpoint, hit);
+    let focus = rivals.focus.around(gist.clone());
+    let passage = |text: &String| Passage { gist: gist.clone(), ..Passage::public(PassageSource::Checkpoint, hit.id, text.clone()) };
+    let outdated = reader.latest_checkpoint()?.is_some_and(|latest| latest.id != checkpoint.id);
+    let is_overtaken = rivals.events.iter().any(|event| Some(event.id) > checkpoint.event_cursor && event.score >= ON_TOPIC * hit.score);
+    let notes_match = focus.finds_in(&checkpoint.gm_notes);
+    let mut passages = Vec::new();
+    if !notes_match || focus.finds_in(&checkpoint.player_recap) {
+        passages.push(passage(&checkpoint.player_recap));
+    }
+    if notes_match && !is_overtaken && (!outdated || hit.score >= rivals.best) {
+        passages.push(Passage { secret: true, outdated, ..passage(&checkpoint.gm_notes) });
+    }
+    Ok(passages)
+}
+
+impl Passage {
+    fn public(source: PassageSource, id: Id, text: String) -> Self {
+        Self { source, id, text, secret: false, outdated: false, gist: None }
+    }
+}
+
+impl From<Turn> for Passage {
+    fn from(turn: Turn) -> Self {
+        Self::public(PassageSource::Turn, turn.number, format!("{}\n{}", turn.action, turn.narrative).trim_end().into())
+    }
+}
+
+/// Where an adventure stopped, newest first.
+pub fn last_turns(reader: &Reader) -> Result<Ranked<Passage>> {
+    let rows: Vec<_> = reader.turns_after(0)?.rev().take(PASSAGES).map(|turn| turn.map(Passage::from)).collect::<Result<_>>()?;
+    Ok(Ranked { core: rows.len(), rows, more: 0 })
+}
+
+/// Newest first.
+pub fn recent(reader: &Reader, since_checkpoint: Option<Id>, most: usize) -> Result<Vec<Event>> {
+    reader.events(&EventQuery { since_checkpoint, ..EventQuery::default() })?.take(most).collect()
+}
+
+/// Newest first, and how many more there are.
+pub fn since(reader: &Reader, since_checkpoint: Option<Id>) -> Result<(Vec<Event>, usize)> {
+    let events = recent(reader, since_checkpoint, SINCE_CHECKPOINT)?;
+    let more = reader.count_events(since_checkpoint)?.saturating_sub(events.len());
+    Ok((events, more))
+}

@@ -1,0 +1,100 @@
+//! A world as an earlier revision left it, with its indexes, so that any read can be made of it.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use super::index::{Posting, Shelf};
+use super::kind::RecordKey;
+use super::ledger::{Ledger, Pending};
+use super::overlay::overlay;
+use super::past::Past;
+use super::patch::State;
+use super::read::WorldData;
+use super::record::entries_of_stored;
+use super::tables::{ReceiptKey, RowKey, Rows, Scan, Source, add_pending_counts};
+use crate::error::Result;
+use crate::model::Id;
+
+/// Its head and its journal are still today's.
+pub struct Earlier<'a> {
+    now: WorldData<'a>,
+    states: BTreeMap<RecordKey, State>,
+    /// What turns today's index into that revision's.
+    entries: BTreeMap<Posting, Pending>,
+}
+
+impl<'a> Earlier<'a> {
+    pub fn new(now: WorldData<'a>, revision: u64) -> Result<Self> {
+        let (states, mut entries) = (Past::at(now, revision)?.into_states(), BTreeMap::new());
+        for (&key, state) in &states {
+            for (side, change) in [(&now.state(key)?, Pending::Removed), (state, Pending::Added)] {
+                let Some(bytes) = side else { continue };
+                for (shelf, text) in entries_of_stored(key.kind, bytes)? {
+                    let posting = Posting::new(now.id, shelf, text.as_str(), key.id);
+                    if entries.remove(&posting).is_none() {
+                        entries.insert(posting, change);
+                    }
+                }
+            }
+        }
+        Ok(Self { now, states, entries })
+    }
+
+    pub fn data(&self) -> WorldData<'_> {
+        WorldData { source: self, id: self.now.id }
+    }
+
+    fn state(&self, table: Rows, id: Id) -> Option<&State> {
+        let Rows::Records(kind) = table else { return None };
+        self.states.get(&RecordKey { kind, id })
+    }
+}
+
+impl Source for Earlier<'_> {
+    fn row(&self, table: Rows, key: RowKey) -> Result<Option<Vec<u8>>> {
+        self.state(table, key.1).map_or_else(|| self.now.source.row(table, key), |state| Ok(state.clone()))
+    }
+
+    fn rows(&self, table: Rows, range: RangeInclusive<RowKey>) -> Result<Scan<'_, (RowKey, Vec<u8>)>> {
+        let Rows::Records(kind) = table else { return self.now.source.rows(table, range) };
+        let (world, mut parts, mut from) = (self.now.id, Vec::new(), *range.start());
+        for (key, state) in self.states.iter().filter(|(key, _)| key.kind == kind && range.contains(&(world, key.id))) {
+            if from.1 < key.id {
+                parts.push(self.now.source.rows(table, from..=(world, key.id - 1))?);
+            }
+            parts.push(Box::new(state.iter().map(move |bytes| Ok(((world, key.id), bytes.clone())))));
+            from = (world, key.id + 1);
+        }
+        if from <= *range.end() {
+            parts.push(self.now.source.rows(table, from..=*range.end())?);
+        }
+        Ok(Box::new(parts.into_iter().flatten()))
+    }
+
+    fn entries(&self, range: RangeInclusive<Posting>) -> Result<Scan<'_, Posting>> {
+        let today = self.now.source.entries(range.clone())?;
+        Ok(if range.is_empty() { today } else { Box::new(overlay(today, self.entries.range(range))) })
+    }
+
+    fn counts(&self, world: Id, shelves: RangeInclusive<Shelf>) -> Result<BTreeMap<Shelf, u64>> {
+        let mut counts = self.now.source.counts(world, shelves.clone())?;
+        add_pending_counts(&mut counts, &self.entries, world, shelves);
+        Ok(counts)
+    }
+
+    fn header(&self, key: &str) -> Result<Option<u64>> {
+        self.now.source.header(key)
+    }
+
+    fn ledger(&self) -> Result<&Ledger> {
+        self.now.source.ledger()
+    }
+
+    fn index_size(&self, world: Id) -> Result<(u64, u64)> {
+        self.now.source.index_size(world)
+    }
+
+    fn receipts(&self, range: RangeInclusive<ReceiptKey<'_>>) -> Result<Scan<'_, (u64, Vec<u8>)>> {
+        self.now.source.receipts(range)
+    }
+}
