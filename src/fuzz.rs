@@ -6,7 +6,7 @@ use tempfile::TempDir;
 
 use crate::adventure::Settings;
 use crate::campaign::{Campaign, IfMissing};
-use crate::dice::{self, Chance};
+use crate::dice::{Chance, Throw};
 use crate::error::Result;
 use crate::exchange::{self, Import};
 use crate::mcp::{Context, tools};
@@ -58,7 +58,12 @@ fn reset() {
 }
 
 fn notation(bytes: &[u8]) {
-    let roll = dice::roll(&String::from_utf8_lossy(bytes), &mut Chance::derived(&[0; 32], "fuzz", 0));
+    let text = String::from_utf8_lossy(bytes);
+    let (notation, against) =
+        text.split_once('\n').map_or((&*text, None), |(notation, against)| (notation, Some(against)));
+    let Some(throw) = unless_refused(Throw::new(notation, "", against)) else { return };
+    assert!(throw.warnings().len() <= 5);
+    let roll = throw.roll(&mut Chance::derived(&[0; 32], "fuzz", 0));
     assert!(unless_refused(roll).is_none_or(|roll| roll.dice.len() <= 1_000 && roll.total.abs() < 1 << 53));
 }
 

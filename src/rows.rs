@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use crate::campaign::{Reader, Reminder, SceneView, Version, WorldInfo, Written};
 use crate::error::Result;
-use crate::model::{Attribute, Checkpoint, Entity, Event, Fact, Id, Kind, Link};
+use crate::model::{Attribute, Checkpoint, Entity, Event, Fact, Id, Kind, Link, RecordedRoll};
 
 /// Whether a value is worth a key.
 fn is_set(value: &Value) -> bool {
@@ -154,7 +154,14 @@ pub fn event(reader: &Reader, event: &Event) -> Result<Value> {
         "secret": u8::from(event.secret), "created_at": event.created_at.to_string(),
     });
     let when = reader.when(event.when)?.into();
-    Ok(with_optional(row, [("time", json!(event.time)), ("when", when), ("knownBy", json!(event.known_by))]))
+    let mut row = with_optional(row, [("time", json!(event.time)), ("when", when), ("knownBy", json!(event.known_by))]);
+    let verdicts: Vec<Option<bool>> = event.rolls.iter().map(RecordedRoll::success).collect();
+    match verdicts[..] {
+        [Some(success)] => row["success"] = success.into(),
+        _ if verdicts.iter().any(Option::is_some) => row["successes"] = json!(verdicts),
+        _ => {}
+    }
+    Ok(row)
 }
 
 pub fn checkpoint(world: Id, checkpoint: &Checkpoint) -> Value {

@@ -5,6 +5,7 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use subtle::ConstantTimeEq;
 
 use super::Settings;
 use crate::campaign::Reader;
@@ -34,6 +35,10 @@ pub fn roll(reader: &Reader, turn: &Turn) -> Result<u8> {
 pub fn token(reader: &Reader, turn: &Turn) -> Result<String> {
     let question = format!("token {} {}", reader.world_id(), turn.next_difficulty);
     Ok(URL_SAFE_NO_PAD.encode(&reader.fate(&question, turn.number)?.bytes()[..18]))
+}
+
+pub fn is_token(reader: &Reader, turn: &Turn, given: Option<&str>) -> Result<bool> {
+    Ok(token(reader, turn)?.as_bytes().ct_eq(given.unwrap_or_default().trim().as_bytes()).into())
 }
 
 /// The difficulty that turn `number` sets for the next action, or 0.

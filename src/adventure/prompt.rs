@@ -35,7 +35,8 @@ fn outcome(check: Check) -> String {
     format!("rolled {} against difficulty {}: {verdict}", check.roll, check.required)
 }
 
-fn history(prompt: &mut String, summary: &str, turns: &[Turn]) {
+fn history(prompt: &mut String, opening: &str, summary: &str, turns: &[Turn]) {
+    section(prompt, "opening", &text::clip(opening, ACTION));
     section(prompt, "story_so_far", summary);
     for turn in turns {
         let check = turn.check.map(|check| format!(" ({})", outcome(check))).unwrap_or_default();
@@ -61,8 +62,7 @@ pub struct Situation<'a> {
 pub fn narration(situation: &Situation, max_tokens: u32) -> Prompt {
     let mut user = String::new();
     section(&mut user, "world", situation.world);
-    section(&mut user, "opening", &text::clip(situation.opening, ACTION));
-    history(&mut user, situation.summary, situation.turns);
+    history(&mut user, situation.opening, situation.summary, situation.turns);
     section(&mut user, "player_action", &text::clip(situation.action, ACTION));
     if let Some(check) = situation.check {
         let result = if check.passed() { "succeeds" } else { "fails" };
@@ -71,16 +71,16 @@ pub fn narration(situation: &Situation, max_tokens: u32) -> Prompt {
     user.push_str("Narrate what happens next.");
     let system = format!(
         "You narrate a text adventure. Tell what follows from the player's action, in the second person, in the player's \
-         language and in at most {} words. Keep to the world and the earlier turns. Never act, speak or roll for the \
+         language and in at most {} words. Keep to the world and the earlier turns, and let what is due happen. Never act, speak or roll for the \
          player. {AS_DATA}",
         (u64::from(max_tokens) * 3 / 5).max(1)
     );
     Prompt { system, user, max_tokens }
 }
 
-pub fn summary(summary: &str, turns: &[Turn], max_tokens: u32) -> Prompt {
+pub fn summary(opening: &str, summary: &str, turns: &[Turn], max_tokens: u32) -> Prompt {
     let mut user = String::new();
-    history(&mut user, summary, turns);
+    history(&mut user, opening, summary, turns);
     user.push_str("Summarize the whole story above.");
     let system = format!(
         "You keep the summary of a text adventure. Merge the story so far and the turns into one summary of at most {} \

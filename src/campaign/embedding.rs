@@ -67,7 +67,8 @@ impl Campaign {
     }
 
     fn world_names(&self) -> Result<Vec<(Id, String)>> {
-        self.store.read(|save| save.worlds()?.iter().map(|data| Ok((data.id, data.require::<World>(0)?.name))).collect())
+        self.store
+            .read(|save| save.worlds()?.iter().map(|data| Ok((data.id, data.require::<World>(0)?.name))).collect())
     }
 
     pub fn coverage(&self) -> Result<Vec<Coverage>> {
@@ -102,7 +103,11 @@ impl Campaign {
             let queue = Mutex::new(missing.iter());
             let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
             std::thread::scope(|scope| {
-                let work = |thread| scope.spawn(move || std::iter::from_fn(next).try_for_each(|text| model.learn(text, Role::Passage, thread)));
+                let work = |thread| {
+                    scope.spawn(move || {
+                        std::iter::from_fn(next).try_for_each(|text| model.learn(text, Role::Passage, thread))
+                    })
+                };
                 let workers: Vec<_> = threads.iter().map(work).collect();
                 let failed = |_| Err(Error::Internal("The model failed.".into()));
                 workers.into_iter().try_for_each(|worker| worker.join().unwrap_or_else(failed))

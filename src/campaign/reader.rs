@@ -237,6 +237,11 @@ impl<'a> Reader<'a> {
         self.turns_after(0)?.next_back().transpose()
     }
 
+    /// Whether no turn was played after the last one and then undone.
+    pub fn last_turn_is_the_latest(&self) -> Result<bool> {
+        self.data.last_turn_is_the_latest()
+    }
+
     /// Randomness that is the same whenever this world asks `question` about `turn`.
     pub fn fate(&self, question: &str, turn: u64) -> Result<Chance> {
         Ok(Chance::derived(&self.data.head()?.dice_key, question, turn))

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::Campaign;
 use crate::error::{Error, Result, refuse};
 use crate::model::Id;
-use crate::store::{Fingerprint, Transaction};
+use crate::store::{Fingerprint, Transaction, WorldData};
 
 /// A `requestId`, and what was asked under it.
 pub struct Request<'a> {
@@ -20,6 +20,20 @@ impl<'a> Request<'a> {
         let Some(id) = id else { return Ok(None) };
         let content = serde_json::to_value(content).map_err(|cause| Error::Internal(cause.to_string()))?;
         Ok(Some(Self { id, content: given(content) }))
+    }
+
+    /// What it was answered, if that write still stands.
+    pub(super) fn answer_in(&self, data: WorldData) -> Result<Option<String>> {
+        match data.receipt(self.id)? {
+            Some((stored, _)) if !self.matches(stored) => {
+                refuse!("requestId: \"{}\" was already used with other content. Give each new write its own.", self.id)
+            }
+            receipt => Ok(receipt.map(|(_, answer)| answer)),
+        }
+    }
+
+    pub(super) fn remember(&self, transaction: &mut Transaction, world: Id, answered: &Answered) -> Result<()> {
+        transaction.put_receipt((world, answered.revision), self.id, self.fingerprint(), &answered.answer)
     }
 
     fn fingerprint(&self) -> Fingerprint {
@@ -92,19 +106,14 @@ impl Campaign {
         write: impl FnOnce(&mut Transaction) -> Result<Answered>,
     ) -> Result<String> {
         self.write(|transaction| {
-            let Some(request) = request else { return Ok(write(transaction)?.answer) };
-            match transaction.snapshot().world(world)?.receipt(request.id)? {
-                Some((stored, answer)) if request.matches(stored) => Ok(answer),
-                Some(_) => refuse!(
-                    "requestId: \"{}\" was already used with other content. Give each new write its own.",
-                    request.id
-                ),
-                None => {
-                    let Answered { revision, answer } = write(transaction)?;
-                    transaction.put_receipt((world, revision), request.id, request.fingerprint(), &answer)?;
-                    Ok(answer)
-                }
+            if let Some(answer) =
+                request.as_ref().map_or(Ok(None), |request| request.answer_in(transaction.snapshot().world(world)?))?
+            {
+                return Ok(answer);
             }
+            let answered = write(transaction)?;
+            request.map_or(Ok(()), |request| request.remember(transaction, world, &answered))?;
+            Ok(answered.answer)
         })
     }
 }

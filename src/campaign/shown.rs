@@ -152,6 +152,8 @@ impl Reader<'_> {
             summary: stored.summary,
             summarized_through: stored.summarized_through,
             last_check_turn: stored.last_check_turn,
+            summary_asked_through: stored.summary_asked_through,
+            rolls: self.for_game_master(stored.rolls),
         }
     }
 }

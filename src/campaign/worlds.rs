@@ -4,7 +4,7 @@ use super::warnings::Warnings;
 use super::{Audience, Campaign, Reader, WorldInfo};
 use crate::dice::Chance;
 use crate::error::{At, Result, not_found, refuse};
-use crate::model::{Calendar, Checkpoint, Event, Id, Month, RecordedRoll, Scene, World, limits, text};
+use crate::model::{Calendar, Checkpoint, Event, Id, Month, Scene, World, limits, text};
 use crate::store::{Edit, RecordKind, Revised, Snapshot, Transaction};
 
 /// What a write made.
@@ -194,19 +194,6 @@ impl Campaign {
         })?;
         self.indexes.remove(id);
         Ok(name)
-    }
-
-    /// Records rolls as one event, and returns its ID.
-    pub fn record_rolls(&self, world: Id, rolls: Vec<RecordedRoll>, secret: bool) -> Result<Written<Id>> {
-        let summary = RecordedRoll::summary(&rolls);
-        self.revise(world, |edit, warnings| {
-            if !secret {
-                warnings.check_public_text(edit.data(), "The event", &summary)?;
-            }
-            let short = in_short(&summary);
-            let value = record_event(edit, Event { summary, secret, rolls, ..Event::default() })?;
-            Ok(Revised { value, summary: short })
-        })
     }
 
     pub fn create_checkpoint(&self, world: Id, new: NewCheckpoint) -> Result<Written<Checkpoint>> {

@@ -131,7 +131,7 @@ impl Converts<Option<model::Check>> for Option<Check> {
 /// be listed, or named after `without`, so that none can be forgotten. Those after `and` came with
 /// version 2, and are left out while they are empty.
 macro_rules! records {
-    ($($name:ident { $($field:ident: $kind:ty),* } $(and { $($later:ident: $later_kind:ty),* })? $(without $unwritten:ident)?;)*) => {
+    ($($name:ident { $($field:ident: $kind:ty),* } $(and { $($later:ident: $later_kind:ty),* })? $(without $($unwritten:ident),*)?;)*) => {
         $(
             #[derive(Default, PartialEq, Serialize, Deserialize)]
             #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
@@ -157,7 +157,7 @@ macro_rules! records {
                     Self {
                         $($field: written.$field.into_stored(),)*
                         $($($later: written.$later.into_stored(),)*)?
-                        $($unwritten: 0)?
+                        $($($unwritten: Default::default(),)*)?
                     }
                 }
             }
@@ -190,7 +190,7 @@ records! {
     Turn {
         number: u64, action: String, narrative: String, check: Option<Check>, next_difficulty: u8, created_at: Time
     } without attempt;
-    Game { summary: String, summarized_through: u64, last_check_turn: u64 };
+    Game { summary: String, summarized_through: u64, last_check_turn: u64 } without summary_asked_through, rolls;
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -237,6 +237,7 @@ pub fn write(contents: Contents) -> Result<String> {
     let is_plain = |attribute: &Attribute| attribute.value.is_some() && !attribute.is_bounded();
     if file.world.fits_version_1()
         && file.entities.iter().all(|entity| entity.fits_version_1() && entity.attributes.0.iter().all(is_plain))
+        && file.turns.first().is_none_or(|first| first.number > 0)
         && file.scenes.iter().all(Scene::fits_version_1)
         && file.events.iter().all(Event::fits_version_1)
     {
@@ -282,12 +283,15 @@ pub fn read(value: Value, file_name: &str) -> Result<Import> {
     in_order("events", &mut contents.events, |row| row.id)?;
     in_order("checkpoints", &mut contents.checkpoints, |row| row.id)?;
     in_order("turns", &mut contents.turns, |row| row.number)?;
-    if let Some((at, _)) = (1..).zip(&contents.turns).find(|(at, turn)| turn.number != *at || turn.next_difficulty > 20)
+    let first = contents.turns.first().map_or(1, |turn| turn.number.min(1));
+    if let Some((at, _)) =
+        (first..).zip(&contents.turns).find(|(at, turn)| turn.number != *at || turn.next_difficulty > 20)
     {
         refuse!("turns: Turn {at} is missing, or has a difficulty above 20.");
     }
     contents.entities.iter_mut().for_each(model::Entity::drop_unset_attributes);
-    contents.game.summarized_through = contents.game.summarized_through.min(contents.turns.len() as u64);
+    contents.game.summarized_through =
+        contents.game.summarized_through.min(contents.turns.last().map_or(0, |last| last.number));
     let mut report = Report::new("rpg-worldstate JSON");
     let mut seen = HashSet::new();
     contents.links.retain(|link| {

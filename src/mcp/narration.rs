@@ -16,6 +16,7 @@ use super::tool::{self, Entry};
 use super::tools::play::{DungeonMaster, turn_answer};
 use crate::adventure::{Attempt, Pending, Prompt, Step};
 use crate::error::{Result, refusal, refuse};
+use crate::pattern::pattern;
 
 const NARRATIVE: &str = "narrative";
 const SUMMARY: &str = "summary";
@@ -118,14 +119,23 @@ async fn sample(session: &Session, call: &Call, prompt: &Prompt) -> Sampled {
 }
 
 fn text_of(result: CreateMessageResult) -> Sampled {
-    if result.stop_reason.is_some_and(|reason| reason == "refusal") {
+    if result.stop_reason.as_deref() == Some("refusal") {
         return Err("the model refused".into());
     }
+    let was_cut_off =
+        result.stop_reason.is_some_and(|reason| ["maxTokens", "max_tokens", "length"].contains(&reason.as_str()));
     let blocks = result.message.content.into_vec().into_iter();
     let texts: Vec<String> = blocks
         .filter_map(|block| if let SamplingMessageContentBlock::Text(text) = block { Some(text.text) } else { None })
         .collect();
     Some(texts.join("\n").trim().to_owned())
         .filter(|text| !text.is_empty())
+        .map(|text| if was_cut_off { whole_sentences(&text) } else { text })
         .ok_or_else(|| "the model's reply has no text".into())
+}
+
+/// Without the sentence that a token limit broke off. If that is the only one, an ellipsis ends it.
+fn whole_sentences(text: &str) -> String {
+    let ends = pattern!(r#"[.!?…]["'”’»)*_]*(\s|$)|[。！？][」』”]?"#).find_iter(text);
+    ends.last().map_or_else(|| format!("{text}…"), |end| text[..end.end()].trim_end().into())
 }

@@ -224,7 +224,11 @@ impl Entity {
     /// The truth, then the other faces in which it may differ.
     pub fn faces(&self) -> Vec<Face> {
         let players = (!self.hidden.is_empty()).then_some(Face::Players);
-        [Face::Truth].into_iter().chain(players).chain(self.told_characters().into_iter().map(Face::Character)).collect()
+        [Face::Truth]
+            .into_iter()
+            .chain(players)
+            .chain(self.told_characters().into_iter().map(Face::Character))
+            .collect()
     }
 
     /// As if what that face believes were true, and nothing hidden.

@@ -20,7 +20,9 @@ pub use calendar::{Calendar, Month};
 pub use clock::Clock;
 pub use facts::{Face, Fact, Hidden, Topic, Whereabouts, repointed};
 pub use moment::{Advance, Moment};
-pub use records::{Check, Checkpoint, Entity, Event, Game, Kind, Link, RecordedRoll, Scene, Timer, Turn, World};
+pub use records::{
+    Check, Checkpoint, Entity, Event, Game, Kind, Link, RecordedRoll, Roller, Scene, Timer, Turn, World,
+};
 pub use time::Timestamp;
 
 pub type Id = u64;

@@ -1,5 +1,6 @@
 //! What a world is made of.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -179,6 +180,15 @@ pub struct RecordedRoll {
 }
 
 impl RecordedRoll {
+    /// In an outcome, before what the roll was against.
+    pub const SUCCESS: &str = ", a success against ";
+    pub const FAILURE: &str = ", a failure against ";
+
+    /// `None` if it was against nothing.
+    pub fn success(&self) -> Option<bool> {
+        self.outcome.contains(Self::SUCCESS).then_some(true).or(self.outcome.contains(Self::FAILURE).then_some(false))
+    }
+
     /// On one line, so that it cannot pass for a roll of its own.
     pub fn reason(given: &str) -> String {
         given.trim().replace(['\n', '\r'], " ")
@@ -206,7 +216,7 @@ pub struct Checkpoint {
     pub created_at: Timestamp,
 }
 
-/// One turn of the adventure.
+/// One turn of the adventure. Number 0 is the opening, which has only a narrative.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Turn {
     pub number: u64,
@@ -233,7 +243,14 @@ impl Check {
     }
 }
 
-/// The adventure's state apart from its turns.
+/// Each has a stream of dice of its own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Roller {
+    Public,
+    Secret,
+}
+
+/// The state of a world's dice, and of its adventure apart from the turns.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Game {
     pub summary: String,
@@ -241,4 +258,8 @@ pub struct Game {
     pub summarized_through: u64,
     /// The last turn that set a check, or 0: the grace period runs from here.
     pub last_check_turn: u64,
+    /// The last turn of the summary that a client was asked for and has not sent, or 0.
+    pub summary_asked_through: u64,
+    /// How many rolls each has recorded.
+    pub rolls: BTreeMap<Roller, u64>,
 }

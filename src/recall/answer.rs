@@ -137,7 +137,8 @@ lean! {
 
     pub struct PassageRow {
         source: Option<PassageSource>,
-        id: Id,
+        /// Never left out: the opening is turn 0.
+        id: Option<Id>,
         text: String,
         secret: bool,
         outdated: bool,

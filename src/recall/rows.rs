@@ -64,7 +64,8 @@ fn names(entities: &[Entity]) -> Vec<String> {
 
 pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Result<EntityRow> {
     let (entity, bytes, items) = (&pick.entity, detail.entity_bytes(), detail.list_items());
-    let focus = if pick.is_asked_about { focus.around(pick.gist.clone()).without(&entity.name) } else { Focus::default() };
+    let focus =
+        if pick.is_asked_about { focus.around(pick.gist.clone()).without(&entity.name) } else { Focus::default() };
     let mut cutter = Cutter::new(&focus);
     let beyond_a_line = if detail > Detail::Line { bytes } else { 0 };
     let carried = reader.first(&[List::Held(entity.id)], Filter::ANY, items + 1)?;
@@ -208,7 +209,7 @@ pub fn passage(passage: &Passage, focus: &Focus, detail: Detail) -> PassageRow {
     let mut cutter = Cutter::new(&focus);
     PassageRow {
         source: Some(passage.source),
-        id: passage.id,
+        id: Some(passage.id),
         text: cutter.text(&passage.text, detail.event_bytes()),
         secret: passage.secret,
         outdated: passage.outdated,

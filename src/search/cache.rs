@@ -3,6 +3,7 @@
 //! One file is replaced in one rename, so processes need no lock. It is read into memory instead
 //! of mapped, so damage to it cannot reach a running server.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
@@ -12,6 +13,8 @@ use tantivy::directory::RamDirectory;
 use tantivy::{Directory, Index};
 
 use super::analysis;
+use super::document::{Key, Source};
+use crate::error::Result;
 use crate::store::{Draft, WorldData};
 
 pub const PREFIX: &str = "world-";
@@ -22,16 +25,25 @@ pub const SUFFIX: &str = ".tantivy";
 pub struct Mark {
     pub revision: u64,
     pub stamp: u64,
+    /// This turn can get its narration without a revision.
+    unnarrated_turn: Option<u64>,
 }
 
 impl Mark {
-    pub fn of(data: WorldData) -> crate::error::Result<Self> {
+    pub fn of(data: WorldData) -> Result<Self> {
         let revision = data.head()?.revision;
-        Ok(Self { revision, stamp: data.require_revision(revision)?.stamp })
+        Ok(Self { revision, stamp: data.require_revision(revision)?.stamp, unnarrated_turn: data.unnarrated_turn()? })
+    }
+
+    /// The records that may differ at a later mark.
+    pub fn changed_until(self, later: Self, data: WorldData) -> Result<BTreeSet<Key>> {
+        let changed = data.changed_between(self.revision, later.revision)?.into_iter().filter_map(Key::of);
+        let narrated = self.unnarrated_turn.filter(|_| self.unnarrated_turn != later.unnarrated_turn);
+        Ok(changed.chain(narrated.map(|id| Key { source: Source::Turn, id })).collect())
     }
 
     /// It is not, after a restore or in another save.
-    pub fn is_in(self, data: WorldData) -> crate::error::Result<bool> {
+    pub fn is_in(self, data: WorldData) -> Result<bool> {
         Ok(data.revision(self.revision)?.is_some_and(|known| known.stamp == self.stamp))
     }
 }

@@ -38,4 +38,3 @@ impl Hit {
         hits.sort_unstable_by_key(Self::rank);
     }
 }
-

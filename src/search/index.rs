@@ -74,8 +74,7 @@ impl WorldIndex {
         if !base.mark.is_in(data)? {
             return self.rebuild(data, mark);
         }
-        let changed = data.changed_between(base.mark.revision, mark.revision)?;
-        let keys: BTreeSet<Key> = changed.into_iter().filter_map(Key::of).collect();
+        let keys = base.mark.changed_until(mark, data)?;
         base.mark = mark;
         self.changed.extend(&keys);
         let size: usize = base.segments.iter().map(|segment| segment.documents.len()).sum();

@@ -185,7 +185,8 @@ impl<'a> Matcher<'a> {
             for variant in expansion.variants(lexicon)? {
                 lexicon.postings(variant.term, |doc, _| {
                     let document = &segment.documents[doc as usize];
-                    let quality = variant.quality(document.languages(Part::Relation)).filter(|_| segment.is_current(doc));
+                    let quality =
+                        variant.quality(document.languages(Part::Relation)).filter(|_| segment.is_current(doc));
                     links.extend(quality.map(|quality| (document.id, quality)));
                 })?;
             }
@@ -223,7 +224,8 @@ impl<'a> Matcher<'a> {
 
     /// Each document with its place.
     pub fn in_view(&self) -> impl Iterator<Item = (u32, &'a Facts)> {
-        let all = self.view.segments.iter().flat_map(|segment| (0..segment.documents.len()).map(move |doc| (segment, doc)));
+        let all =
+            self.view.segments.iter().flat_map(|segment| (0..segment.documents.len()).map(move |doc| (segment, doc)));
         let seen = (0..).zip(all).filter(|(_, (segment, doc))| self.sees(segment, *doc as DocId));
         seen.map(|(place, (segment, doc))| (place, &segment.documents[doc]))
     }

@@ -5,6 +5,7 @@
 //! and never on secrets elsewhere in the world.
 
 mod analysis;
+mod backlog;
 mod cache;
 mod document;
 mod expand;
@@ -20,11 +21,12 @@ mod segment;
 mod similar;
 
 pub use self::analysis::{Word, content_words};
+pub use self::backlog::Backlog;
 pub use self::document::Source;
 pub use self::hit::Hit;
 pub use self::language::common_words;
 pub use self::loaded::Indexes;
 pub use self::matcher::Sight;
-pub use self::passages::{Backlog, Embedded};
+pub use self::passages::Embedded;
 pub use self::query::Searcher;
 pub use self::similar::Similar;

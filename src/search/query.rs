@@ -59,7 +59,8 @@ impl<'a> Searcher<'a> {
     /// word matched: in the name, as a whole word, or as part of one.
     pub fn all_words(&self, wanted: Source, query: &str) -> Result<Vec<Hit>> {
         let parts = if wanted == Source::Entity { &Part::OWN[..] } else { &Part::OWN[1..] };
-        let (mut matcher, mut words) = (Matcher::new(self.viewpoint(), |source| source == wanted, parts), required_words(query));
+        let (mut matcher, mut words) =
+            (Matcher::new(self.viewpoint(), |source| source == wanted, parts), required_words(query));
         if words.len() > limits::LIST {
             refuse!(
                 "query: It has {} different words, and the limit is {}. Use recall for a long text.",
@@ -70,7 +71,10 @@ impl<'a> Searcher<'a> {
         // Long words match least, and the first word without a match ends the search.
         words.sort_by_key(|word| (word.may_span_words, std::cmp::Reverse(word.folded.len())));
         let hits = intersect(&mut matcher, &words, as_written)?;
-        if !hits.is_empty() || words.len() < 2 || words.iter().all(|word| typo_distance(word) == 0 && !word.is_conjunction()) {
+        if !hits.is_empty()
+            || words.len() < 2
+            || words.iter().all(|word| typo_distance(word) == 0 && !word.is_conjunction())
+        {
             return Ok(hits);
         }
         // A slip may match some other word, and so go uncorrected.
@@ -176,10 +180,8 @@ fn intersect(matcher: &mut Matcher, words: &[Word], read: Reading) -> Result<Vec
     let share = 1.0 / words.len() as f32;
     let score = |found: &Match| f32::from(found.tier as u8) + share * found.frequency.strength();
     let Some((first, others)) = words.split_first() else { return Ok(Vec::new()) };
-    let mut hits: Vec<(u32, Hit)> = read(matcher, first)?
-        .iter()
-        .map(|found| (found.place, hit(found, score(found))))
-        .collect();
+    let mut hits: Vec<(u32, Hit)> =
+        read(matcher, first)?.iter().map(|found| (found.place, hit(found, score(found)))).collect();
     let mut short_words = 0;
     for word in others {
         if hits.is_empty() {
@@ -192,8 +194,7 @@ fn intersect(matcher: &mut Matcher, words: &[Word], read: Reading) -> Result<Vec
             hits.retain(|(place, _)| found[*place as usize]);
             continue;
         }
-        let (matches, mut scores) =
-            (read(matcher, word)?, vec![0.0; matcher.size()]);
+        let (matches, mut scores) = (read(matcher, word)?, vec![0.0; matcher.size()]);
         if matches.is_empty() && word.may_span_words {
             continue;
         }

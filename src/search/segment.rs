@@ -60,7 +60,10 @@ impl Segment {
         if let Some(passages) = self.passages.get() {
             return Ok(passages);
         }
-        let columns = PASSAGES.iter().map(|name| self.reader.fast_fields().column_opt::<u64>(name)).collect::<Result<Vec<_>>>()?;
+        let columns = PASSAGES
+            .iter()
+            .map(|name| self.reader.fast_fields().column_opt::<u64>(name))
+            .collect::<Result<Vec<_>>>()?;
         let mut passages = Vec::new();
         for doc in 0..self.reader.max_doc() {
             for (column, is_notes) in columns.iter().zip([false, true]) {

@@ -31,7 +31,8 @@ pub fn find(view: Viewpoint, probe: &Probe) -> Result<Similar> {
             if !segment.is_current(doc) || !view.sight.sees(document) {
                 continue;
             }
-            let mut hit = Hit { source: document.source, id: document.id, class: document.class, score: 0.0, passage: None };
+            let mut hit =
+                Hit { source: document.source, id: document.id, class: document.class, score: 0.0, passage: None };
             for passage in passages.iter().filter(|passage| sees_notes || !passage.is_notes) {
                 match vectors.get(passage.key).map(|vector| message.dot(vector)) {
                     Some(cosine) if cosine > hit.score => (hit.score, hit.passage) = (cosine, Some(passage.key)),

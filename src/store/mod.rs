@@ -23,6 +23,7 @@ mod check;
 mod earlier;
 mod write;
 
+mod narration;
 mod receipt;
 
 // The file as a whole.

@@ -173,7 +173,9 @@ pub(super) fn add_pending_counts(
     shelves: RangeInclusive<Shelf>,
 ) {
     let pending = pending.range(Posting::new(world, *shelves.start(), "", 0)..);
-    for (posting, change) in pending.take_while(|(posting, _)| posting.world == world && posting.shelf <= *shelves.end()) {
+    for (posting, change) in
+        pending.take_while(|(posting, _)| posting.world == world && posting.shelf <= *shelves.end())
+    {
         let count = counts.entry(posting.shelf).or_default();
         *count = count.wrapping_add_signed(change.count());
     }

@@ -1,5 +1,9 @@
 //! Whole games, on each of the three ways to a narration.
 
+use std::collections::BTreeMap;
+
+use rand::prelude::*;
+
 use crate::support::*;
 
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -137,6 +141,7 @@ fn a_whole_game_on_every_path() {
         );
         assert_has(&table.attempt(leap).unwrap()["errorMessage"], &["roll_d20"]);
         let landing = json!({"action": "I land", "encryptedData": table.roll()["encryptedData"]});
+        let landing = merged(landing, json!({"previousNarrative": table.told}));
         assert_eq!([(); 2].map(|()| table.attempt(landing.clone()).unwrap()["turnNumber"].take()), [4, 4]);
 
         table.play("I rest");
@@ -301,4 +306,146 @@ fn a_round_trip_is_bound_to_its_action() {
         "requestState": asked["requestState"], "inputResponses": {"narrative": message("It purrs.")},
     }));
     assert_has(answer(&retried).unwrap_err(), &["another action"]);
+}
+
+#[test]
+fn a_narration_stays_with_its_turn() {
+    let mut table = Table::new(&Save::new(), Path::Prompt, &NO_CHECKS);
+    table.attempt(json!({"action": "I open the chest", "previousNarrative": "A damp crypt."})).unwrap();
+    table.client.ask("recall", json!({"text": "ruby"}));
+    table.attempt(json!({"action": "I kick the dragon", "previousNarrative": "A ruby"})).unwrap();
+    table.client.ask("rewind_world", json!({"steps": 1}));
+    assert_has(&table.client.ask("recall", json!({"text": "ruby crypt"}))["passages"], &["A ruby", "A damp crypt."]);
+    let answer = table.attempt(json!({"action": "I flee", "previousNarrative": "The dragon eats you"})).unwrap();
+    assert_has(&answer["warnings"], &["not stored"]);
+    assert_has(&answer["prompt"], &["A ruby", "A damp crypt."]);
+    assert_lacks(json!([answer["prompt"], table.state()]), &["eats you"]);
+
+    table.client.save.run(&["export", "1", "--out", "game.json"]);
+    table.client.save.run(&["import", "game.json", "--world", "Copy"]);
+    assert_eq!(table.client.call("debug_gameState", json!({"worldId": 2})), table.state());
+}
+
+#[test]
+fn a_spent_token_with_a_new_narration_is_a_new_turn() {
+    let mut table = Table::new(&Save::new(), Path::Prompt, &NO_CHECKS);
+    table.attempt(json!({"action": "I charge", "nextCheckDifficulty": 5})).unwrap();
+    let blow = json!({"action": "I strike", "encryptedData": table.roll()["encryptedData"]});
+    assert_eq!([(); 2].map(|()| table.attempt(blow.clone()).unwrap()["turnNumber"].take()), [2, 3]);
+    assert_eq!(table.state()["turnHistory"][1]["narrative"], "Narration 2.");
+}
+
+#[test]
+fn without_sampling_the_summary_is_asked_for_until_it_comes() {
+    let mut table =
+        Table::new(&Save::new(), Path::Prompt, &["--skill-check-frequency", "0", "--summarize-threshold", "4"]);
+    table.told = Some("A damp crypt.".into());
+    let asked: Vec<Value> =
+        (1..=6).map(|number| table.play(&format!("Step {number}"))["summaryPrompt"].take()).collect();
+    assert!(asked[3].is_null() && asked[4] == asked[5]);
+    assert_has(&asked[4], &["A damp crypt.", "Step 1", "Narration 2."]);
+    let answer = table.attempt(json!({"action": "Step 7", "summary": "Two steps in a crypt."})).unwrap();
+    assert_has(&answer["prompt"], &["Two steps in a crypt.", "Step 3"]);
+    assert_has(&answer["summaryPrompt"], &["Two steps in a crypt.", "Step 4"]);
+    assert_eq!(table.state()["turnHistory"][0]["turnNumber"], 3);
+}
+
+#[test]
+fn a_narration_that_was_cut_off_ends_with_its_last_sentence() {
+    let mut table = Table::new(&Save::new(), Path::Sampling, &NO_CHECKS);
+    for (cut, stored) in [("It opens. \"Run!\" Behind it you", "It opens. \"Run!\""), ("You see a", "You see a…")] {
+        table.overrides[0] = Some(merged(message(cut), json!({"stopReason": "maxTokens"})));
+        assert_eq!(table.play("I go on")["narrative"], stored);
+    }
+}
+
+#[test]
+fn the_prompt_has_the_clock_and_what_players_know_to_be_due() {
+    let mut client = harbour();
+    client.apply(json!([
+        update("Ilse", json!({"timers": {"Poison ends": "1h"}})),
+        off_stage("Bram", json!({"timers": {"Ambush": "1h"}}))
+    ]));
+    client.write(json!({"advance": "2h"}));
+    let prompt = client.ask("dungeon_master", json!({"action": "I wait"}))["prompt"].take();
+    assert_has(&prompt, &["Day 1, 10:00", "Poison ends"]);
+    assert_lacks(&prompt, &["Ambush"]);
+}
+
+/// The game at one revision.
+#[derive(Clone, Default)]
+struct Line {
+    /// Each turn is known by its action.
+    actions: Vec<String>,
+    has_check: bool,
+}
+
+fn play_randomly(path: Path, seed: u64) {
+    let mut table = Table::new(&Save::new(), path, &["--skill-check-frequency", "0", "--summarize-threshold", "3"]);
+    table.client.call("create_world", json!({"name": "Adventure"}));
+    let (mut rng, mut lines, mut head) = (StdRng::seed_from_u64(seed), BTreeMap::from([(1, Line::default())]), 1);
+    // The opening's action is "".
+    let (mut narrations, mut latest, mut owed_summary) = (BTreeMap::<String, Value>::new(), String::new(), Value::Null);
+    for step in 0..90 {
+        let mut line = lines[&head].clone();
+        if rng.random_bool(0.15) {
+            head = *lines.keys().rev().take(5).choose(&mut rng).unwrap();
+            table.client.ask("rewind_world", json!({"revision": head}));
+        } else {
+            let (action, sets_check, rolls) = (format!("act {step}."), rng.random_bool(0.3), rng.random_bool(0.7));
+            let told = json!(
+                (path == Path::Prompt && rng.random_bool(0.85)).then(|| format!("told of {}", latest.to_uppercase()))
+            );
+            let call = json!({
+                "action": action, "previousNarrative": told, "requestId": step, "nextCheckDifficulty": sets_check.then_some(9),
+                "encryptedData": rolls.then(|| table.roll()["encryptedData"].take()),
+                "summary": rng.random_bool(0.6).then_some(&owed_summary),
+            });
+            let answer = table.attempt(call.clone()).unwrap();
+            if !told.is_null() && line.actions.last().map_or("", String::as_str) == latest {
+                narrations.entry(latest.clone()).or_insert(told);
+            }
+            assert_eq!(
+                answer["errorMessage"].is_string(),
+                line.has_check && !rolls,
+                "{path:?}, seed {seed}, step {step}"
+            );
+            if answer["errorMessage"].is_null() {
+                assert!(rng.random_bool(0.6) || table.attempt(call).unwrap() == answer, "a retry at step {step}");
+                narrations.extend((path != Path::Prompt).then(|| (action.clone(), answer["narrative"].clone())));
+                // A faithful summary lists the actions in its prompt.
+                let listed = |prompt: &str| {
+                    regex::Regex::new(r"act \d+\.")
+                        .unwrap()
+                        .find_iter(prompt)
+                        .map(|found| found.as_str())
+                        .collect::<String>()
+                };
+                owed_summary = json!(answer["summaryPrompt"].as_str().map(listed));
+                line.actions.push(action.clone());
+                (line.has_check, latest) = (sets_check, action);
+            }
+            head = answer["revision"].as_u64().unwrap_or(head);
+            lines.insert(head, line);
+        }
+        let (state, actions) = (table.state(), &lines[&head].actions);
+        let (summarized, quoted) = actions.split_at(actions.len() - state["turnHistory"].as_array().unwrap().len());
+        let told: Value = quoted.iter().map(|action| narrations.get(action).cloned().unwrap_or("".into())).collect();
+        assert_eq!(
+            [column(&state["turnHistory"], "action"), column(&state["turnHistory"], "narrative")],
+            [json!(quoted), told],
+            "seed {seed}, step {step}"
+        );
+        assert_eq!(&state["opening"], narrations.get("").unwrap_or(&Value::Null));
+        assert!(path != Path::Prompt || state["summary"] == summarized.concat(), "seed {seed}, step {step}: {state}");
+    }
+    assert_ne!(table.state()["summary"], "");
+    assert_has(table.client.save.run(&["check"]), &["is sound"]);
+}
+
+#[test]
+fn any_game_ends_with_the_story_that_a_plain_model_expects() {
+    for path in [Path::Sampling, Path::RoundTrip, Path::Prompt] {
+        seeds(2).for_each(|seed| play_randomly(path, seed));
+    }
 }

@@ -200,16 +200,3 @@ fn a_player_server_offers_and_shows_only_what_is_public() {
     assert_has(player.refusal("roll_dice", json!({"notation": "d6"})), &["worldId"]);
     assert_eq!(player.call("roll_dice", json!({"notation": "2d1+1"}))["total"], 3);
 }
-
-#[test]
-fn a_recorded_roll_is_an_event() {
-    let mut client = world();
-    let roll = client.ask("roll_dice", json!({"notation": "3d1kh2+4", "reason": "the ambush", "secret": true}));
-    assert_eq!(
-        (&roll["total"], &roll["dice"][0], &roll["revision"]),
-        (&json!(6), &json!({"sides": 1, "value": 1, "kept": false}), &json!(2))
-    );
-    assert_eq!(client.ask("get_recent_events", json!({}))["events"], json!([]));
-    let events = client.ask("get_recent_events", json!({"includeSecrets": true}));
-    assert_eq!(events["events"][0]["summary"], "Rolled 3d1kh2+4 for the ambush: 6 (dropped 1, 1, 1)");
-}

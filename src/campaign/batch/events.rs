@@ -65,8 +65,10 @@ impl Run<'_, '_, '_> {
             }
             Some(true) => event.hide(),
             Some(false) if event.secret && !reveals => {
-                self.warnings
-                    .add(Concern::StaysHidden, format!("Event {id} stays secret: only reveal: [\"all\"] makes an event public."));
+                self.warnings.add(
+                    Concern::StaysHidden,
+                    format!("Event {id} stays secret: only reveal: [\"all\"] makes an event public."),
+                );
             }
             _ => {}
         }
@@ -106,11 +108,16 @@ impl Run<'_, '_, '_> {
     fn check_recap(&mut self, old: &Event, summary: &str) -> Result<()> {
         let latest = self.reader().latest_checkpoint()?;
         let Some(latest) = latest.filter(|latest| latest.event_cursor >= Some(old.id)) else { return Ok(()) };
-        let [words, kept, recap] = [&old.summary, summary, &latest.player_recap].map(|own| text::words(text::prefix(own, 2_000)));
+        let [words, kept, recap] =
+            [&old.summary, summary, &latest.player_recap].map(|own| text::words(text::prefix(own, 2_000)));
         let is_dropped = |word: &String| word.len() > 3 && !kept.contains(word);
         let is_retold = |pair: &&[String]| pair.iter().any(is_dropped) && recap.windows(2).any(|own| own == *pair);
         if let Some(pair) = words.windows(2).find(is_retold) {
-            let message = format!("Checkpoint {}'s recap still says \"{}\". A new checkpoint takes its place.", latest.id, pair.join(" "));
+            let message = format!(
+                "Checkpoint {}'s recap still says \"{}\". A new checkpoint takes its place.",
+                latest.id,
+                pair.join(" ")
+            );
             self.warnings.add(Concern::Knowledge, message);
         }
         Ok(())

@@ -60,7 +60,8 @@ impl Tool for Recall {
             since_revision: self.since_revision,
             bytes: self.max_tokens.unwrap_or(2_000) * BYTES_PER_TOKEN,
         };
-        let recalled = recall(&context.campaign, self.world_id, &self.view.widest_audience(&context.campaign)?, &question)?;
+        let recalled =
+            recall(&context.campaign, self.world_id, &self.view.widest_audience(&context.campaign)?, &question)?;
         Ok(serde_json::to_string(&recalled).map_err(|cause| Error::Internal(cause.to_string()))?.into())
     }
 }

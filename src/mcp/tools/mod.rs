@@ -2,6 +2,7 @@
 
 mod arguments;
 mod changes;
+mod dice;
 mod entities;
 mod history;
 pub mod play;
@@ -34,8 +35,8 @@ pub static ALL: LazyLock<[Entry; 22]> = LazyLock::new(|| {
         Entry::of::<history::RewindWorld>(),
         Entry::of::<history::ForkWorld>(),
         Entry::of::<history::GetHistory>(),
-        Entry::of::<play::RandomNumbers>(),
-        Entry::of::<play::RollDice>(),
+        Entry::of::<dice::RandomNumbers>(),
+        Entry::of::<dice::RollDice>(),
         Entry::of::<play::DungeonMaster>(),
         Entry::of::<play::RollD20>(),
         Entry::of::<play::DebugGameState>(),

@@ -1,90 +1,18 @@
-//! Dice and the adventure.
+//! The adventure.
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::adventure::{Move, Outcome, Step};
-use crate::campaign::{Audience, Reader};
-use crate::dice::{self, Chance, Die, Faces};
-use crate::error::{At, Result, refuse};
+use crate::adventure::{Move, Outcome, Played, Step};
+use crate::campaign::{Audience, Reader, Report};
+use crate::error::Result;
 use crate::mcp::context::Context;
 use crate::mcp::room::{Omitted, Room};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
-use crate::model::{Check, Id, RecordedRoll, Turn};
+use crate::model::schema::unset_when_empty;
+use crate::model::{Check, Id, Turn};
 use crate::rows;
-
-#[derive(Deserialize, JsonSchema)]
-pub struct RandomNumbers {
-    min: i64,
-    max: i64,
-    /// Default 1.
-    #[schemars(range(min = 1, max = 100))]
-    count: Option<usize>,
-}
-
-impl Tool for RandomNumbers {
-    const ABOUT: About = About {
-        name: "random_numbers",
-        title: "Random numbers",
-        description: "Fair whole numbers from min to max, both included: for tables and oracles.",
-        effect: Effect::Reads,
-        for_players: true,
-    };
-
-    fn run(self, _: &Context) -> Result<Answer> {
-        if self.min > self.max {
-            refuse!("min: {} is above max, {}. Swap them.", self.min, self.max);
-        }
-        let mut chance = Chance::from_os();
-        let values: Vec<i64> = (0..self.count.unwrap_or(1)).map(|_| chance.between(self.min..=self.max)).collect();
-        Ok(json!({"min": self.min, "max": self.max, "values": values}).into())
-    }
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct RollDice {
-    /// E.g. 2d6+3, 2d20kh1 (also kl, dh, dl), d%, 4dF, 3d6! (exploding), 5d10>=8 (successes).
-    notation: String,
-    /// Records the roll as an event of this world. Leave it out for routine rolls.
-    world_id: Option<Id>,
-    /// What the roll is for. Players can read it.
-    reason: Option<String>,
-    /// Hides the event from players.
-    secret: Option<bool>,
-}
-
-impl Tool for RollDice {
-    const ABOUT: About = About {
-        name: "roll_dice",
-        title: "Roll dice",
-        description: "Rolls fair dice. Never invent a roll, and keep to the result.",
-        effect: Effect::Adds,
-        for_players: true,
-    };
-    const NOT_FOR_PLAYERS: &[&str] = &["worldId", "reason", "secret"];
-
-    fn run(self, context: &Context) -> Result<Answer> {
-        if self.world_id.is_some() && context.campaign.is_for_players() {
-            refuse!("worldId: This connection is for players, and cannot record a roll. Leave it out.");
-        }
-        let roll = dice::roll(&self.notation, &mut Chance::from_os()).at("notation")?;
-        let die = |die: &Die| {
-            let sides = if let Faces::Numbered(sides) = die.faces { json!(sides) } else { json!("F") };
-            json!({"sides": sides, "value": die.value, "kept": die.kept})
-        };
-        let answer = json!({"notation": self.notation, "total": roll.total, "dice": roll.dice.iter().map(die).collect::<Value>()});
-        let Some(world) = self.world_id else { return Ok(answer.into()) };
-        let recorded = RecordedRoll {
-            notation: self.notation.trim().into(),
-            reason: RecordedRoll::reason(&self.reason.unwrap_or_default()),
-            outcome: roll.to_string(),
-        };
-        let written = context.campaign.record_rolls(world, vec![recorded], self.secret == Some(true))?;
-        Ok(rows::written(written, |event| rows::with_optional(answer, [("eventId", json!(event))])).into())
-    }
-}
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -100,6 +28,12 @@ pub struct DungeonMaster {
     /// Sets a check for the player's following action, not for this one.
     #[schemars(range(min = 1, max = 20))]
     next_check_difficulty: Option<u8>,
+    /// What you wrote for the last answer's summaryPrompt.
+    #[schemars(transform = unset_when_empty)]
+    summary: Option<String>,
+    /// Any string that is new for each turn. A retry with the same one is not played twice.
+    #[schemars(transform = unset_when_empty)]
+    request_id: Option<String>,
 }
 
 impl From<DungeonMaster> for Move {
@@ -107,7 +41,8 @@ impl From<DungeonMaster> for Move {
         Self {
             world: call.world_id,
             action: call.action,
-            previous_narrative: call.previous_narrative,
+            report: Report { narrative: call.previous_narrative, summary: call.summary },
+            request: call.request_id,
             token: call.encrypted_data,
             next_difficulty: call.next_check_difficulty,
         }
@@ -119,7 +54,8 @@ impl Tool for DungeonMaster {
         name: "dungeon_master",
         title: "Play an adventure turn",
         description: "Plays one turn of the built-in text adventure. Show the player narrative; if it is empty, narrate \
-            from prompt yourself and pass your text as previousNarrative next time. If skillCheckRequired is above 0, the \
+            from prompt yourself and pass your text as previousNarrative next time. Likewise answer a \
+            summaryPrompt in summary, without showing it. If skillCheckRequired is above 0, the \
             next action needs that roll: call roll_d20 first and pass its encryptedData. Never act for the player.",
         effect: Effect::Adds,
         for_players: false,
@@ -142,8 +78,14 @@ fn check(check: Option<Check>) -> Value {
 pub fn turn_answer(outcome: Outcome) -> Answer {
     let answer = |world: Id, turn: &Turn, narrative: &str| json!({"narrative": narrative, "turnNumber": turn.number, "skillCheckRequired": turn.next_difficulty, "worldId": world});
     match outcome {
-        Outcome::Played { world, turn, revision, prompt } => {
-            let more = [("check", check(turn.check)), ("prompt", json!(prompt)), ("revision", json!(revision))];
+        Outcome::Played(Played { world, turn, revision, prompt, summary_prompt, warnings }) => {
+            let more = [
+                ("check", check(turn.check)),
+                ("prompt", json!(prompt)),
+                ("summaryPrompt", json!(summary_prompt)),
+                ("revision", json!(revision)),
+                ("warnings", json!(warnings)),
+            ];
             rows::with_optional(answer(world, &turn, &turn.narrative), more)
         }
         Outcome::Blocked { world, last, revision } => {
@@ -211,7 +153,8 @@ fn state(last: &Turn, summary: &str) -> Value {
 
 fn game_state(reader: &Reader) -> Result<Value> {
     let (game, last) = (reader.game()?, reader.last_turn()?.unwrap_or_default());
-    let mut answer = state(&last, &game.summary);
+    let opening = reader.turn(0)?.map(|opening| opening.narrative);
+    let mut answer = rows::with_optional(state(&last, &game.summary), [("opening", opening.into())]);
     let row = |turn: Turn| {
         rows::with_optional(
             json!({"turnNumber": turn.number, "action": turn.action, "narrative": turn.narrative}),

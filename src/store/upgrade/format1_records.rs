@@ -152,5 +152,10 @@ fn turn(old: old::Turn) -> Turn {
 }
 
 fn game(old: old::Game) -> Game {
-    Game { summary: old.summary, summarized_through: old.summarized_through, last_check_turn: old.last_check_turn }
+    Game {
+        summary: old.summary,
+        summarized_through: old.summarized_through,
+        last_check_turn: old.last_check_turn,
+        ..Game::default()
+    }
 }

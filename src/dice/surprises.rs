@@ -1,0 +1,80 @@
+//! Notations that are often meant otherwise than they are read.
+
+use super::expression::{Comparison, Explosion, Expression, Faces, Pool, Selection};
+
+/// Each says how a part was read, and how to write the other meaning.
+pub fn surprises(expression: &Expression) -> Vec<String> {
+    let mut found = Vec::new();
+    collect(expression, &mut found);
+    crate::model::text::distinct(found).into_iter().take(5).collect()
+}
+
+fn collect(expression: &Expression, found: &mut Vec<String>) {
+    match expression {
+        Expression::Constant(_) => {}
+        Expression::Dice(pool) => {
+            found.extend(pool.tally.target.and_then(|target| out_of_reach(std::slice::from_ref(pool), 0, target)));
+            found.extend(misread_dice(pool));
+        }
+        Expression::Negative(inner) => collect(inner, found),
+        Expression::Product(left, right) | Expression::Quotient(left, right) => {
+            [left, right].into_iter().for_each(|side| collect(side, found));
+        }
+        Expression::Sum(terms) => {
+            let (before, counts) = (found.len(), terms.iter().filter_map(count_in).collect::<Vec<_>>());
+            terms.iter().for_each(|term| collect(term, found));
+            if let Some(target) = counts.first().filter(|_| counts.len() < terms.len()) {
+                let reading = format!(
+                    "\"{target}\" counts only the dice just before it, and that count is added to the rest. To compare \
+                     the whole total, leave it out and give against: \"{target}\"."
+                );
+                found.insert(before, reading);
+            }
+        }
+        Expression::Group(members, _) => members.iter().for_each(|member| collect(member, found)),
+        Expression::Pooled(pools, constant, tally) => {
+            found.extend(tally.target.and_then(|target| out_of_reach(pools, *constant, target)));
+            found.extend(pools.iter().filter_map(misread_dice));
+        }
+    }
+}
+
+fn count_in(term: &Expression) -> Option<Comparison> {
+    match term {
+        Expression::Dice(pool) => pool.tally.target,
+        Expression::Negative(inner) => count_in(inner),
+        _ => None,
+    }
+}
+
+/// `bonus` is added to each die.
+fn out_of_reach(pools: &[Pool], bonus: i64, target: Comparison) -> Option<String> {
+    let can_pass = |pool: &Pool| {
+        let (lowest, highest) = pool.faces.range().into_inner();
+        let highest = if pool.explosion == Some(Explosion::AddsToItself) { i64::MAX } else { highest + bonus };
+        (lowest + bonus).max(*target.passing().start()) <= highest.min(*target.passing().end())
+    };
+    (!pools.iter().any(can_pass)).then(|| {
+        format!(
+            "\"{target}\" counts single dice, and no face can pass it, so the count is always 0. To compare the total, \
+             leave it out and give against: \"{target}\"."
+        )
+    })
+}
+
+fn misread_dice(pool: &Pool) -> Option<String> {
+    let (count, faces) = (pool.count, pool.faces);
+    match (faces, pool.explosion, pool.tally.selection) {
+        (Faces::Numbered(66), ..) => {
+            Some("d66 was one die with 66 sides. For tens and units, write 1d6*10+1d6.".into())
+        }
+        (Faces::Numbered(666), ..) => {
+            Some("d666 was one die with 666 sides. For three digits, write 1d6*100+1d6*10+1d6.".into())
+        }
+        (_, Some(Explosion::AddsADie), Some(Selection::KeepHighest(kept))) => Some(format!(
+            "With !, an explosion is a die of its own, and may be dropped. To add it to its die before keeping, write \
+             {count}{faces}!!kh{kept}."
+        )),
+        _ => None,
+    }
+}
