@@ -13,8 +13,14 @@ use self::support::client::{Client, Save};
 use self::support::web::{Listener, head};
 use self::support::{Generator, name};
 
-const PARTS: [(&str, fn()); 4] =
-    [("write", write), ("off stage", off_stage), ("long campaign", long_campaign), ("crowd", crowd)];
+const PARTS: [(&str, fn()); 6] = [
+    ("write", write),
+    ("off stage", off_stage),
+    ("long campaign", long_campaign),
+    ("crowd", crowd),
+    ("meaning", meaning),
+    ("repeats", repeats),
+];
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
@@ -63,6 +69,7 @@ fn write() {
         let mut client = generator.world(size);
         let save = client.save.clone();
         save.run(&["backup", "copy"]);
+        let mut other = Save::new().serve();
         let mut turn = || {
             let turn = generator.turn(size);
             timed(|| client.call("apply_world_changes", turn))
@@ -72,6 +79,7 @@ fn write() {
             &mut [
                 ("bare commit, in a copy of the save", &mut bare_commits(&save.scratch().join("copy/save.redb"))),
                 ("bare commit, in an empty file", &mut bare_commits(&save.scratch().join("empty.redb"))),
+                ("a ping over stdio", &mut || timed(|| other.request("ping", json!({})))),
                 (&format!("a turn over stdio, {size} entities"), &mut turn),
             ],
         );
@@ -234,5 +242,110 @@ fn crowd() {
                 time
             }),
         ],
+    );
+}
+
+fn peak_megabytes(client: &Client) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", client.process.id())).unwrap_or_default();
+    status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse::<u64>().ok()).unwrap_or(0)
+        / 1_024
+}
+
+fn entry_with(folder: std::path::PathBuf, part: &str) -> std::path::PathBuf {
+    let mut paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    paths.find(|path| path.file_name().unwrap().to_string_lossy().contains(part)).unwrap()
+}
+
+/// Downloads the default model, which embeds every question. To save an hour, the world's own vectors come from the
+/// same model without its layers: what a vector holds makes no difference to the time.
+fn meaning() {
+    const SIZE: u64 = 100_000;
+    let (mut generator, small) = (Generator::new(1), Save::new().serve().with_world().save.clone());
+    let save = generator.world(SIZE).save.clone();
+    small.run(&["embeddings", "install"]);
+    small.run(&["embeddings", "build"]);
+    let model = entry_with(small.scratch().join("models"), "-model-");
+    let (config, folder) = (std::fs::read_to_string(model.join("config.json")).unwrap(), model.to_str().unwrap());
+    std::fs::write(model.join("config.json"), config.replace("layers\": 12", "layers\": 0")).unwrap();
+    save.run(&["embeddings", "install", folder]);
+    save.run(&["embeddings", "build"]);
+    let [own, others] = [&small, &save].map(|save| entry_with(save.path.join("index"), ".bin"));
+    let vectors = [&own, &others].map(|path| std::fs::read(path).unwrap()).concat();
+    std::fs::write(others.with_file_name(own.file_name().unwrap()), vectors).unwrap();
+    std::fs::write(model.join("config.json"), config).unwrap();
+    save.run(&["embeddings", "install", folder]);
+
+    let serve = |mode: &str| {
+        let mut command = save.command(&[]);
+        command.env("RPG_WORLDSTATE_EMBEDDINGS", mode);
+        Client::spawn(&save, command).initialized(json!({}))
+    };
+    let question =
+        || json!({"text": format!("Who attacked {} in the temple last night?", name(rand::random_range(1..SIZE)))});
+    let start = |mode: &str, tool: &str, arguments: Value| {
+        timed(|| {
+            let mut client = serve(mode);
+            client.ask(tool, arguments);
+            client
+        })
+    };
+    let search = || json!({"query": "dragon"});
+    compare(
+        7,
+        &mut [
+            ("start and first search, no model", &mut || start("off", "search_entities", search())),
+            ("start and first search", &mut || start("on", "search_entities", search())),
+            ("start and first recall by meaning", &mut || start("on", "recall", question())),
+        ],
+    );
+    let [mut words, mut both] = ["off", "on"].map(serve);
+    compare(
+        201,
+        &mut [
+            ("recall by words", &mut || timed(|| words.ask("recall", question()))),
+            ("recall by meaning too", &mut || timed(|| both.ask("recall", question()))),
+        ],
+    );
+    println!("  peak memory: {} MB by words, {} MB by meaning too", peak_megabytes(&words), peak_megabytes(&both));
+    drop(both);
+    let mut other = Generator::new(2);
+    let mut both = Client::spawn(&small, small.command(&[])).initialized(json!({}));
+    let mut words = Save::new().serve().with_world();
+    let write = |client: &mut Client, generator: &mut Generator| {
+        let turn = json!({"summary": generator.prose()});
+        timed(|| client.ask("apply_world_changes", turn))
+    };
+    compare(
+        1_001,
+        &mut [
+            ("a write, no model", &mut || write(&mut words, &mut generator)),
+            ("a write, while the model works", &mut || write(&mut both, &mut other)),
+        ],
+    );
+}
+
+/// What `sinceRevision` saves over 200 turns of the demo's campaign, with a party of four.
+fn repeats() {
+    let (save, mut generator) = (Save::new(), Generator::new(1));
+    save.run(&["demo"]);
+    let (mut client, party) = (save.serve(), [1, 2, 3].map(name));
+    let member = |name: &String| json!({"action": "create", "kind": "character", "name": name, "pinned": true, "description": generator.prose()});
+    client.apply(party.iter().map(member).collect());
+    let (mut revision, mut whole, mut lean) = (Value::Null, 0, 0);
+    for turn in 0..200 {
+        let text = format!("I {:.50}", generator.prose());
+        whole += client.ask("recall", json!({"text": text})).to_string().len();
+        let answer = client.ask("recall", json!({"text": text, "sinceRevision": revision}));
+        (lean, revision) = (lean + answer.to_string().len(), answer["revision"].clone());
+        let wound = json!({"action": "update", "entityRef": format!("@{}", party[turn % 3]), "attributes": [{"name": "hp", "add": -1}]});
+        let scene = json!({"title": "Later", "summary": generator.prose(), "keep": true});
+        let (changes, scene) = ((turn % 2 == 0).then_some([wound]), (turn % 6 == 0).then_some(scene));
+        client.ask("apply_world_changes", json!({"changes": changes, "scene": scene, "summary": generator.prose()}));
+    }
+    println!(
+        "  {} bytes a turn, and {} with sinceRevision: {}% less",
+        whole / 200,
+        lean / 200,
+        100 - 100 * lean / whole
     );
 }

@@ -11,8 +11,9 @@ const ROOT = join(import.meta.dirname, "..");
 
 /** @param {Crate} crate @param {string} program @returns {object} */
 function manifest({ name, version, description, license, keywords }, program) {
-  const env = { RPG_WORLDSTATE_DB: "${user_config.save}" };
+  const env = { RPG_WORLDSTATE_DB: "${user_config.save}", RPG_WORLDSTATE_EMBEDDINGS: "${user_config.embeddings}" };
   const save = { type: "string", title: "Save", description: "A folder, or a SQLite save of the Node server. Leave it empty for the usual place.", default: "" };
+  const embeddings = { type: "string", title: "Recall by meaning", description: "auto downloads a model of 134 MB from Hugging Face, once, and runs it on this machine. on uses one only if it is installed, and off never.", default: "on" };
   return {
     manifest_version: "0.3",
     name,
@@ -22,7 +23,7 @@ function manifest({ name, version, description, license, keywords }, program) {
     keywords,
     author: { name: `The ${name} contributors` },
     server: { type: "binary", entry_point: program, mcp_config: { command: `\${__dirname}/${program}`, args: [], env } },
-    user_config: { save },
+    user_config: { save, embeddings },
     tools_generated: true,
     prompts_generated: true,
     compatibility: { platforms: [process.platform] },

@@ -41,8 +41,11 @@ pub fn print(client: Client, place: &Place, for_players: bool) -> Result<()> {
         Client::Oterm => (under("mcpServers", &server), "config.json in the folder that `oterm --data-dir` prints"),
         // A JSON string is also a TOML string.
         Client::Codex => {
-            let mut toml = format!("[mcp_servers.{NAME}]\ncommand = {command}\nargs = {args}\n\n[mcp_servers.{NAME}.env]");
-            toml.extend(server["env"].as_object().into_iter().flatten().map(|(name, value)| format!("\n{name} = {value}")));
+            let mut toml =
+                format!("[mcp_servers.{NAME}]\ncommand = {command}\nargs = {args}\n\n[mcp_servers.{NAME}.env]");
+            toml.extend(
+                server["env"].as_object().into_iter().flatten().map(|(name, value)| format!("\n{name} = {value}")),
+            );
             (toml, "~/.codex/config.toml")
         }
     };

@@ -99,7 +99,10 @@ struct Progress {
 impl Progress {
     fn new() -> Self {
         let style = ProgressStyle::with_template("{msg} {wide_bar} {percent}%, {eta} left");
-        Self { bar: ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())), last_told: None }
+        Self {
+            bar: ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())),
+            last_told: None,
+        }
     }
 
     fn show(&mut self, what: &str, done: u64, total: u64) {
@@ -120,7 +123,9 @@ impl Command {
             Self::Install { source } => install(&with_home(source).to_string_lossy()),
             Self::Status => status(place),
             Self::Build => build(&place.open_existing()?),
-            Self::Remove if models()?.remove()? => say("Removed the model. Recall works by words, and `compact` removes a save's vectors."),
+            Self::Remove if models()?.remove()? => {
+                say("Removed the model. Recall works by words, and `compact` removes a save's vectors.")
+            }
             Self::Remove => say("No model is installed."),
             Self::Vectors { query } => vectors(if query { Role::Query } else { Role::Passage }),
         }
@@ -129,7 +134,8 @@ impl Command {
 
 fn install(source: &str) -> Result<()> {
     let (models, mut progress) = (models()?, Progress::new());
-    let installed = models.install(source, &mut |file, done, length| progress.show(file, done, length.unwrap_or(done)))?;
+    let installed =
+        models.install(source, &mut |file, done, length| progress.show(file, done, length.unwrap_or(done)))?;
     drop(progress);
     say(format_args!(
         "{} is installed in {}. Servers use it from now on, and catch up in the background. \
@@ -156,7 +162,7 @@ fn status(place: &Place) -> Result<()> {
 fn report(campaign: &Campaign) -> Result<()> {
     for world in campaign.coverage()? {
         let percent = (100 * world.embedded).checked_div(world.texts).unwrap_or(100);
-        say(format_args!("{}\t{}\t{} of {} texts ({percent}%)", world.id, world.name, world.embedded, world.texts))?;
+        say(format_args!("{}. {}: {} of {} texts ({percent}%)", world.id, world.name, world.embedded, world.texts))?;
     }
     Ok(())
 }

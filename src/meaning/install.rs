@@ -97,13 +97,15 @@ impl Models {
     /// `source` is a folder, or a model's name on the hub. On a failure, the earlier model stays.
     pub fn install(&self, source: &str, progress: Progress) -> Result<Installed> {
         let _lock = self.lock()?;
-        let is_there = |installed: &Installed| source == DEFAULT_MODEL && installed.is_default() && self.verify(installed).is_ok();
+        let is_there =
+            |installed: &Installed| source == DEFAULT_MODEL && installed.is_default() && self.verify(installed).is_ok();
         self.installed().ok().flatten().filter(is_there).map_or_else(|| self.replace(source, progress), Ok)
     }
 
     fn replace(&self, source: &str, progress: Progress) -> Result<Installed> {
         self.sweep();
-        let draft = tempfile::Builder::new().prefix(PREFIX).tempdir_in(&self.0).map_err(|cause| self.unwritable(cause))?;
+        let draft =
+            tempfile::Builder::new().prefix(PREFIX).tempdir_in(&self.0).map_err(|cause| self.unwritable(cause))?;
         let (source, mut hashes) = (Source::of(source)?, BTreeMap::new());
         let optional = if source.is_default() { &[][..] } else { &OPTIONAL };
         for file in REQUIRED.iter().map(|(file, _)| file).chain(optional) {
@@ -182,7 +184,9 @@ enum Source {
 impl Source {
     fn of(given: &str) -> Result<Self> {
         if Path::new(given).is_dir() {
-            return Ok(Self::Folder(Path::new(given).canonicalize().map_err(|cause| Error::io(format_args!("read {given}"), cause))?));
+            return Ok(Self::Folder(
+                Path::new(given).canonicalize().map_err(|cause| Error::io(format_args!("read {given}"), cause))?,
+            ));
         }
         if !pattern!(r"^[A-Za-z0-9][A-Za-z0-9_.-]*(/[A-Za-z0-9][A-Za-z0-9_.-]*)?$").is_match(given) {
             refuse!("\"{given}\" is neither a folder nor a model's name, such as {DEFAULT_MODEL}.");
@@ -205,7 +209,8 @@ impl Source {
         match self {
             Self::Folder(path) if !path.join(file).is_file() => Ok(None),
             Self::Folder(path) => {
-                let opened = File::open(path.join(file)).map_err(|cause| Error::io(format_args!("read {file}"), cause))?;
+                let opened =
+                    File::open(path.join(file)).map_err(|cause| Error::io(format_args!("read {file}"), cause))?;
                 let length = opened.metadata().ok().map(|metadata| metadata.len());
                 Ok(Some((Box::new(opened), length)))
             }
@@ -222,7 +227,9 @@ impl Source {
         let needs = "A model needs config.json, tokenizer.json and model.safetensors.";
         match self {
             Self::Folder(path) => refusal!("{} has no {file}. {needs}", path.display()),
-            Self::Hub(_, name) => refusal!("No {file} was found for {name}: it is no folder, and the hub has no such public file. {needs}"),
+            Self::Hub(_, name) => refusal!(
+                "No {file} was found for {name}: it is no folder, and the hub has no such public file. {needs}"
+            ),
         }
     }
 }

@@ -69,7 +69,8 @@ impl Meaning {
 
     /// Logs a fault, but not the same one again and again.
     pub fn complain(&self, fault: &Error) {
-        let (mut last, message) = (self.last_complaint.lock().unwrap_or_else(PoisonError::into_inner), fault.to_string());
+        let (mut last, message) =
+            (self.last_complaint.lock().unwrap_or_else(PoisonError::into_inner), fault.to_string());
         if *last != message {
             tracing::warn!("{message}");
             *last = message;
@@ -86,7 +87,8 @@ impl Meaning {
             model.vectors().keep_only(used.into_iter()).map_err(failed)?;
         }
         for entry in std::fs::read_dir(self.save.with_file_name("index")).into_iter().flatten().flatten() {
-            let is_ours = entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX));
+            let is_ours =
+                entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX));
             if is_ours && model.as_ref().is_none_or(|model| model.path != entry.path()) {
                 std::fs::remove_file(entry.path()).map_err(failed)?;
             }
@@ -166,7 +168,9 @@ impl Model {
 
     /// `None` while another process embeds for this save. It spares work, and protects nothing.
     pub fn take_turn(&self) -> Option<Turn> {
-        let Ok(file) = appendable(&self.path.with_file_name("vectors.lock"), &self.save) else { return Some(Turn { _lock: None }) };
+        let Ok(file) = appendable(&self.path.with_file_name("vectors.lock"), &self.save) else {
+            return Some(Turn { _lock: None });
+        };
         (!matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock))).then_some(Turn { _lock: Some(file) })
     }
 }

@@ -39,7 +39,8 @@ pub struct Factor {
 
 impl Factor {
     pub fn new(vector: &[f32]) -> Self {
-        let scale = (vector.iter().fold(0.0, |peak: f32, value| peak.max(value.abs())) / 2_047.0).max(f32::MIN_POSITIVE);
+        let scale =
+            (vector.iter().fold(0.0, |peak: f32, value| peak.max(value.abs())) / 2_047.0).max(f32::MIN_POSITIVE);
         Self { scale, values: vector.iter().map(|value| (value / scale).round() as i16).collect() }
     }
 

@@ -60,7 +60,9 @@ impl Vectors {
     /// Whether [`Self::catch_up`] has nothing to do.
     pub fn is_current(&self) -> bool {
         match (&self.read, Handle::from_path(&self.path)) {
-            (Some((known, length)), Ok(found)) => *known == found && found.as_file().metadata().is_ok_and(|now| now.len() == *length),
+            (Some((known, length)), Ok(found)) => {
+                *known == found && found.as_file().metadata().is_ok_and(|now| now.len() == *length)
+            }
             (known, found) => known.is_none() && found.is_err(),
         }
     }
@@ -69,7 +71,9 @@ impl Vectors {
     pub fn catch_up(&mut self) -> io::Result<()> {
         let found = Handle::from_path(&self.path);
         let goes_on = |(known, length): &(Handle, u64)| {
-            found.as_ref().is_ok_and(|found| found == known && found.as_file().metadata().is_ok_and(|now| now.len() >= *length))
+            found
+                .as_ref()
+                .is_ok_and(|found| found == known && found.as_file().metadata().is_ok_and(|now| now.len() >= *length))
         };
         if self.read.as_ref().is_some_and(|read| !goes_on(read)) {
             *self = Self { losses: self.losses + 1, ..Self::new(self.path.clone(), self.save.clone()) };
@@ -142,7 +146,8 @@ pub fn appendable(path: &Path, save: &Path) -> io::Result<File> {
 }
 
 fn record(key: TextKey, Row { scale, bytes }: Row) -> Vec<u8> {
-    let mut record = [&MARK[..], &(bytes.len() as u16).to_le_bytes(), &key.0.to_le_bytes(), &scale.to_le_bytes()].concat();
+    let mut record =
+        [&MARK[..], &(bytes.len() as u16).to_le_bytes(), &key.0.to_le_bytes(), &scale.to_le_bytes()].concat();
     record.extend(bytes.iter().map(|byte| byte.cast_unsigned()));
     record.extend(short_hash(&record));
     record

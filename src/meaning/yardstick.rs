@@ -37,7 +37,8 @@ pub struct Measure {
 
 /// `None` until its own texts have their vectors.
 pub fn measure(message: &[f32], vectors: &Vectors) -> Option<Measure> {
-    let samples: Vec<_> = SMALL_TALK.lines().map(|text| vectors.get(key(text, Role::Passage))).collect::<Option<_>>()?;
+    let samples: Vec<_> =
+        SMALL_TALK.lines().map(|text| vectors.get(key(text, Role::Passage))).collect::<Option<_>>()?;
     let nearest = |vector: &[f32]| {
         let factor = Factor::new(vector);
         samples.iter().map(|&sample| factor.dot(sample)).fold(f32::MIN, f32::max)

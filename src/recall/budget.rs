@@ -80,7 +80,8 @@ impl<'a> Page<'a> {
         // With no row shown, the counts in `omitted` are as long as they can get.
         // The revision's room is fixed, so that the number of secret writes cannot move a cut.
         let known = Knowledge { now: page.now.clone(), ..Knowledge::default() };
-        let frame = Recalled { revision: revision.max(9_999_999), known, unchanged: Vec::new(), omitted: page.omitted() };
+        let frame =
+            Recalled { revision: revision.max(9_999_999), known, unchanged: Vec::new(), omitted: page.omitted() };
         page.free = bytes.saturating_sub(size(&frame));
         Ok(page)
     }

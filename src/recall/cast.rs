@@ -110,13 +110,18 @@ impl Cast {
             pick.is_asked_about = pick.is_mentioned || hit.is_some();
             pick.is_dormant &= score(&id) < ON_TOPIC * best || hit.is_none();
             pick.gist = hit.and_then(|hit| pick.entity.passages().find(hit.passage?));
-            pick.on_stage = setting.scene.is_some_and(|view| view.scene.location == Some(id) || view.scene.participants.contains(&id));
+            pick.on_stage = setting
+                .scene
+                .is_some_and(|view| view.scene.location == Some(id) || view.scene.participants.contains(&id));
             // What is carried is in its holder's row, and has its own only when the message leads to it.
-            if matches!(pick.why, Why::Linked | Why::Match) && pick.entity.holder.is_some_and(|holder| present.contains(&holder)) {
+            if matches!(pick.why, Why::Linked | Why::Match)
+                && pick.entity.holder.is_some_and(|holder| present.contains(&holder))
+            {
                 pick.why = Why::Present;
             }
         }
-        let picked_plots = cast.picks.iter().filter(|pick| pick.entity.kind == Kind::Plot && pick.entity.active).count();
+        let picked_plots =
+            cast.picks.iter().filter(|pick| pick.entity.kind == Kind::Plot && pick.entity.active).count();
         let picked_hits = hits.iter().filter(|hit| is_on_topic(hit, false) && cast.picked.contains(&hit.id)).count();
         let more_linked = linked.iter().filter(|id| !cast.picked.contains(id)).count();
         let plots = reader.count(&[List::All], Filter::active(Kind::Plot))?;
@@ -126,10 +131,15 @@ impl Cast {
 
     /// Those under way first, the last changed leading.
     fn add_plots(&mut self, reader: &Reader, setting: &Setting) -> Result<()> {
-        let (plots, total) = reader.active_plots(if setting.wants_every_plot { PLOTS_READ.max(3 * setting.spare) } else { PLOTS_READ })?;
+        let (plots, total) = reader.active_plots(if setting.wants_every_plot {
+            PLOTS_READ.max(3 * setting.spare)
+        } else {
+            PLOTS_READ
+        })?;
         let (mut under_way, mut dormant) = (Vec::new(), Vec::new());
         for plot in plots.into_iter().filter(|plot| !self.picked.contains(&plot.id)) {
-            let events: Vec<Id> = reader.events_of(plot.id)?.take(2).map(|event| Ok(event?.id)).collect::<Result<_>>()?;
+            let events: Vec<Id> =
+                reader.events_of(plot.id)?.take(2).map(|event| Ok(event?.id)).collect::<Result<_>>()?;
             let latest = events.first().copied();
             if total <= FEW_PLOTS || !plot.timers.is_empty() || events.len() > 1 || latest >= Some(setting.fresh_from) {
                 under_way.push((Reverse(latest), plot));
@@ -138,7 +148,11 @@ impl Cast {
             }
         }
         under_way.sort_by_key(|(latest, _)| *latest);
-        let (core, lines) = if setting.wants_every_plot { (usize::MAX, usize::MAX) } else { (PLOTS, FEW_PLOTS.saturating_sub(under_way.len())) };
+        let (core, lines) = if setting.wants_every_plot {
+            (usize::MAX, usize::MAX)
+        } else {
+            (PLOTS, FEW_PLOTS.saturating_sub(under_way.len()))
+        };
         self.add(Why::Plot, under_way.into_iter().map(|(_, plot)| plot), core);
         let first_dormant = self.picks.len();
         self.add(Why::Plot, dormant.into_iter().take(lines), usize::MAX);
@@ -150,12 +164,28 @@ impl Cast {
     fn add(&mut self, why: Why, entities: impl IntoIterator<Item = Entity>, core: usize) {
         for (at, entity) in entities.into_iter().filter(|entity| self.picked.insert(entity.id)).enumerate() {
             let is_spare = at >= core;
-            self.picks.push(Pick { entity, why, on_stage: false, is_mentioned: false, is_asked_about: false, gist: None, is_spare, is_dormant: false });
+            self.picks.push(Pick {
+                entity,
+                why,
+                on_stage: false,
+                is_mentioned: false,
+                is_asked_about: false,
+                gist: None,
+                is_spare,
+                is_dormant: false,
+            });
         }
     }
 
     /// Reads the first of `ids` that are not picked yet.
-    fn add_first(&mut self, reader: &Reader, why: Why, ids: impl Iterator<Item = Id>, core: usize, spare: usize) -> Result<()> {
+    fn add_first(
+        &mut self,
+        reader: &Reader,
+        why: Why,
+        ids: impl Iterator<Item = Id>,
+        core: usize,
+        spare: usize,
+    ) -> Result<()> {
         let entities = reader.entities(ids.filter(|id| !self.picked.contains(id)).take(core + spare))?;
         self.add(why, entities, core);
         Ok(())

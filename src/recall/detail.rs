@@ -48,7 +48,7 @@ impl Detail {
     /// For an event or a passage.
     pub fn event_bytes(self) -> usize {
         match self {
-            Self::Glance | Self::Line => 260,
+            Self::Glance | Self::Line => 225,
             Self::Brief => 700,
             Self::Fair => 1_500,
             Self::Long | Self::Whole => 4_000,

@@ -73,7 +73,8 @@ impl Focus {
 
     fn passage_in(&self, text: &str) -> Option<Range<usize>> {
         let passage = self.passage.as_deref()?;
-        let mut candidates = std::iter::once(passage).chain(passage.match_indices(": ").take(3).map(|(at, _)| &passage[at + 2..]));
+        let mut candidates =
+            std::iter::once(passage).chain(passage.match_indices(": ").take(3).map(|(at, _)| &passage[at + 2..]));
         candidates.find_map(|own| text.find(own).map(|start| start..start + own.len()))
     }
 
@@ -86,7 +87,8 @@ impl Focus {
         let start = self.best_start(text, &spans, bytes);
         let mut end = text.floor_char_boundary(start + bytes);
         // End with a sentence if little is lost by it, else with a word.
-        let sentence_end = spans.iter().map(|span| span.end).rfind(|&at| at <= end && at >= start + bytes * 2 / 3);
+        let sentence_end =
+            spans.iter().map(|span| span.end).rfind(|&at| at <= end && at >= start + bytes - bytes / 10 - 2);
         if end < text.len() {
             end = sentence_end
                 .or_else(|| text[start..end].rfind(' ').filter(|&at| at > bytes / 2).map(|at| start + at))
@@ -103,7 +105,9 @@ impl Focus {
         let passage = self.passage_in(text).unwrap_or_default();
         has.iter().flatten().for_each(|&word| uses[word] += 1);
         let mut best = (0.0, 0);
-        for first in (0..spans.len()).filter(|&first| first == 0 || !has[first].is_empty() || passage.contains(&spans[first].end.saturating_sub(1))) {
+        for first in (0..spans.len()).filter(|&first| {
+            first == 0 || !has[first].is_empty() || passage.contains(&spans[first].end.saturating_sub(1))
+        }) {
             let window = (first..spans.len()).take_while(|&at| spans[at].end - spans[first].start <= bytes);
             let mut words: Vec<usize> = window.flat_map(|at| has[at].iter().copied()).collect();
             words.sort_unstable();

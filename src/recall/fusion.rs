@@ -7,7 +7,7 @@ use crate::search::{Hit, Similar, Source};
 
 /// Each ranking's scores are scaled from 0 to 1 over its best.
 const SCALED: usize = 300;
-const MEANING: f32 = 0.55;
+const MEANING: f32 = 0.65;
 /// So many of the nearest entities, and of the nearest other records, count however far they are. In a small world the
 /// only answer may be.
 const NEAREST: usize = 3;
@@ -21,7 +21,6 @@ fn scale(hits: &mut Vec<Hit>, low: f32) -> impl Fn(f32) -> f32 + use<> {
 }
 
 pub fn fuse(mut by_words: Vec<Hit>, Similar { hits: mut by_meaning, pending }: Similar, probe: &Probe) -> Vec<Hit> {
-    let meaning: f32 = std::env::var("M").map_or(MEANING, |m| m.parse().unwrap());
     // In whole numbers, so that the order of the index cannot change the sum.
     let sum: u64 = by_meaning.iter().map(|hit| (hit.score * 1e6) as u64).sum();
     let mean = (sum / by_meaning.len().max(1) as u64) as f32 / 1e6;
@@ -29,12 +28,12 @@ pub fn fuse(mut by_words: Vec<Hit>, Similar { hits: mut by_meaning, pending }: S
     let mut fused = HashMap::new();
     for hit in by_words {
         // What was just written must not rank lower for having no vector.
-        let share = if pending.contains(&(hit.source, hit.id)) { 1.0 } else { 1.0 - meaning };
+        let share = if pending.contains(&(hit.source, hit.id)) { 1.0 } else { 1.0 - MEANING };
         fused.insert((hit.source, hit.id), Hit { score: share * words(hit.score), ..hit });
     }
     let mut free = [if probe.measure.is_small_talk { 0 } else { NEAREST }; 2];
     for hit in by_meaning {
-        let (key, score) = ((hit.source, hit.id), meaning * nearness(hit.score));
+        let (key, score) = ((hit.source, hit.id), MEANING * nearness(hit.score));
         let free = &mut free[usize::from(hit.source == Source::Entity)];
         let counts = *free > 0 || hit.score > probe.measure.bar;
         *free = free.saturating_sub(1);

@@ -18,7 +18,9 @@ const CHECKED: usize = 30;
 pub fn mentioned(reader: &Reader, searcher: &Searcher, message: &str, words: &[Word]) -> Result<Vec<Entity>> {
     let plain = text::words(message);
     let mut spotted = reader.spot_names(&plain)?;
-    spotted.retain(|found| plain.len() == 1 || !matches!(&plain[found.words.clone()], [only] if is_filler(only, message, words)));
+    spotted.retain(|found| {
+        plain.len() == 1 || !matches!(&plain[found.words.clone()], [only] if is_filler(only, message, words))
+    });
     let mut used: HashSet<&str> =
         spotted.iter().flat_map(|found| &plain[found.words.clone()]).map(String::as_str).collect();
     let is_used = |word: &Word| text::words(&word.folded).iter().all(|part| used.contains(part.as_str()));
@@ -33,9 +35,9 @@ pub fn mentioned(reader: &Reader, searcher: &Searcher, message: &str, words: &[W
 
     // For each entity: the words that are in its names, and in how many names each is.
     let mut candidates: BTreeMap<Id, Vec<(&Word, usize, bool)>> = BTreeMap::new();
-    for word in
-        words.iter().filter(|word| !is_used(word) && !is_number(&word.folded) && word.length() >= if word.shape == Shape::Glyph { 2 } else { 3 })
-    {
+    for word in words.iter().filter(|word| {
+        !is_used(word) && !is_number(&word.folded) && word.length() >= if word.shape == Shape::Glyph { 2 } else { 3 }
+    }) {
         let found = searcher.named_by(word)?;
         for &id in &found.entities {
             candidates.entry(id).or_default().push((word, found.entities.len(), found.ordinary));
@@ -74,9 +76,11 @@ fn is_number(word: &str) -> bool {
 
 /// A word that any message may have, whoever is called so: "I", "12", or "will" without a capital.
 fn is_filler(word: &str, message: &str, content: &[Word]) -> bool {
-    let is_capitalized = |piece: text::Piece| piece.text.starts_with(char::is_uppercase) && text::fold(piece.text) == word;
+    let is_capitalized =
+        |piece: text::Piece| piece.text.starts_with(char::is_uppercase) && text::fold(piece.text) == word;
     is_number(word)
-        || content.iter().all(|own| own.folded != word) && (word.len() <= 2 || !text::pieces(message).any(is_capitalized))
+        || content.iter().all(|own| own.folded != word)
+            && (word.len() <= 2 || !text::pieces(message).any(is_capitalized))
 }
 
 /// "Die Unterseite", "La Roca": too short to show its language, and so its stop words.

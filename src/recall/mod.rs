@@ -41,7 +41,8 @@ pub struct Question<'a> {
 pub fn recall(campaign: &Campaign, world: Id, audience: &Audience, question: &Question) -> Result<Recalled> {
     let &Question { text, thread, since_revision, bytes } = question;
     if text.is_none() && !thread.is_given() {
-        return campaign.read(world, audience, |reader| fit(reader, &Selection::to_resume(reader, bytes)?, bytes, since_revision));
+        return campaign
+            .read(world, audience, |reader| fit(reader, &Selection::to_resume(reader, bytes)?, bytes, since_revision));
     }
     let probe = text.and_then(|text| probe(campaign, text));
     let message = text.map(|text| Message { text, probe: probe.as_ref() });

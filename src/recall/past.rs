@@ -17,6 +17,8 @@ pub const ON_TOPIC: f32 = 0.6;
 
 const PASSAGES: usize = 4;
 pub const RECENT: usize = 5;
+/// Those of them that every answer has.
+pub const STANDING_RECENT: usize = 3;
 const SINCE_CHECKPOINT: usize = 200;
 /// How many mentioned entities bring their latest events, and how many each way of finding them gives.
 const SUBJECTS: usize = 3;
@@ -53,7 +55,13 @@ fn on_topic(hits: &[Hit], best: f32) -> usize {
     hits.iter().filter(|hit| hit.score >= ON_TOPIC * best).count()
 }
 
-pub fn best_events(reader: &Reader, searcher: &Searcher, mut hits: Vec<Hit>, core: usize, spare: usize) -> Result<Ranked<Event>> {
+pub fn best_events(
+    reader: &Reader,
+    searcher: &Searcher,
+    mut hits: Vec<Hit>,
+    core: usize,
+    spare: usize,
+) -> Result<Ranked<Event>> {
     let on_topic = on_topic(&hits, Hit::best_score(&hits));
     Hit::keep_best(&mut hits, 300.max(core + spare));
     let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
@@ -133,7 +141,9 @@ fn passages(reader: &Reader, hit: &Hit, rivals: &Rivals) -> Result<Vec<Passage>>
             gist: gist(&scene, hit),
             ..Passage::public(PassageSource::Scene, hit.id, format!("{}: {}", scene.title, scene.summary))
         })),
-        Source::Turn => Vec::from_iter(reader.turn(hit.id)?.map(|turn| Passage { gist: gist(&turn, hit), ..turn.into() })),
+        Source::Turn => {
+            Vec::from_iter(reader.turn(hit.id)?.map(|turn| Passage { gist: gist(&turn, hit), ..turn.into() }))
+        }
         Source::Entity | Source::Event | Source::Link => Vec::new(),
     })
 }
@@ -142,9 +152,15 @@ fn passages(reader: &Reader, hit: &Hit, rivals: &Rivals) -> Result<Vec<Passage>>
 fn checkpoint_passages(reader: &Reader, checkpoint: Checkpoint, hit: &Hit, rivals: &Rivals) -> Result<Vec<Passage>> {
     let gist = gist(&checkpoint, hit);
     let focus = rivals.focus.around(gist.clone());
-    let passage = |text: &String| Passage { gist: gist.clone(), ..Passage::public(PassageSource::Checkpoint, hit.id, text.clone()) };
+    let passage = |text: &String| Passage {
+        gist: gist.clone(),
+        ..Passage::public(PassageSource::Checkpoint, hit.id, text.clone())
+    };
     let outdated = reader.latest_checkpoint()?.is_some_and(|latest| latest.id != checkpoint.id);
-    let is_overtaken = rivals.events.iter().any(|event| Some(event.id) > checkpoint.event_cursor && event.score >= ON_TOPIC * hit.score);
+    let is_overtaken = rivals
+        .events
+        .iter()
+        .any(|event| Some(event.id) > checkpoint.event_cursor && event.score >= ON_TOPIC * hit.score);
     let notes_match = focus.finds_in(&checkpoint.gm_notes);
     let mut passages = Vec::new();
     if !notes_match || focus.finds_in(&checkpoint.player_recap) {
@@ -170,7 +186,8 @@ impl From<Turn> for Passage {
 
 /// Where an adventure stopped, newest first.
 pub fn last_turns(reader: &Reader) -> Result<Ranked<Passage>> {
-    let rows: Vec<_> = reader.turns_after(0)?.rev().take(PASSAGES).map(|turn| turn.map(Passage::from)).collect::<Result<_>>()?;
+    let rows: Vec<_> =
+        reader.turns_after(0)?.rev().take(PASSAGES).map(|turn| turn.map(Passage::from)).collect::<Result<_>>()?;
     Ok(Ranked { core: rows.len(), rows, more: 0 })
 }
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::answer::Why;
 use super::budget::Page;
-use super::detail::Detail::{self, Brief, Fair, Glance, Line, Long, Whole};
 use super::cast::Pick;
+use super::detail::Detail::{self, Brief, Fair, Glance, Line, Long, Whole};
 use super::select::{Section, Selection, Slot};
 use crate::error::Result;
 
@@ -22,7 +22,14 @@ pub fn fill(page: &mut Page, selection: &Selection) -> Result<()> {
         return Ok(());
     }
     page.raise(&rows.timers(ALL), Glance)?;
-    let stages = [rows.the_story(), rows.the_least(), rows.the_outline(), rows.what_the_turn_is_about(), rows.its_surroundings(), rows.whatever_fits()];
+    let stages = [
+        rows.the_story(),
+        rows.the_least(),
+        rows.the_outline(),
+        rows.what_the_turn_is_about(),
+        rows.its_surroundings(),
+        rows.whatever_fits(),
+    ];
     stages.into_iter().flatten().try_for_each(|(slots, detail)| page.raise(&slots, detail))
 }
 
@@ -39,8 +46,9 @@ pub fn stand(page: &mut Page, selection: &Selection) -> Result<()> {
         (rows.scene(), Brief),
         (rows.on_stage(), Brief),
         (rows.because(Why::Present, 12), Glance),
-        (rows.recent(), Glance),
         (rows.because(Why::Plot, ALL), Line),
+        (rows.because(Why::Plot, 3), Brief),
+        (rows.because(Why::Present, 6), Brief),
     ];
     steps.into_iter().try_for_each(|(slots, detail)| page.raise(&slots, detail))
 }
@@ -111,11 +119,11 @@ impl Rows<'_> {
     fn its_surroundings(self) -> Vec<Step> {
         vec![
             (self.passages(), Glance),
-            (self.recent(), Glance),
             (self.because(Why::Match, ALL), Brief),
             (self.because(Why::Present, 6), Brief),
             (self.essential(), Long),
             (self.events(), Glance),
+            (self.recent(), Glance),
             (self.everyone(), Glance),
             (self.scene(), Fair),
             (self.resumption(), Fair),

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::cast::{Cast, FRESH_EVENTS, Leads, Setting};
 use super::excerpt::Focus;
 use super::mention::mentioned;
-use super::past::{self, Passage, RECENT, RELEVANT, Ranked, Rivals};
+use super::past::{self, Passage, RECENT, RELEVANT, Ranked, Rivals, STANDING_RECENT};
 use super::{fusion, story};
 use crate::campaign::{Reader, Reminder, Reminders, SceneView, WorldInfo};
 use crate::error::{At, Result};
@@ -21,8 +21,9 @@ const DUE: usize = 20;
 const UPCOMING: usize = 5;
 /// Each sort has one spare row for this much of the budget.
 const BYTES_PER_SPARE: usize = 120;
-/// A turn has one matching event for this much.
-const BYTES_PER_EVENT: usize = 250;
+/// A question has one matching event for this much, and an action, which needs the present more, for this.
+const BYTES_PER_ANSWER: usize = 240;
+const BYTES_PER_REMINDER: usize = 1_000;
 /// No event or chapter takes less.
 const SMALLEST_ROW: usize = 24;
 
@@ -95,7 +96,7 @@ pub struct Selection {
 impl Selection {
     /// What any answer starts from, whatever was asked.
     pub fn standing(reader: &Reader, bytes: usize) -> Result<Self> {
-        let recent = past::recent(reader, reader.latest_checkpoint()?.map(|latest| latest.id), RECENT)?;
+        let recent = past::recent(reader, reader.latest_checkpoint()?.map(|latest| latest.id), STANDING_RECENT)?;
         Self { scene: reader.current_scene()?, recent, ..Self::default() }.with_cast(reader, Leads::default(), bytes)
     }
 
@@ -104,8 +105,15 @@ impl Selection {
     }
 
     /// Without a message, it also resumes.
-    pub fn to_answer(reader: &Reader, searcher: &Searcher, message: Option<Message>, thread: Thread, bytes: usize) -> Result<Self> {
-        let about: Option<Entity> = thread.about.map(|reference| reader.find(reference, &[])).transpose().at("about")?;
+    pub fn to_answer(
+        reader: &Reader,
+        searcher: &Searcher,
+        message: Option<Message>,
+        thread: Thread,
+        bytes: usize,
+    ) -> Result<Self> {
+        let about: Option<Entity> =
+            thread.about.map(|reference| reader.find(reference, &[])).transpose().at("about")?;
         let (mut selection, mut leads) = match message {
             Some(message) => Self::answering(reader, searcher, message, bytes)?,
             None => (Self::resuming(reader, bytes)?, Leads::default()),
@@ -153,14 +161,19 @@ impl Selection {
         let (best, current) = (Hit::best_score(&hits), selection.scene.as_ref().map(|view| view.scene.id));
         let others: Vec<Hit> = hits.iter().filter(|hit| hit.source != Source::Entity).copied().collect();
         hits.retain(|hit| hit.source == Source::Entity && hit.score >= RELEVANT * best);
-        let (event_hits, mut passage_hits): (Vec<Hit>, Vec<Hit>) = others.into_iter().partition(|hit| hit.source == Source::Event);
+        let (event_hits, mut passage_hits): (Vec<Hit>, Vec<Hit>) =
+            others.into_iter().partition(|hit| hit.source == Source::Event);
         passage_hits.retain(|hit| hit.source != Source::Scene || Some(hit.id) != current);
         let rivals = Rivals { best, events: &event_hits, focus: &selection.focus };
         selection.passages = past::best_passages(reader, passage_hits, &rivals, spare)?;
         selection.gists = event_hits.iter().filter_map(|hit| Some((hit.id, hit.passage?))).collect();
 
-        let mut events = past::best_events(reader, searcher, event_hits, (bytes / BYTES_PER_EVENT).clamp(5, 30), spare)?;
-        let (mut recent, mut about) = (past::recent(reader, None, RECENT)?, past::latest_about(reader, searcher, &mentions)?);
+        let bytes_per_event =
+            if message.text.contains(['?', '？', '؟']) { BYTES_PER_ANSWER } else { BYTES_PER_REMINDER };
+        let wanted = (bytes / bytes_per_event).clamp(5, 30);
+        let mut events = past::best_events(reader, searcher, event_hits, wanted, spare)?;
+        let (mut recent, mut about) =
+            (past::recent(reader, None, RECENT)?, past::latest_about(reader, searcher, &mentions)?);
         about.retain(|event| events.rows[..events.core].iter().chain(&recent).all(|other| other.id != event.id));
         let (core, matching) = (events.core, events.rows.split_off(events.core));
         recent.retain(|event| events.rows.iter().all(|shown| shown.id != event.id));
@@ -174,7 +187,8 @@ impl Selection {
     /// The story takes its events from the other lists. Its ends come first, then what matches the message.
     fn tell(&mut self, story: Vec<Event>, bytes: usize) {
         let ids: HashSet<Id> = story.iter().map(|event| event.id).collect();
-        let matching: HashSet<Id> = self.events.rows.iter().map(|event| event.id).filter(|id| ids.contains(id)).take(5).collect();
+        let matching: HashSet<Id> =
+            self.events.rows.iter().map(|event| event.id).filter(|id| ids.contains(id)).take(5).collect();
         self.events.core -= self.events.rows[..self.events.core].iter().filter(|event| ids.contains(&event.id)).count();
         self.events.rows.retain(|event| !ids.contains(&event.id));
         self.recent.retain(|event| !ids.contains(&event.id));
@@ -226,8 +240,14 @@ impl Selection {
             }
             Section::Recent => {
                 let id = other.recent.get(slot.at)?.id;
-                let lists = [(Section::Recent, &self.recent), (Section::Story, &self.story.rows), (Section::Events, &self.events.rows)];
-                lists.into_iter().find_map(|(section, events)| in_section(section, events.iter().position(|event| event.id == id)))
+                let lists = [
+                    (Section::Recent, &self.recent),
+                    (Section::Story, &self.story.rows),
+                    (Section::Events, &self.events.rows),
+                ];
+                lists
+                    .into_iter()
+                    .find_map(|(section, events)| in_section(section, events.iter().position(|event| event.id == id)))
             }
             _ => None,
         }

@@ -11,7 +11,7 @@ use super::select::{Section, Selection, Slot};
 use crate::campaign::Reader;
 use crate::error::Result;
 
-const PERCENT: usize = 45;
+const PERCENT: usize = 50;
 
 pub struct Standing {
     selection: Selection,
@@ -43,7 +43,9 @@ impl Standing {
             let mut unchanged = Vec::new();
             for &(old, detail) in &stood.rows {
                 let Some(slot) = selection.slot_of(&stood.selection, old) else { continue };
-                if may_leave_out(selection, slot, then.is_cut(old, detail)?) && then.in_full(old)? == now.in_full(slot)? {
+                if may_leave_out(selection, slot, then.is_cut(old, detail)?)
+                    && then.in_full(old)? == now.in_full(slot)?
+                {
                     unchanged.push(slot);
                 }
             }
@@ -56,7 +58,9 @@ impl Standing {
 fn may_leave_out(selection: &Selection, slot: Slot, was_cut: bool) -> bool {
     match slot.section {
         Section::Entities => selection.cast.picks.get(slot.at).is_some_and(|pick| {
-            matches!(pick.why, Why::Pinned | Why::Present | Why::Plot) && !pick.is_mentioned && !(was_cut && pick.is_asked_about)
+            matches!(pick.why, Why::Pinned | Why::Present | Why::Plot)
+                && !pick.is_mentioned
+                && !(was_cut && pick.is_asked_about)
         }),
         Section::Scene | Section::Recent => true,
         _ => false,

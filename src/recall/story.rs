@@ -11,7 +11,12 @@ use crate::search::{Searcher, content_words};
 const NAMES: usize = 12;
 
 /// Oldest first.
-pub fn events(reader: &Reader, searcher: &Searcher, about: Option<&Entity>, since_checkpoint: Option<Id>) -> Result<Vec<Event>> {
+pub fn events(
+    reader: &Reader,
+    searcher: &Searcher,
+    about: Option<&Entity>,
+    since_checkpoint: Option<Id>,
+) -> Result<Vec<Event>> {
     let span = EventQuery { since_checkpoint, ..EventQuery::default() };
     let changed = EventQuery { since_checkpoint, entity: about.map(|entity| format!("#{}", entity.id)), before: None };
     let mut events = BTreeMap::new();
@@ -48,10 +53,16 @@ fn has_name(summary: &str, phrase: &str) -> bool {
 
 /// What a story calls an entity: also without "The", and a person by any name that nobody else has.
 fn names(searcher: &Searcher, entity: &Entity) -> Result<Vec<String>> {
-    let bare = |name: &str| name.split_once(' ').filter(|(first, _)| first.eq_ignore_ascii_case("the")).map_or(name, |(_, rest)| rest).to_owned();
+    let bare = |name: &str| {
+        name.split_once(' ')
+            .filter(|(first, _)| first.eq_ignore_ascii_case("the"))
+            .map_or(name, |(_, rest)| rest)
+            .to_owned()
+    };
     let mut names: Vec<String> = entity.names().take(NAMES).map(bare).collect();
     let first = content_words(&entity.name).into_iter().find(|word| !is_title(&word.folded));
-    if let Some(first) = first.filter(|word| entity.kind == Kind::Character && word.length() >= 3 && !entity.name.starts_with("The "))
+    if let Some(first) =
+        first.filter(|word| entity.kind == Kind::Character && word.length() >= 3 && !entity.name.starts_with("The "))
         && searcher.named_by(&first)?.entities == [entity.id]
     {
         names.push(first.spelling);

@@ -8,12 +8,15 @@ mod campaign;
 mod commands;
 mod corrections;
 mod damage;
+mod dice;
 mod export;
 mod faces;
 mod history;
 mod http;
 mod import;
 mod layers;
+#[cfg(feature = "embeddings")]
+mod meaning;
 mod model;
 mod off_stage;
 mod protocol;
@@ -24,6 +27,7 @@ mod search;
 mod secrecy;
 #[cfg(feature = "sqlite-import")]
 mod sqlite;
+mod story;
 mod support;
 mod time;
 mod tools;

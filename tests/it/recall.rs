@@ -26,14 +26,7 @@ fn each_entity_has_the_first_reason_that_applies() {
     let reasons = ["pinned", "mentioned", "present", "plot", "linked", "match"].map(|why| because(&recalled, why));
     assert_eq!(
         json!(reasons),
-        json!([
-            ["The debt"],
-            ["Osric"],
-            ["Hush Spy", "Mara", "The Eel", "Silver dagger"],
-            ["The flood"],
-            ["Tamsin"],
-            ["Customs"]
-        ])
+        json!([["The debt"], ["Osric"], ["Hush Spy", "Mara", "The Eel"], ["The flood"], ["Tamsin"], ["Customs"]])
     );
     assert_has(
         &recalled,

@@ -242,6 +242,8 @@ fn probes(rng: &mut StdRng, step: usize) -> Vec<(&'static str, Value)> {
         ("get_recent_events", json!({"entityRef": name})),
         ("get_recent_events", json!({"sinceCheckpointId": 1})),
         ("recall", json!({"maxTokens": 200 + step * 5})),
+        ("recall", json!({"about": name, "text": "Any wyrm?", "maxTokens": 200 + step * 10})),
+        ("search_entities", json!({"query": format!("{name} {word}")})),
         ("recall", json!({"text": format!("{word} {miss} {name}"), "maxTokens": 200 + step * 20})),
     ]
 }
@@ -252,9 +254,20 @@ fn secrets_make_no_difference_to_those_who_do_not_know_them() {
         let (mut rng, mut twins) = (StdRng::seed_from_u64(seed), [10_000 + seed, 20_000 + seed].map(Twin::new));
         for step in 0..45 {
             let shared: u64 = rng.random();
+            let revisions =
+                twins.each_mut().map(|twin| twin.client.ask("recall", json!({"maxTokens": 200}))["revision"].take());
             for twin in &mut twins {
                 (0..twin.rng.random_range(0..3)).for_each(|_| twin.write_secret());
                 twin.write_public(step, StdRng::seed_from_u64(shared));
+            }
+            #[cfg(feature = "embeddings")]
+            if seed % 3 == 0 {
+                for twin in &twins {
+                    if step == 0 {
+                        twin.client.save.install_tiny_model();
+                    }
+                    twin.client.save.run(&["embeddings", "build"]);
+                }
             }
             let view = if step % 2 == 0 { json!({"includeSecrets": false}) } else { json!({"asCharacter": "Anna"}) };
             let viewed = probes(&mut rng, step)
@@ -266,6 +279,13 @@ fn secrets_make_no_difference_to_those_who_do_not_know_them() {
                 let [a, b] = twins.each_mut().map(|twin| twin.read(tool, arguments.clone()));
                 assert_eq!(a, b, "seed {seed}, step {step}: {tool} {arguments}");
             }
+            let since =
+                |at: usize| in_world(merged(json!({"text": "Hm", "sinceRevision": revisions[at]}), view.clone()));
+            assert_eq!(
+                twins[0].read("recall", since(0)),
+                twins[1].read("recall", since(1)),
+                "seed {seed}, step {step}"
+            );
         }
         let [a, b] =
             twins.each_mut().map(|twin| twin.read("search_entities", json!({"worldId": 1, "includeSecrets": true})));

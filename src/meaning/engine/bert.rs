@@ -79,7 +79,9 @@ impl Bert {
             "bert" => (BERT, false),
             "roberta" | "xlm-roberta" | "camembert" => (BERT, true),
             "distilbert" => (DISTILBERT, false),
-            other => refuse!("Its type \"{other}\" is unsupported. BERT, DistilBERT, RoBERTa and XLM-RoBERTa models work."),
+            other => {
+                refuse!("Its type \"{other}\" is unsupported. BERT, DistilBERT, RoBERTa and XLM-RoBERTa models work.")
+            }
         };
         let config = Config::deserialize(config).map_err(|cause| refusal!("config.json: {cause}."))?;
         let (width, heads, inner) = (config.hidden_size, config.num_attention_heads, config.intermediate_size);

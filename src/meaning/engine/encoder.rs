@@ -56,11 +56,12 @@ impl Encoder {
 
         let prompts = json(folder, "config_sentence_transformers.json")?["prompts"].take();
         let is_e5 = format!("{name} {}", config["_name_or_path"]).to_lowercase().contains("e5-");
-        let prefix = |keys: &[&str]| match keys.iter().filter_map(|key| prompts[key].as_str()).find(|own| !own.is_empty()) {
-            Some(own) => own.into(),
-            None if is_e5 => format!("{}: ", keys[0]),
-            None => String::new(),
-        };
+        let prefix =
+            |keys: &[&str]| match keys.iter().filter_map(|key| prompts[key].as_str()).find(|own| !own.is_empty()) {
+                Some(own) => own.into(),
+                None if is_e5 => format!("{}: ", keys[0]),
+                None => String::new(),
+            };
         let (query_prefix, passage_prefix) = (prefix(&["query"]), prefix(&["passage", "document"]));
         Ok(Self { tokenizer, bert, pools_first, query_prefix, passage_prefix })
     }
@@ -105,7 +106,9 @@ impl Thread {
     }
 
     pub fn lower_priority(&self) {
-        if let Err(cause) = self.0.install(|| thread_priority::set_current_thread_priority(thread_priority::ThreadPriority::Min)) {
+        if let Err(cause) =
+            self.0.install(|| thread_priority::set_current_thread_priority(thread_priority::ThreadPriority::Min))
+        {
             tracing::debug!("embedding at the usual priority: {cause}");
         }
     }

@@ -21,8 +21,12 @@ impl Hub {
     pub fn new() -> Self {
         let endpoint = std::env::var("HF_ENDPOINT").ok().filter(|given| !given.trim().is_empty());
         let endpoint = endpoint.as_deref().unwrap_or("https://huggingface.co").trim().trim_end_matches('/').into();
+        #[expect(deprecated, reason = "the other provider takes minutes to build, and a model is no secret")]
+        let ciphers = tokio_rustls::rustls::crypto::ring::default_provider().into();
+        let tls =
+            TlsConfig::builder().unversioned_rustls_crypto_provider(ciphers).root_certs(RootCerts::PlatformVerifier);
         let config = ureq::Agent::config_builder()
-            .tls_config(TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build())
+            .tls_config(tls.build())
             .user_agent(concat!(env!("CARGO_PKG_NAME"), "/", env!("CARGO_PKG_VERSION")))
             .timeout_connect(Some(PATIENCE))
             .timeout_recv_response(Some(5 * PATIENCE))

@@ -1,4 +1,6 @@
 mod client;
+#[cfg(feature = "embeddings")]
+pub mod tiny_model;
 pub mod web;
 
 pub use client::*;
