@@ -86,7 +86,8 @@ fn write() {
     }
 }
 
-/// Timers and hidden values, in a world that has 10,000 of each and in one that has ten.
+/// Timers and hidden values, in a world that has 10,000 of each and in one that has 100. They are on characters,
+/// so that both answers have the same plots.
 fn off_stage() {
     const SIZE: u64 = 100_000;
     let deed = |id: u64| {
@@ -95,9 +96,9 @@ fn off_stage() {
         json!({"action": "update", "entityId": id, "offStage": true, "status": name(id), "attributes": attributes, "timers": timers})
     };
     let mut generator = Generator::new(1);
-    let [mut few, mut many] = [10, 10_000].map(|count: usize| {
+    let [mut few, mut many] = [100, 10_000].map(|count: usize| {
         let mut client = Generator::new(1).world(SIZE);
-        for ids in Vec::from_iter((SIZE / 2 + 1..=SIZE).take(count)).chunks(1_000) {
+        for ids in Vec::from_iter((SIZE / 2 + 1..=SIZE).filter(|id| id % 10 < 5).take(count)).chunks(1_000) {
             client.apply(ids.iter().copied().map(deed).collect());
         }
         client.ask("apply_world_changes", json!({"now": "day 300"}));
@@ -107,7 +108,7 @@ fn off_stage() {
     compare(
         501,
         &mut [
-            ("recall, 10 timers", &mut || timed(|| few.ask("recall", recall()))),
+            ("recall, 100 timers", &mut || timed(|| few.ask("recall", recall()))),
             ("recall, 10,000 timers", &mut || timed(|| many.ask("recall", recall()))),
         ],
     );

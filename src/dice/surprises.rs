@@ -1,6 +1,6 @@
 //! Notations that are often meant otherwise than they are read.
 
-use super::expression::{Comparison, Explosion, Expression, Faces, Pool, Selection};
+use super::expression::{Comparison, Explosion, Expression, Faces, Pool, Selection, Tally};
 
 /// Each says how a part was read, and how to write the other meaning.
 pub fn surprises(expression: &Expression) -> Vec<String> {
@@ -31,7 +31,15 @@ fn collect(expression: &Expression, found: &mut Vec<String>) {
                 found.insert(before, reading);
             }
         }
-        Expression::Group(members, _) => members.iter().for_each(|member| collect(member, found)),
+        Expression::Group(members, tally) => {
+            let can_pass = |target: &Comparison| {
+                members.iter().any(|member| span(member).is_none_or(|span| reaches(span, *target)))
+            };
+            found.extend(
+                tally.target.filter(|target| !can_pass(target)).map(|target| never_passes("the group's rolls", target)),
+            );
+            members.iter().for_each(|member| collect(member, found));
+        }
         Expression::Pooled(pools, constant, tally) => {
             found.extend(tally.target.and_then(|target| out_of_reach(pools, *constant, target)));
             found.extend(pools.iter().filter_map(misread_dice));
@@ -52,14 +60,36 @@ fn out_of_reach(pools: &[Pool], bonus: i64, target: Comparison) -> Option<String
     let can_pass = |pool: &Pool| {
         let (lowest, highest) = pool.faces.range().into_inner();
         let highest = if pool.explosion == Some(Explosion::AddsToItself) { i64::MAX } else { highest + bonus };
-        (lowest + bonus).max(*target.passing().start()) <= highest.min(*target.passing().end())
+        reaches((lowest + bonus, highest), target)
     };
-    (!pools.iter().any(can_pass)).then(|| {
-        format!(
-            "\"{target}\" counts single dice, and no face can pass it, so the count is always 0. To compare the total, \
-             leave it out and give against: \"{target}\"."
-        )
-    })
+    (!pools.iter().any(can_pass)).then(|| never_passes("single dice", target))
+}
+
+fn reaches((lowest, highest): (i64, i64), target: Comparison) -> bool {
+    lowest.max(*target.passing().start()) <= highest.min(*target.passing().end())
+}
+
+fn never_passes(what: &str, target: Comparison) -> String {
+    format!(
+        "\"{target}\" counts {what}, and none can pass it, so the count is always 0. To compare the total, leave it out \
+         and give against: \"{target}\"."
+    )
+}
+
+/// The lowest and highest total of a plain sum.
+fn span(expression: &Expression) -> Option<(i64, i64)> {
+    match expression {
+        Expression::Constant(number) => Some((*number, *number)),
+        Expression::Dice(pool) if pool.explosion.is_none() && pool.tally == Tally::default() => {
+            let (count, (lowest, highest)) = (pool.count as i64, pool.faces.range().into_inner());
+            Some((count * lowest, count * highest))
+        }
+        Expression::Negative(inner) => span(inner).map(|(lowest, highest)| (-highest, -lowest)),
+        Expression::Sum(terms) => terms
+            .iter()
+            .try_fold((0, 0), |(lowest, highest), term| span(term).map(|own| (lowest + own.0, highest + own.1))),
+        _ => None,
+    }
 }
 
 fn misread_dice(pool: &Pool) -> Option<String> {

@@ -147,6 +147,7 @@ fn a_surprising_reading_names_the_other() {
         ("2d6>=7", "against"),
         ("1d20+1d6>=5", "against"),
         ("3d6!>6", "against"),
+        ("{2d6,1d4+1}>=30", "against"),
     ] {
         assert!(warnings(notation).contains(other), "{notation}");
     }

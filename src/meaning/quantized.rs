@@ -45,8 +45,13 @@ impl Factor {
     }
 
     pub fn dot(&self, row: Row) -> f32 {
-        let products = self.values.iter().zip(row.bytes).map(|(&a, &b)| i32::from(a) * i32::from(b));
-        products.fold(0, i32::wrapping_add) as f32 * self.scale * row.scale
+        fn sum(a: &[i16], b: &[i8]) -> i32 {
+            a.iter().zip(b).map(|(&a, &b)| i32::from(a) * i32::from(b)).fold(0, i32::wrapping_add)
+        }
+        // Blocks of a known length compile to better vector code.
+        let ((own, own_rest), (other, other_rest)) = (self.values.as_chunks::<32>(), row.bytes.as_chunks::<32>());
+        let blocks = own.iter().zip(other).map(|(a, b)| sum(a, b));
+        blocks.fold(sum(own_rest, other_rest), i32::wrapping_add) as f32 * self.scale * row.scale
     }
 }
 

@@ -14,7 +14,7 @@ const PINNED: usize = 1_000;
 /// The links of mentioned entities that are followed.
 const LINKS: usize = 500;
 /// The active plots among which those under way are looked for.
-const PLOTS_READ: usize = 200;
+const PLOTS_READ: usize = 100;
 /// A plot that one of this many last events changed is under way.
 pub const FRESH_EVENTS: usize = 20;
 

@@ -2,15 +2,23 @@
 
 use std::collections::HashMap;
 
+use enum_map::EnumMap;
+
 use crate::meaning::Probe;
 use crate::search::{Hit, Similar, Source};
 
 /// Each ranking's scores are scaled from 0 to 1 over its best.
 const SCALED: usize = 300;
 const MEANING: f32 = 0.65;
-/// So many of the nearest entities, and of the nearest other records, count however far they are. In a small world the
-/// only answer may be.
-const NEAREST: usize = 3;
+
+/// So many of a source's nearest records count however far they are. In a small world the only answer may be.
+fn nearest(source: Source) -> usize {
+    match source {
+        Source::Event => 3,
+        Source::Entity => 2,
+        Source::Scene | Source::Checkpoint | Source::Turn | Source::Link => 1,
+    }
+}
 
 /// Keeps the best of `hits`, in order, and returns what scales a score. `low` is the score of no worth, unless there
 /// are too many hits that are better.
@@ -24,6 +32,9 @@ pub fn fuse(mut by_words: Vec<Hit>, Similar { hits: mut by_meaning, pending }: S
     // In whole numbers, so that the order of the index cannot change the sum.
     let sum: u64 = by_meaning.iter().map(|hit| (hit.score * 1e6) as u64).sum();
     let mean = (sum / by_meaning.len().max(1) as u64) as f32 / 1e6;
+    // Short names are near to any short message, and must not set the standard for events.
+    let events = by_meaning.iter().filter(|hit| hit.source == Source::Event).map(|hit| hit.score);
+    let mean = events.reduce(f32::max).map_or(mean, |best| mean.min(best - 0.01));
     let (words, nearness) = (scale(&mut by_words, 0.0), scale(&mut by_meaning, mean));
     let mut fused = HashMap::new();
     for hit in by_words {
@@ -31,10 +42,10 @@ pub fn fuse(mut by_words: Vec<Hit>, Similar { hits: mut by_meaning, pending }: S
         let share = if pending.contains(&(hit.source, hit.id)) { 1.0 } else { 1.0 - MEANING };
         fused.insert((hit.source, hit.id), Hit { score: share * words(hit.score), ..hit });
     }
-    let mut free = [if probe.measure.is_small_talk { 0 } else { NEAREST }; 2];
+    let mut free = EnumMap::from_fn(|source| if probe.measure.is_small_talk { 0 } else { nearest(source) });
     for hit in by_meaning {
         let (key, score) = ((hit.source, hit.id), MEANING * nearness(hit.score));
-        let free = &mut free[usize::from(hit.source == Source::Entity)];
+        let free = &mut free[hit.source];
         let counts = *free > 0 || hit.score > probe.measure.bar;
         *free = free.saturating_sub(1);
         match fused.get_mut(&key) {

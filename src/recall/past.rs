@@ -16,9 +16,7 @@ pub const RELEVANT: f32 = 0.4;
 pub const ON_TOPIC: f32 = 0.6;
 
 const PASSAGES: usize = 4;
-pub const RECENT: usize = 5;
-/// Those of them that every answer has.
-pub const STANDING_RECENT: usize = 3;
+pub const RECENT: usize = 3;
 const SINCE_CHECKPOINT: usize = 200;
 /// How many mentioned entities bring their latest events, and how many each way of finding them gives.
 const SUBJECTS: usize = 3;

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::cast::{Cast, FRESH_EVENTS, Leads, Setting};
 use super::excerpt::Focus;
 use super::mention::mentioned;
-use super::past::{self, Passage, RECENT, RELEVANT, Ranked, Rivals, STANDING_RECENT};
+use super::past::{self, Passage, RECENT, RELEVANT, Ranked, Rivals};
 use super::{fusion, story};
 use crate::campaign::{Reader, Reminder, Reminders, SceneView, WorldInfo};
 use crate::error::{At, Result};
@@ -96,7 +96,7 @@ pub struct Selection {
 impl Selection {
     /// What any answer starts from, whatever was asked.
     pub fn standing(reader: &Reader, bytes: usize) -> Result<Self> {
-        let recent = past::recent(reader, reader.latest_checkpoint()?.map(|latest| latest.id), STANDING_RECENT)?;
+        let recent = past::recent(reader, reader.latest_checkpoint()?.map(|latest| latest.id), RECENT)?;
         Self { scene: reader.current_scene()?, recent, ..Self::default() }.with_cast(reader, Leads::default(), bytes)
     }
 

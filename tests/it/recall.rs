@@ -30,8 +30,9 @@ fn each_entity_has_the_first_reason_that_applies() {
     );
     assert_has(
         &recalled,
-        &["\"at\":\"Hush Cellar (secret)\"", "\"Osric hush loves Mara (secret)\"", "\"heldBy\":\"Mara\""],
+        &["\"at\":\"Hush Cellar (secret)\"", "\"Osric hush loves Mara (secret)\"", "\"carries\":[\"Silver dagger\"]"],
     );
+    assert_has(client.ask("recall", json!({"text": "I draw the dagger."})), &["\"heldBy\":\"Mara\""]);
 }
 
 #[test]
