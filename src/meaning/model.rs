@@ -124,6 +124,11 @@ impl Model {
         loaded.as_ref().map_err(|message| refusal!("{message}"))
     }
 
+    /// Whether it was made for the language that has these words.
+    pub fn knows(&self, common_words: &[String]) -> bool {
+        self.encoder().is_ok_and(|encoder| encoder.knows(common_words))
+    }
+
     /// Fails if the model is damaged.
     pub fn load(&self) -> Result<()> {
         self.encoder().map(drop)

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use same_file::Handle;
 
-use super::quantized::{Row, Table, push_quantized};
+use super::quantized::{Factor, Row, Table, push_quantized};
 use crate::store::Draft;
 
 const MARK: [u8; 4] = *b"\xffVec";
@@ -55,6 +55,14 @@ impl Vectors {
 
     pub fn get(&self, key: TextKey) -> Option<Row<'_>> {
         self.table.as_ref()?.get(*self.rows.get(&key)? as usize)
+    }
+
+    /// Gives the product of `factor` with a text's vector. All are worked out at once, in the order of memory, which is
+    /// several times quicker than one by one.
+    pub fn products(&self, factor: &Factor) -> impl Fn(TextKey) -> Option<f32> {
+        let rows = self.table.iter().flat_map(|table| (0..table.len()).filter_map(|at| table.get(at)));
+        let products: Vec<f32> = rows.map(|row| factor.dot(row)).collect();
+        move |key| products.get(*self.rows.get(&key)? as usize).copied()
     }
 
     /// Whether [`Self::catch_up`] has nothing to do.

@@ -28,7 +28,14 @@ fn scale(hits: &mut Vec<Hit>, low: f32) -> impl Fn(f32) -> f32 + use<> {
     move |score| if best > low { ((score - low) / (best - low)).max(0.0) } else { 1.0 }
 }
 
-pub fn fuse(mut by_words: Vec<Hit>, Similar { hits: mut by_meaning, pending }: Similar, probe: &Probe) -> Vec<Hit> {
+pub fn fuse(
+    mut by_words: Vec<Hit>,
+    Similar { hits: mut by_meaning, pending, is_unreadable }: Similar,
+    probe: &Probe,
+) -> Vec<Hit> {
+    if is_unreadable {
+        return by_words;
+    }
     // In whole numbers, so that the order of the index cannot change the sum.
     let sum: u64 = by_meaning.iter().map(|hit| (hit.score * 1e6) as u64).sum();
     let mean = (sum / by_meaning.len().max(1) as u64) as f32 / 1e6;

@@ -168,10 +168,11 @@ pub fn stop_word_in(word: &str) -> Languages {
     STOP_WORDS.get(word).copied().unwrap_or(0)
 }
 
+const SAMPLE: usize = 40;
+
 /// Words by which to tell whether a model knows a text's language: its glyphs, or that language's stop words. None for
 /// a text that may be English.
 pub fn common_words(message: &str) -> Vec<String> {
-    const SAMPLE: usize = 40;
     let (lowered, mut evidence) = (text::lower(text::prefix(message, 2_000)), Evidence::default());
     let words: Vec<text::Piece> = text::pieces(&lowered).filter(|piece| piece.shape != text::Shape::Symbol).collect();
     let glyphs: Vec<&text::Piece> = words.iter().filter(|piece| piece.shape == text::Shape::Glyph).collect();
@@ -183,8 +184,40 @@ pub fn common_words(message: &str) -> Vec<String> {
     let language = LANGUAGES.iter().zip(evidence.0).find(|(_, count)| *count == best).filter(|_| best > evidence.0[0]);
     // One stop word may be chance, unless the text has letters that English lacks.
     let Some(((_, code, ..), _)) = language.filter(|_| best >= 2 || !lowered.is_ascii()) else { return Vec::new() };
+    sample_of(code)
+}
+
+fn sample_of(code: &str) -> Vec<String> {
     let list = stop_words::lookup(code).unwrap_or_default();
     list.iter().step_by(list.len().div_ceil(SAMPLE).max(1)).map(|word| word.trim().into()).collect()
+}
+
+/// Counts texts by their language, to tell a world's.
+#[derive(Default)]
+pub struct Census {
+    texts: [u32; LANGUAGES.len()],
+    total: u32,
+}
+
+impl Census {
+    pub fn add(&mut self, languages: Languages) {
+        if languages & UNKNOWN == 0 {
+            self.total += 1;
+            // A text that fits several is more likely a short English one.
+            let shown = languages & !ALWAYS;
+            if let Some(count) = self.texts.get_mut(shown.trailing_zeros() as usize).filter(|_| shown.is_power_of_two())
+            {
+                *count += 1;
+            }
+        }
+    }
+
+    /// As [`common_words`], for the language that most of the texts are in.
+    pub fn common_words(&self) -> Vec<String> {
+        const ENOUGH: u32 = 10;
+        let main = LANGUAGES.iter().zip(self.texts).find(|(_, count)| *count >= ENOUGH && 2 * count > self.total);
+        main.map(|((_, code, ..), _)| sample_of(code)).unwrap_or_default()
+    }
 }
 
 /// Counts stop words to tell a text's languages.

@@ -1,12 +1,13 @@
 //! The documents in view that are nearest in meaning to a message.
 //!
-//! Every vector in view is compared, and no other. An index over all of them would let a secret
+//! Every vector in view is ranked, and no other. An index over all of them would let a secret
 //! change what a player finds.
 
 use std::collections::HashSet;
 
-use super::document::Source;
+use super::document::{Part, Source};
 use super::hit::Hit;
+use super::language::Census;
 use super::matcher::{Sight, Viewpoint};
 use crate::error::Result;
 use crate::meaning::Probe;
@@ -19,10 +20,13 @@ pub struct Similar {
     pub hits: Vec<Hit>,
     /// The records that lack a vector yet.
     pub pending: HashSet<(Source, Id)>,
+    /// Most texts are in a language that the model does not know, so the scores mean little.
+    pub is_unreadable: bool,
 }
 
 pub fn find(view: Viewpoint, probe: &Probe) -> Result<Similar> {
     let (vectors, message, mut similar) = (probe.model.vectors(), Factor::new(&probe.vector), Similar::default());
+    let (cosine, mut languages) = (vectors.products(&message), Census::default());
     let sees_notes = matches!(view.sight, Sight::GameMaster);
     for segment in view.segments {
         view.cancel.check()?;
@@ -34,14 +38,16 @@ pub fn find(view: Viewpoint, probe: &Probe) -> Result<Similar> {
             let mut hit =
                 Hit { source: document.source, id: document.id, class: document.class, score: 0.0, passage: None };
             for passage in passages.iter().filter(|passage| sees_notes || !passage.is_notes) {
-                match vectors.get(passage.key).map(|vector| message.dot(vector)) {
+                match cosine(passage.key) {
                     Some(cosine) if cosine > hit.score => (hit.score, hit.passage) = (cosine, Some(passage.key)),
                     Some(_) => {}
                     None => _ = similar.pending.insert((document.source, document.id)),
                 }
             }
+            languages.add(document.languages(Part::Body));
             similar.hits.extend(hit.passage.map(|_| hit));
         }
     }
+    similar.is_unreadable = !probe.model.knows(&languages.common_words());
     Ok(similar)
 }
