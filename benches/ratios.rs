@@ -191,7 +191,8 @@ impl Table {
 
 fn long_campaign() {
     let (mut short, mut long) = (Table::after(2_000), Table::after(20_000));
-    let measures: [(&str, fn(&mut Table) -> Duration, usize); 3] =
+    type Measure = fn(&mut Table) -> Duration;
+    let measures: [(&str, Measure, usize); 3] =
         [("write", Table::write, 201), ("recall", Table::recall, 201), ("start and first recall", Table::start, 11)];
     for (label, measure, rounds) in measures {
         compare(

@@ -1,5 +1,8 @@
 #!/usr/bin/env python3
-"""Prints what sentence-transformers makes of a few texts: reference_vectors.py [MODEL] > tests/fixtures/reference-vectors.json"""
+"""Prints what sentence-transformers makes of a few texts: reference_vectors.py [MODEL]
+
+The default model's are tests/fixtures/reference-vectors.json.
+"""
 
 import json
 import sys

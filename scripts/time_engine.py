@@ -53,7 +53,10 @@ def main() -> None:
     binary, folder = sys.argv[1:]
     tokenizer = AutoTokenizer.from_pretrained(folder)
     command, pipe = [binary, "embeddings", "vectors"], subprocess.PIPE
-    with tempfile.TemporaryDirectory() as scratch, subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as engine:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True) as engine,
+    ):
         runtimes = sessions(folder, Path(scratch))
         for texts in (["word " * 16], ["word " * 86] * 8):
             tokens = tokenizer([f"passage: {text}" for text in texts], return_tensors="np")["input_ids"]

@@ -386,6 +386,7 @@ fn play_randomly(path: Path, seed: u64) {
     let (mut rng, mut lines, mut head) = (StdRng::seed_from_u64(seed), BTreeMap::from([(1, Line::default())]), 1);
     // The opening's action is "".
     let (mut narrations, mut latest, mut owed_summary) = (BTreeMap::<String, Value>::new(), String::new(), Value::Null);
+    let an_action = regex::Regex::new(r"act \d+\.").unwrap();
     for step in 0..90 {
         let mut line = lines[&head].clone();
         if rng.random_bool(0.15) {
@@ -414,13 +415,7 @@ fn play_randomly(path: Path, seed: u64) {
                 assert!(rng.random_bool(0.6) || table.attempt(call).unwrap() == answer, "a retry at step {step}");
                 narrations.extend((path != Path::Prompt).then(|| (action.clone(), answer["narrative"].clone())));
                 // A faithful summary lists the actions in its prompt.
-                let listed = |prompt: &str| {
-                    regex::Regex::new(r"act \d+\.")
-                        .unwrap()
-                        .find_iter(prompt)
-                        .map(|found| found.as_str())
-                        .collect::<String>()
-                };
+                let listed = |prompt: &str| an_action.find_iter(prompt).map(|found| found.as_str()).collect::<String>();
                 owed_summary = json!(answer["summaryPrompt"].as_str().map(listed));
                 line.actions.push(action.clone());
                 (line.has_check, latest) = (sets_check, action);

@@ -89,7 +89,7 @@ fn a_timer_is_due_until_it_is_removed_or_set_anew() {
 fn many_timers_are_counted_in_each_view_and_keep_to_the_budget() {
     let mut client = harbour();
     let note = |number: usize| {
-        let secret = json!({"secret": number % 3 == 0, "knownBy": ["@Ilse"]});
+        let secret = json!({"secret": number.is_multiple_of(3), "knownBy": ["@Ilse"]});
         create("note", &format!("Fuse {number}"), merged(timer("Bang", &format!("{} min", 997 * number + 1)), secret))
     };
     client.apply((0..600).map(note).collect());

@@ -54,6 +54,8 @@ const WRITER_BYTE: Bound<u64> = Bound::Included(1 << 62);
 /// works on a file that redb cannot open.
 pub struct Hold(FileBackend);
 
+type TryLock = fn(&FileBackend, Bound<u64>, Bound<u64>) -> Result<bool, redb::BackendError>;
+
 impl Hold {
     /// For copying or verifying the file, which may be write-protected.
     pub fn shared(path: &Path, patience: &Patience) -> Result<Self> {
@@ -65,12 +67,7 @@ impl Hold {
         Self::take(path, File::options().read(true).write(true), FileBackend::try_lock_range, patience)
     }
 
-    fn take(
-        path: &Path,
-        options: &std::fs::OpenOptions,
-        try_lock: fn(&FileBackend, Bound<u64>, Bound<u64>) -> Result<bool, redb::BackendError>,
-        patience: &Patience,
-    ) -> Result<Self> {
+    fn take(path: &Path, options: &std::fs::OpenOptions, try_lock: TryLock, patience: &Patience) -> Result<Self> {
         patience.until(|| {
             let file = options.open(path).map_err(storage)?;
             let identity = file.try_clone().and_then(Handle::from_file).map_err(storage)?;
