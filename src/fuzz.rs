@@ -1,15 +1,18 @@
 //! What must hold for any input to the parsers that we wrote. Only built for tests and `cargo fuzz`.
 
+use std::path::Path;
+
 use clap::{Args, FromArgMatches};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::adventure::Settings;
-use crate::campaign::{Campaign, IfMissing};
+use crate::campaign::{Audience, Campaign, IfMissing, Memory};
 use crate::dice::{Chance, Throw};
 use crate::error::Result;
-use crate::exchange::{self, Import};
+use crate::exchange::{self, Import, Request};
 use crate::mcp::{Context, tools};
+use crate::model::Flags;
 
 #[derive(Clone, Copy)]
 pub struct Parser {
@@ -17,14 +20,18 @@ pub struct Parser {
     pub check: fn(&[u8]),
 }
 
-pub const PARSERS: [Parser; 7] = [
+pub const PARSERS: [Parser; 11] = [
     Parser { name: "dice", check: notation },
     Parser { name: "arguments", check: arguments },
     Parser { name: "query", check: query },
     Parser { name: "vault", check: vault },
-    Parser { name: "json", check: |bytes| store(exchange::read_bytes(bytes, "file")) },
-    Parser { name: "png", check: |bytes| store(exchange::read_bytes(&[b"\x89PNG", bytes].concat(), "file")) },
-    Parser { name: "sqlite", check: sqlite },
+    Parser { name: "json", check: |bytes| file("file", bytes) },
+    Parser { name: "png", check: |bytes| file("file", &[b"\x89PNG", bytes].concat()) },
+    Parser { name: "sqlite", check: |bytes| file("file", &[b"SQLite format 3\0", bytes].concat()) },
+    Parser { name: "sheet", check: |bytes| file("npcs.csv", bytes) },
+    Parser { name: "zip", check: |bytes| file("file.zip", bytes) },
+    Parser { name: "yaml", check: |bytes| file("file.yml", bytes) },
+    Parser { name: "prose", check: prose },
 ];
 
 thread_local! {
@@ -102,21 +109,41 @@ fn vault(bytes: &[u8]) {
     for (name, note) in ["A.md", "B.md", "Timeline.md", "D.md"].into_iter().zip(bytes.split(|&byte| byte == b'\x0c')) {
         std::fs::write(directory.path().join(name), note).unwrap();
     }
-    store(exchange::read(directory.path(), &mut |_| {}));
+    store(directory.path());
 }
 
-fn sqlite(bytes: &[u8]) {
-    let file = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&file, [b"SQLite format 3\0", bytes].concat()).unwrap();
-    store(exchange::read(file.path(), &mut |_| {}));
+fn file(name: &str, bytes: &[u8]) {
+    let directory = tempfile::tempdir().unwrap();
+    std::fs::write(directory.path().join(name), bytes).unwrap();
+    store(&directory.path().join(name));
 }
 
-/// Whatever reads must store with sound indexes.
-fn store(import: Result<Import>) {
-    let Some(import) = unless_refused(import) else { return };
+/// Whatever comes before it, a secret callout is not public.
+fn prose(bytes: &[u8]) {
+    let (directory, before) = (tempfile::tempdir().unwrap(), String::from_utf8_lossy(bytes).to_lowercase());
+    let path = directory.path().join("note.md");
+    std::fs::write(&path, format!("Open.\n\n{before}\n\n> [!secret]\n> HUSH\n")).unwrap();
+    for (_, world) in unless_refused(read(&path, None)).into_iter().flat_map(|import| import.worlds) {
+        assert!(world.entities.iter().all(|entity| entity.secret || !entity.description.contains("HUSH")));
+    }
+}
+
+fn read(path: &Path, memory: Option<&Memory>) -> Result<Import> {
+    exchange::read(&Request { paths: &[path.into()], flags: &Flags::default(), memory }, &mut |_| {})
+}
+
+/// Whatever reads must store with sound indexes, and add nothing when it is imported again.
+fn store(path: &Path) {
+    let Some(import) = unless_refused(read(path, None)) else { return };
     let directory = tempfile::tempdir().unwrap();
     let campaign = Campaign::new(directory.path(), IfMissing::Create, 0);
-    unless_refused(campaign.import(import.into_arrival()));
+    if let Some(&[world]) = unless_refused(campaign.import(import.into_arrival())).as_deref() {
+        let memory = campaign.read(world, &Audience::GameMaster, |reader| reader.import_memory()).unwrap();
+        if let Some(again) = unless_refused(read(path, Some(&memory))).filter(|_| !memory.paths.is_empty()) {
+            let refreshed = campaign.import_into(world, again.into_refresh()).unwrap();
+            assert_eq!((refreshed.added, refreshed.messages), (0, 0));
+        }
+    }
     assert_sound(&campaign);
 }
 

@@ -11,7 +11,7 @@ pub struct Arrival {
     /// Each with the ID that it had, if it came from a save.
     pub worlds: Vec<(Option<Id>, Contents)>,
     /// What the history says that they came from.
-    pub source: &'static str,
+    pub source: String,
 }
 
 impl Arrival {
@@ -35,7 +35,8 @@ impl Arrival {
         if !keeps_ids || self.worlds.iter().any(|(id, _)| id.is_none()) {
             self.check_names(transaction.snapshot())?;
         }
-        let stored = self.worlds.into_iter().map(|(id, contents)| {
+        let stored = self.worlds.into_iter().map(|(id, mut contents)| {
+            contents.record_baselines();
             let ids = id.filter(|_| keeps_ids).map_or(Ids::New, Ids::Kept);
             contents.store(transaction, ids, format!("Imported from {}", self.source))
         });

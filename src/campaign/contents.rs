@@ -5,7 +5,10 @@ use std::collections::BTreeMap;
 use super::Reader;
 use crate::dice::Chance;
 use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Face, Game, Id, Link, Scene, Timestamp, Topic, Turn, World};
+use crate::model::{
+    ChatMessage, Checkpoint, Entity, Event, Face, Game, Id, Imports, Link, Provenance, Scene, Timestamp, Topic, Turn,
+    World,
+};
 use crate::store::{Edit, Past, Record, RecordKind, Revised, Transaction};
 
 /// Each list is in order of ID.
@@ -20,6 +23,10 @@ pub struct Contents {
     pub checkpoints: Vec<Checkpoint>,
     pub turns: Vec<Turn>,
     pub game: Game,
+    pub chat: Vec<ChatMessage>,
+    /// This and `provenances` are in no view's contents.
+    pub imports: Imports,
+    pub provenances: Vec<Provenance>,
 }
 
 impl Reader<'_> {
@@ -47,6 +54,9 @@ impl Reader<'_> {
             checkpoints: stored.checkpoints.into_iter().map(|row| self.show_checkpoint(row)).collect::<Result<_>>()?,
             turns: stored.turns.into_iter().map(|turn| self.show_turn(turn)).collect(),
             game: self.show_game(stored.game),
+            chat: stored.chat.into_iter().filter_map(|message| self.show_message(message)).collect(),
+            imports: Imports::default(),
+            provenances: Vec::new(),
         })
     }
 }
@@ -88,6 +98,8 @@ impl Contents {
         let scenes = assign(RecordKind::Scene, self.scenes.iter_mut().map(|row| &mut row.id).collect())?;
         let events = assign(RecordKind::Event, self.events.iter_mut().map(|row| &mut row.id).collect())?;
         assign(RecordKind::Checkpoint, self.checkpoints.iter_mut().map(|row| &mut row.id).collect())?;
+        assign(RecordKind::Chat, self.chat.iter_mut().map(|row| &mut row.id).collect())?;
+        assign(RecordKind::Provenance, self.provenances.iter_mut().map(|row| &mut row.id).collect())?;
         self.links.retain_mut(|link| {
             let ends = entities.one(Some(link.from)).zip(entities.one(Some(link.to)));
             link.known_by = entities.all(&link.known_by);
@@ -98,6 +110,9 @@ impl Contents {
         self.world.current_scene = scenes.one(self.world.current_scene);
         for entity in &mut self.entities {
             entity.repoint(|id| entities.one(Some(id)));
+        }
+        for provenance in &mut self.provenances {
+            provenance.renumber(|id| entities.one(Some(id)));
         }
         for scene in &mut self.scenes {
             (scene.location, scene.participants) = (entities.one(scene.location), entities.all(&scene.participants));
@@ -113,6 +128,12 @@ impl Contents {
                 (scenes.one(checkpoint.scene), events.cursor(checkpoint.event_cursor));
         }
         Ok(())
+    }
+
+    /// Numbers each list from 1, but the entities from after `last_entity`.
+    pub fn renumber_after(&mut self, last_entity: Id) -> Result<()> {
+        let mut last = BTreeMap::from([(RecordKind::Entity, last_entity)]);
+        self.renumber(|kind, _| Ok(*last.entry(kind).and_modify(|id| *id += 1).or_insert(1)))
     }
 
     /// How many pointers there are, to tell how many [`Self::renumber`] dropped.
@@ -147,6 +168,9 @@ impl Contents {
                 RecordKind::Checkpoint => contents.checkpoints = past.all()?,
                 RecordKind::Turn => contents.turns = past.all()?,
                 RecordKind::Game => contents.game = past.all()?.pop().unwrap_or_default(),
+                RecordKind::Chat => contents.chat = past.all()?,
+                RecordKind::Imports => contents.imports = past.all()?.pop().unwrap_or_default(),
+                RecordKind::Provenance => contents.provenances = past.all()?,
             }
         }
         Ok(contents)
@@ -164,7 +188,20 @@ impl Contents {
         let id = new_id(RecordKind::World, if let Ids::Kept(id) = ids { id } else { 0 })?;
         self.renumber(new_id)?;
 
-        let Self { world, updated_at, entities, links, scenes, events, checkpoints, turns, game } = self;
+        let Self {
+            world,
+            updated_at,
+            entities,
+            links,
+            scenes,
+            events,
+            checkpoints,
+            turns,
+            game,
+            chat,
+            imports,
+            provenances,
+        } = self;
         // With its original's dice key, a what-if would show that world's coming rolls.
         transaction.found_world(id, Chance::from_os().bytes(), updated_at, |edit| {
             edit.put(&world)?;
@@ -175,6 +212,9 @@ impl Contents {
             put_all(edit, events)?;
             put_all(edit, checkpoints)?;
             put_all(edit, turns)?;
+            put_all(edit, chat)?;
+            put_all(edit, provenances)?;
+            put_all(edit, Vec::from_iter(Some(imports).filter(|imports| !imports.roots.is_empty())))?;
             Ok(Revised { value: (), summary })
         })?;
         Ok(id)

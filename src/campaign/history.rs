@@ -95,7 +95,7 @@ fn resolve(data: WorldData, target: Target) -> Result<u64> {
 }
 
 impl Reader<'_> {
-    fn require_game_master(&self) -> Result<()> {
+    pub(super) fn require_game_master(&self) -> Result<()> {
         self.is_game_master().then_some(()).ok_or_else(|| refusal!("History is the game master's."))
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Reader;
 use crate::error::{Error, Result, not_found, refusal, refuse};
-use crate::model::{Entity, Id, Kind, text};
+use crate::model::{Entity, Id, Kind, repointed, text};
 use crate::store::{Index, Listed, Scan, name_key};
 
 /// How many names on either side of a name are compared with it.
@@ -163,8 +163,21 @@ impl Reader<'_> {
         self.spot(Index::Named, self.secrecies(), "", words)
     }
 
-    pub fn spot_triggers(&self, words: &[String]) -> Result<Vec<Spotted>> {
-        self.spot(Index::Triggers, self.secrecies(), "", words)
+    /// The active entities that a message triggers, at most `most` by words and as many by patterns.
+    pub fn triggered_by(&self, message: &str, most: usize) -> Result<Vec<Entity>> {
+        let spotted = self.spot(Index::Triggers, self.secrecies(), "", &text::words(message))?;
+        let by_word = repointed(&Vec::from_iter(spotted.iter().map(|found| found.entity)), Some);
+        let mut entities = self.entities(by_word.iter().copied().take(most))?;
+        let mut by_pattern = Vec::new();
+        for &secret in self.secrecies() {
+            for id in self.data.ids_under(Index::Patterned.whole().secret(secret), "", 0..=Id::MAX)? {
+                by_pattern.extend(Some(id?).filter(|&id| self.sees_entity(id, secret) && !by_word.contains(&id)));
+            }
+        }
+        let candidates = self.entities(by_pattern.into_iter().take(most))?;
+        entities.extend(candidates.into_iter().filter(|entity| entity.active && entity.cue.has_pattern_in(message)));
+        entities.retain(|entity| entity.active && entity.cue.allows(message));
+        Ok(entities)
     }
 
     /// Finds the names that start with `article`, which the text need not have.

@@ -2,11 +2,13 @@
 
 use std::cell::OnceCell;
 use std::collections::{HashMap, HashSet};
+use std::ops::RangeInclusive;
 
 use crate::dice::Chance;
 use crate::error::{At, Result};
 use crate::model::{
-    Checkpoint, Clock, Entity, Event, Face, Game, Id, Kind, Link, Moment, Scene, Timestamp, Turn, World, limits, text,
+    ChatMessage, Checkpoint, Clock, Entity, Event, Face, Game, Id, Kind, Link, Moment, Scene, Timestamp, Turn, World,
+    limits, text,
 };
 use crate::search::Sight;
 use crate::store::{Index, Scan, WorldData};
@@ -219,6 +221,19 @@ impl<'a> Reader<'a> {
 
     pub fn latest_checkpoint(&self) -> Result<Option<Checkpoint>> {
         self.checkpoints(Id::MAX)?.next().transpose()
+    }
+
+    pub fn message(&self, id: Id) -> Result<Option<ChatMessage>> {
+        Ok(self.data.get(id)?.and_then(|message| self.show_message(message)))
+    }
+
+    /// The chat in order, within `ids`.
+    pub fn chat(&self, ids: RangeInclusive<Id>) -> Result<Scan<'_, ChatMessage>> {
+        if self.is_game_master() {
+            return self.data.scan(ids);
+        }
+        let public = self.data.ids_under(Index::Chat.whole().secret(false), "", ids)?;
+        Ok(Box::new(public.filter_map(|id| id.and_then(|id| self.message(id)).transpose())))
     }
 
     pub fn game(&self) -> Result<Game> {

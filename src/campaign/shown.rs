@@ -5,7 +5,7 @@
 
 use super::Reader;
 use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Game, Id, Link, Scene, Turn, World};
+use crate::model::{ChatMessage, Checkpoint, Entity, Event, Game, Id, Link, Scene, Turn, World};
 use crate::store::Index;
 
 impl Reader<'_> {
@@ -62,6 +62,7 @@ impl Reader<'_> {
             aliases: stored.aliases,
             tags: stored.tags,
             triggers: stored.triggers,
+            cue: stored.cue,
             attributes: stored.attributes,
             timers: stored.timers,
             hidden: self.for_game_master(stored.hidden),
@@ -145,6 +146,16 @@ impl Reader<'_> {
             attempt: stored.attempt,
             created_at: stored.created_at,
         }
+    }
+
+    pub(super) fn show_message(&self, stored: ChatMessage) -> Option<ChatMessage> {
+        self.knows(stored.secret, &[]).then(|| ChatMessage {
+            id: stored.id,
+            speaker: stored.speaker,
+            text: stored.text,
+            secret: stored.secret,
+            created_at: stored.created_at,
+        })
     }
 
     pub(super) fn show_game(&self, stored: Game) -> Game {

@@ -3,10 +3,11 @@
 mod config;
 mod demo;
 mod embeddings;
+mod export;
+mod import;
 mod place;
 mod serve;
 mod signals;
-mod transfer;
 mod upkeep;
 
 use std::ffi::OsString;
@@ -48,10 +49,10 @@ enum Command {
     View(serve::ViewOptions),
     /// List the worlds
     Worlds,
-    /// Make a world from notes, a lorebook, a character card, a memory graph or a save
-    Import(transfer::Import),
+    /// Make or update a world from notes, sheets, cards, lorebooks, chat logs or a save
+    Import(import::Import),
     /// Write a world as JSON or as an Obsidian vault
-    Export(transfer::Export),
+    Export(export::Export),
     /// Let recall find what players mean, with a small model that runs on this machine
     #[command(subcommand)]
     Embeddings(embeddings::Command),

@@ -68,7 +68,7 @@ impl Place {
         let if_missing = match self.sqlite.clone() {
             Some(original) => IfMissing::Import(Box::new(move || {
                 let (import, fingerprint) = sqlite::read(&original).at(original.display())?;
-                import.report.remarks.iter().for_each(|remark| tracing::warn!("{remark}"));
+                import.report.every_remark().for_each(|remark| tracing::warn!("{remark}"));
                 let count = import.worlds.len();
                 tracing::info!("importing {count} worlds from {}, which stays as it is", original.display());
                 Ok((import.into_arrival(), fingerprint))

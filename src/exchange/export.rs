@@ -1,6 +1,5 @@
 //! Writing a world's files, without harming any that are there.
 
-use std::collections::HashMap;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
@@ -27,8 +26,7 @@ impl Target<'_> {
     /// Returns how many files it wrote.
     pub fn write(&self, mut contents: Contents) -> Result<usize> {
         // IDs from 1 make equal worlds equal files, and leave no gap where a secret was.
-        let mut last = HashMap::new();
-        contents.renumber(|kind, _| Ok(*last.entry(kind).and_modify(|id| *id += 1).or_insert(1)))?;
+        contents.renumber_after(0)?;
         let files = match self.format {
             Format::Json => vec![(self.out.to_owned(), json::write(contents)?)],
             Format::Markdown => {
@@ -44,9 +42,7 @@ impl Target<'_> {
 
     fn check(&self, files: &[(PathBuf, String)]) -> Result<()> {
         for (path, _) in files.iter().filter(|(path, _)| path.symlink_metadata().is_ok()) {
-            if sqlite::is_sqlite(path)
-                || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("redb"))
-            {
+            if is_save(path) {
                 refuse!("{} is a save, which is never overwritten. Choose another --out.", path.display());
             }
             if !self.overwrite {
@@ -67,6 +63,10 @@ impl Target<'_> {
         }
         Ok(())
     }
+}
+
+pub fn is_save(path: &Path) -> bool {
+    sqlite::is_sqlite(path) || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("redb"))
 }
 
 fn write_whole(path: &Path, text: &str) -> std::io::Result<()> {

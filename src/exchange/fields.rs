@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::model::{Kind, text};
+use super::words;
+use crate::model::text;
 
 /// A key without case or separators.
 pub fn squeezed(key: &str) -> String {
@@ -45,49 +46,11 @@ pub fn plain_text(value: &Value) -> String {
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(", ")
 }
 
-/// Whether a record says that it is not for players.
-pub fn is_marked_secret(record: &Value) -> bool {
-    let visibility = squeezed(&text_of(field(record, &["visibility", "access"])));
-    ["gm", "dm", "gmonly", "dmonly", "secret", "private", "hidden"].contains(&visibility.as_str())
-        || ["secret", "issecret", "hidden", "private", "gmonly"]
-            .iter()
-            .any(|key| flag(field(record, &[key])) == Some(true))
-}
-
 /// As [`texts_of`], but a single text is split at its commas.
 pub fn list_of(value: &Value) -> Vec<String> {
     value.as_str().map_or_else(|| text::distinct(texts_of(value)), |list| text::distinct(list.split(',')))
 }
 
 pub fn flag(value: &Value) -> Option<bool> {
-    match text_of(value).to_lowercase().as_str() {
-        "true" | "yes" | "y" | "on" | "1" | "1.0" | "ja" | "wahr" => Some(true),
-        "false" | "no" | "n" | "off" | "0" | "0.0" | "nein" | "falsch" => Some(false),
-        _ => None,
-    }
-}
-
-const KIND_WORDS: [(Kind, &str); 5] = [
-    (Kind::Note, "note session journal lore rule handout faction organization organisation notiz notizen"),
-    (
-        Kind::Character,
-        "character npc pc person people player creature monster villain deity deities god bestiary \
-         charakter charaktere personen figur figuren nsc",
-    ),
-    (Kind::Item, "item object artifact artefact relic weapon equipment treasure loot gegenstand gegenstande"),
-    (Kind::Plot, "plot quest adventure mission storyline arc hook abenteuer"),
-    (
-        Kind::Location,
-        "location place region subregion settlement city cities town village district continent country countries kingdom \
-         realm plane planet galaxy galaxies dungeon building room tavern shop poi landmark geography atlas ort orte",
-    ),
-];
-
-/// The kind that a type, tag or folder name points to, such as "04 NPCs" or "Location/City".
-pub fn kind_named(label: &str) -> Option<Kind> {
-    let kind_of = |word: &str| {
-        let is_form = |known: &str| known == word || word.strip_suffix('s') == Some(known);
-        KIND_WORDS.iter().find(|(_, words)| words.split_whitespace().any(is_form)).map(|(kind, _)| *kind)
-    };
-    text::words(label).iter().find_map(|word| kind_of(word))
+    words::flag(&text_of(value))
 }

@@ -3,15 +3,17 @@
 
 use std::collections::{HashMap, HashSet};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::fields::{field, squeezed, text_of};
+use super::Report;
+use super::decode::{Json, Object};
+use super::fields::{squeezed, text_of};
 use super::forms::Form;
-use super::{Import, Report};
 use crate::campaign::Contents;
 use crate::error::{Error, Result, refusal, refuse};
-use crate::model::{self, Attribute, Clock, Hidden, Id, Kind, Moment, Scalar, Timer, Timestamp, text};
+use crate::model::{self, Attribute, Clock, Cue, Hidden, Id, Kind, Moment, Scalar, Timer, Timestamp, text};
 
 const FORMAT: &str = "rpg-worldstate";
 /// A world that needs nothing of this version is written as version 1, which more programs read.
@@ -174,7 +176,7 @@ records! {
         location: Option<Id>, parent: Option<Id>, holder: Option<Id>, active: Option<bool>, secret: bool, pinned: bool,
         aliases: Vec<String>, tags: Vec<String>, triggers: Vec<String>, attributes: Written<Vec<Attribute>>,
         gm_notes: String, known_by: Vec<Id>, created_at: Time, updated_at: Time
-    } and { timers: Written<Vec<Timer>>, hidden: Written<Vec<Hidden>> };
+    } and { timers: Written<Vec<Timer>>, hidden: Written<Vec<Hidden>>, cue: Cue };
     Link { from: Id, to: Id, relation: String, secret: bool, known_by: Vec<Id> } without id;
     Scene {
         id: Id, title: String, summary: String, location: Option<Id>, participants: Vec<Id>, time: String,
@@ -190,6 +192,7 @@ records! {
     Turn {
         number: u64, action: String, narrative: String, check: Option<Check>, next_difficulty: u8, created_at: Time
     } without attempt;
+    ChatMessage { id: Id, speaker: String, text: String, secret: bool, created_at: Time };
     Game { summary: String, summarized_through: u64, last_check_turn: u64 } without summary_asked_through, rolls;
 }
 
@@ -200,8 +203,8 @@ struct Check {
     required: u8,
 }
 
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 struct File {
     format: String,
     version: u64,
@@ -214,6 +217,8 @@ struct File {
     checkpoints: Vec<Checkpoint>,
     turns: Vec<Turn>,
     game: Game,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    chat: Vec<ChatMessage>,
 }
 
 fn each<A, B: From<A>>(list: Vec<A>) -> Vec<B> {
@@ -233,9 +238,11 @@ pub fn write(contents: Contents) -> Result<String> {
         checkpoints: each(contents.checkpoints),
         turns: each(contents.turns),
         game: contents.game.into(),
+        chat: each(contents.chat),
     };
     let is_plain = |attribute: &Attribute| attribute.value.is_some() && !attribute.is_bounded();
     if file.world.fits_version_1()
+        && file.chat.is_empty()
         && file.entities.iter().all(|entity| entity.fits_version_1() && entity.attributes.0.iter().all(is_plain))
         && file.turns.first().is_none_or(|first| first.number > 0)
         && file.scenes.iter().all(Scene::fits_version_1)
@@ -246,12 +253,62 @@ pub fn write(contents: Contents) -> Result<String> {
     serde_json::to_string_pretty(&file).map(|json| json + "\n").map_err(|cause| Error::io("write JSON", cause))
 }
 
-pub fn is_ours(value: &Value) -> bool {
-    text::same(&text_of(field(value, &["format"])), FORMAT)
+pub fn is_ours(file: &Object) -> bool {
+    text::same(&file.text(&["format"]), FORMAT)
 }
 
-pub fn read(value: Value, file_name: &str) -> Result<Import> {
-    let version = text_of(field(&value, &["version"]));
+/// Reads one record at a time.
+struct Reader {
+    spellings: HashMap<String, String>,
+}
+
+impl Reader {
+    fn one<W: DeserializeOwned>(&self, path: &str, written: Json) -> Result<W> {
+        serde_path_to_error::deserialize(respelled(written.value()?, &self.spellings)).map_err(|error| {
+            let inside =
+                Some(error.path().to_string()).filter(|inside| inside != ".").map(|inside| format!(".{inside}"));
+            refusal!("{path}{}: {}.", inside.unwrap_or_default(), error.inner())
+        })
+    }
+
+    fn list<W: DeserializeOwned, R: From<W>>(&self, path: &str, written: Json) -> Result<Vec<R>> {
+        if !written.is_list() {
+            refuse!("{path}: It must be a list.");
+        }
+        let items = written.items();
+        super::room::require(items.len() * size_of::<R>())?;
+        let mut rows = Vec::with_capacity(items.len());
+        for (at, item) in items.into_iter().enumerate() {
+            rows.push(self.one::<W>(&format!("{path}[{at}]"), item)?.into());
+        }
+        Ok(rows)
+    }
+
+    fn contents(&self, file: &Object) -> Result<Contents> {
+        let now = Timestamp::now();
+        let mut contents = Contents { world: World::default().into(), updated_at: now, ..Contents::default() };
+        for (key, written) in file.0.iter().filter(|(key, _)| file.has(&[&squeezed(key)])) {
+            match squeezed(key).as_str() {
+                "format" | "version" => {}
+                "updatedat" => contents.updated_at = self.one::<Time>(key, *written)?.0,
+                "world" => contents.world = self.one::<World>(key, *written)?.into(),
+                "game" => contents.game = self.one::<Game>(key, *written)?.into(),
+                "entities" => contents.entities = self.list::<Entity, _>(key, *written)?,
+                "links" => contents.links = self.list::<Link, _>(key, *written)?,
+                "scenes" => contents.scenes = self.list::<Scene, _>(key, *written)?,
+                "events" => contents.events = self.list::<Event, _>(key, *written)?,
+                "checkpoints" => contents.checkpoints = self.list::<Checkpoint, _>(key, *written)?,
+                "turns" => contents.turns = self.list::<Turn, _>(key, *written)?,
+                "chat" => contents.chat = self.list::<ChatMessage, _>(key, *written)?,
+                _ => refuse!("{key}: unknown field `{key}`."),
+            }
+        }
+        Ok(contents)
+    }
+}
+
+pub fn read(file: &Object, file_name: &str, report: &mut Report) -> Result<Contents> {
+    let version = file.text(&["version"]);
     if !(1..=VERSION).any(|known| version.parse() == Ok(known as f64)) {
         refuse!(
             "It has version \"{version}\" of our JSON format, and this rpg-worldstate reads up to version {VERSION}. Upgrade rpg-worldstate."
@@ -265,19 +322,8 @@ pub fn read(value: Value, file_name: &str) -> Result<Import> {
             .collect()
     };
     let spellings = RECORD_FIELDS.iter().map(|field| (squeezed(field), camel_case(field))).collect();
-    let file: File = serde_path_to_error::deserialize(respelled(value, &spellings))
-        .map_err(|error| refusal!("{}: {}.", error.path(), error.inner()))?;
-    let mut contents = Contents {
-        world: file.world.into(),
-        updated_at: file.updated_at.0,
-        entities: each(file.entities),
-        links: each(file.links),
-        scenes: each(file.scenes),
-        events: each(file.events),
-        checkpoints: each(file.checkpoints),
-        turns: each(file.turns),
-        game: file.game.into(),
-    };
+    let mut contents = Reader { spellings }.contents(file)?;
+    in_order("chat", &mut contents.chat, |row| row.id)?;
     in_order("entities", &mut contents.entities, |row| row.id)?;
     in_order("scenes", &mut contents.scenes, |row| row.id)?;
     in_order("events", &mut contents.events, |row| row.id)?;
@@ -292,7 +338,6 @@ pub fn read(value: Value, file_name: &str) -> Result<Import> {
     contents.entities.iter_mut().for_each(model::Entity::drop_unset_attributes);
     contents.game.summarized_through =
         contents.game.summarized_through.min(contents.turns.last().map_or(0, |last| last.number));
-    let mut report = Report::new("rpg-worldstate JSON");
     let mut seen = HashSet::new();
     contents.links.retain(|link| {
         let is_new = seen.insert((link.from, link.to, text::lower(&link.relation)));
@@ -305,7 +350,7 @@ pub fn read(value: Value, file_name: &str) -> Result<Import> {
         is_new
     });
     report.drop_dangling(file_name, &mut contents)?;
-    Ok(Import { worlds: vec![(None, contents)], report })
+    Ok(contents)
 }
 
 fn in_order<T>(list: &str, rows: &mut [T], id: impl Fn(&T) -> Id) -> Result<()> {

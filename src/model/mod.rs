@@ -7,9 +7,11 @@ mod attribute;
 mod beliefs;
 mod calendar;
 mod clock;
+mod cue;
 mod facts;
 pub mod limits;
 mod moment;
+mod provenance;
 mod records;
 pub mod schema;
 pub mod text;
@@ -18,10 +20,12 @@ mod time;
 pub use attribute::{Attribute, Scalar};
 pub use calendar::{Calendar, Month};
 pub use clock::Clock;
+pub use cue::{Condition, Cue, Needs};
 pub use facts::{Face, Fact, Hidden, Topic, Whereabouts, repointed};
 pub use moment::{Advance, Moment};
+pub use provenance::{Baseline, Digest, Doubt, Flags, ImportedLink, Imports, Outcome, Provenance, Root};
 pub use records::{
-    Check, Checkpoint, Entity, Event, Game, Kind, Link, RecordedRoll, Roller, Scene, Timer, Turn, World,
+    ChatMessage, Check, Checkpoint, Entity, Event, Game, Kind, Link, RecordedRoll, Roller, Scene, Timer, Turn, World,
 };
 pub use time::Timestamp;
 

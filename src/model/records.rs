@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Attribute, Clock, Hidden, Id, Moment, Timestamp};
+use super::{Attribute, Clock, Cue, Digest, Hidden, Id, Moment, Timestamp};
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct World {
@@ -36,6 +36,7 @@ pub struct Entity {
     pub tags: Vec<String>,
     /// Words that bring the entity into `recall` without being names for it.
     pub triggers: Vec<String>,
+    pub cue: Cue,
     pub attributes: Vec<Attribute>,
     /// Earliest first.
     pub timers: Vec<Timer>,
@@ -214,6 +215,27 @@ pub struct Checkpoint {
     /// The world's last event when the checkpoint was made.
     pub event_cursor: Option<Id>,
     pub created_at: Timestamp,
+}
+
+/// One message of an imported chat log, word for word.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ChatMessage {
+    pub id: Id,
+    pub speaker: String,
+    pub text: String,
+    pub secret: bool,
+    pub created_at: Timestamp,
+}
+
+impl ChatMessage {
+    /// "Bram: A penny."
+    pub fn line(&self) -> String {
+        format!("{}: {}", self.speaker, self.text)
+    }
+
+    pub fn digest(&self) -> Digest {
+        Digest::of(&self.line())
+    }
 }
 
 /// One turn of the adventure. Number 0 is the opening, which has only a narrative.

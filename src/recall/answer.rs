@@ -170,4 +170,5 @@ pub enum PassageSource {
     Checkpoint,
     Scene,
     Turn,
+    Chat,
 }

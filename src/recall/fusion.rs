@@ -14,7 +14,7 @@ const MEANING: f32 = 0.65;
 /// So many of a source's nearest records count however far they are. In a small world the only answer may be.
 fn nearest(source: Source) -> usize {
     match source {
-        Source::Event => 3,
+        Source::Event | Source::Chat => 3,
         Source::Entity => 2,
         Source::Scene | Source::Checkpoint | Source::Turn | Source::Link => 1,
     }
@@ -40,7 +40,8 @@ pub fn fuse(
     let sum: u64 = by_meaning.iter().map(|hit| (hit.score * 1e6) as u64).sum();
     let mean = (sum / by_meaning.len().max(1) as u64) as f32 / 1e6;
     // Short names are near to any short message, and must not set the standard for events.
-    let events = by_meaning.iter().filter(|hit| hit.source == Source::Event).map(|hit| hit.score);
+    let events =
+        by_meaning.iter().filter(|hit| matches!(hit.source, Source::Event | Source::Chat)).map(|hit| hit.score);
     let mean = events.reduce(f32::max).map_or(mean, |best| mean.min(best - 0.01));
     let (words, nearness) = (scale(&mut by_words, 0.0), scale(&mut by_meaning, mean));
     let mut fused = HashMap::new();

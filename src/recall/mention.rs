@@ -28,10 +28,7 @@ pub fn mentioned(reader: &Reader, searcher: &Searcher, message: &str, words: &[W
     let mut entities =
         reader.entities(spotted.iter().map(|found| found.entity).filter(|&id| seen.insert(id)).take(MOST))?;
 
-    let triggered = reader.spot_triggers(&plain)?.into_iter().map(|found| found.entity);
-    entities.extend(
-        reader.entities(triggered.filter(|&id| seen.insert(id)).take(MOST))?.into_iter().filter(|entity| entity.active),
-    );
+    entities.extend(reader.triggered_by(message, MOST)?.into_iter().filter(|entity| seen.insert(entity.id)));
 
     // For each entity: the words that are in its names, and in how many names each is.
     let mut candidates: BTreeMap<Id, Vec<(&Word, usize, bool)>> = BTreeMap::new();

@@ -53,6 +53,37 @@ fn on_topic(hits: &[Hit], best: f32) -> usize {
     hits.iter().filter(|hit| hit.score >= ON_TOPIC * best).count()
 }
 
+/// `hits` are all of one `source`.
+fn add_neighbours(searcher: &Searcher, source: Source, hits: &mut [Hit]) {
+    let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
+    let timeline = if hits.len() > 1 { searcher.timeline(source) } else { Vec::new() };
+    for hit in hits {
+        let Ok(at) = timeline.binary_search(&hit.id) else { continue };
+        let score = |at: Option<usize>| at.and_then(|at| scores.get(timeline.get(at)?)).copied().unwrap_or(0.0);
+        for (steps, share) in (1..).zip(NEIGHBOUR_SHARES) {
+            hit.score += share * score(at.checked_sub(steps)).max(score(Some(at + steps)));
+        }
+    }
+}
+
+/// The chat's best messages. It is a story like the events, and gets as many rows as they would.
+pub fn best_messages(
+    reader: &Reader,
+    searcher: &Searcher,
+    mut hits: Vec<Hit>,
+    rivals: &Rivals,
+    wanted: usize,
+) -> Result<Vec<Passage>> {
+    Hit::keep_best(&mut hits, 300);
+    add_neighbours(searcher, Source::Chat, &mut hits);
+    Hit::keep_best(&mut hits, wanted);
+    let (best, mut rows) = (Hit::best_score(&hits).max(rivals.best), Vec::new());
+    for hit in hits.iter().filter(|hit| hit.score >= RELEVANT * best) {
+        rows.extend(passages(reader, hit, rivals)?);
+    }
+    Ok(rows)
+}
+
 pub fn best_events(
     reader: &Reader,
     searcher: &Searcher,
@@ -62,16 +93,8 @@ pub fn best_events(
 ) -> Result<Ranked<Event>> {
     let on_topic = on_topic(&hits, Hit::best_score(&hits));
     Hit::keep_best(&mut hits, 300.max(core + spare));
-    let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
     let by_own_score: Vec<Id> = hits.iter().take(on_topic).map(|hit| hit.id).collect();
-    let timeline = if hits.len() > 1 { searcher.timeline() } else { Vec::new() };
-    for hit in &mut hits {
-        let Ok(at) = timeline.binary_search(&hit.id) else { continue };
-        let score = |at: Option<usize>| at.and_then(|at| scores.get(timeline.get(at)?)).copied().unwrap_or(0.0);
-        for (steps, share) in (1..).zip(NEIGHBOUR_SHARES) {
-            hit.score += share * score(at.checked_sub(steps)).max(score(Some(at + steps)));
-        }
-    }
+    add_neighbours(searcher, Source::Event, &mut hits);
     Hit::keep_best(&mut hits, core);
     let best = Hit::best_score(&hits);
     let wanted = hits
@@ -142,6 +165,11 @@ fn passages(reader: &Reader, hit: &Hit, rivals: &Rivals) -> Result<Vec<Passage>>
         Source::Turn => {
             Vec::from_iter(reader.turn(hit.id)?.map(|turn| Passage { gist: gist(&turn, hit), ..turn.into() }))
         }
+        Source::Chat => Vec::from_iter(reader.message(hit.id)?.map(|message| Passage {
+            gist: gist(&message, hit),
+            secret: message.secret,
+            ..Passage::public(PassageSource::Chat, hit.id, message.line())
+        })),
         Source::Entity | Source::Event | Source::Link => Vec::new(),
     })
 }
@@ -182,10 +210,17 @@ impl From<Turn> for Passage {
     }
 }
 
-/// Where an adventure stopped, newest first.
+/// Where an adventure stopped, newest first. A world that has only its chat stopped there.
 pub fn last_turns(reader: &Reader) -> Result<Ranked<Passage>> {
-    let rows: Vec<_> =
+    let mut rows: Vec<_> =
         reader.turns_after(0)?.rev().take(PASSAGES).map(|turn| turn.map(Passage::from)).collect::<Result<_>>()?;
+    if rows.is_empty() && reader.checkpoint_count()? == 0 {
+        for message in reader.chat(0..=Id::MAX)?.rev().take(PASSAGES) {
+            let message = message?;
+            let passage = Passage::public(PassageSource::Chat, message.id, message.line());
+            rows.push(Passage { secret: message.secret, ..passage });
+        }
+    }
     Ok(Ranked { core: rows.len(), rows, more: 0 })
 }
 

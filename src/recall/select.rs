@@ -163,6 +163,7 @@ impl Selection {
         hits.retain(|hit| hit.source == Source::Entity && hit.score >= RELEVANT * best);
         let (event_hits, mut passage_hits): (Vec<Hit>, Vec<Hit>) =
             others.into_iter().partition(|hit| hit.source == Source::Event);
+        let chat_hits: Vec<Hit> = passage_hits.extract_if(.., |hit| hit.source == Source::Chat).collect();
         passage_hits.retain(|hit| hit.source != Source::Scene || Some(hit.id) != current);
         let rivals = Rivals { best, events: &event_hits, focus: &selection.focus };
         selection.passages = past::best_passages(reader, passage_hits, &rivals, spare)?;
@@ -171,6 +172,10 @@ impl Selection {
         let bytes_per_event =
             if message.text.contains(['?', '？', '؟']) { BYTES_PER_ANSWER } else { BYTES_PER_REMINDER };
         let wanted = (bytes / bytes_per_event).clamp(5, 30);
+        let messages = past::best_messages(reader, searcher, chat_hits, &rivals, wanted)?;
+        let core = selection.passages.core;
+        selection.passages.core += messages.len();
+        selection.passages.rows.splice(core..core, messages);
         let mut events = past::best_events(reader, searcher, event_hits, wanted, spare)?;
         let (mut recent, mut about) =
             (past::recent(reader, None, RECENT)?, past::latest_about(reader, searcher, &mentions)?);

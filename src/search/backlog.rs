@@ -9,7 +9,7 @@ use super::cache::Mark;
 use super::document::Source;
 use super::passages::Embedded;
 use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Id, Scene, Turn};
+use crate::model::{ChatMessage, Checkpoint, Entity, Event, Id, Scene, Turn};
 use crate::store::WorldData;
 
 /// The records of each source that are read at a time.
@@ -32,6 +32,7 @@ fn add_last(texts: &mut Vec<String>, data: WorldData, source: Source, ids: Range
         Source::Event => of::<Event>(texts, data, ids),
         Source::Checkpoint => of::<Checkpoint>(texts, data, ids),
         Source::Turn => of::<Turn>(texts, data, ids),
+        Source::Chat => of::<ChatMessage>(texts, data, ids),
         Source::Link => Ok(None),
     }
 }

@@ -11,7 +11,7 @@ use super::language::{self, Languages};
 use super::passages::{Embedded, Passages};
 use crate::error::Result;
 use crate::meaning::TextKey;
-use crate::model::{Checkpoint, Entity, Event, Face, Id, Kind, Link, Scene, Turn};
+use crate::model::{ChatMessage, Checkpoint, Entity, Event, Face, Id, Kind, Link, Scene, Turn};
 use crate::store::{Class, RecordKey, RecordKind, WorldData};
 
 /// The kinds of record that are searched.
@@ -24,6 +24,7 @@ pub enum Source {
     Turn,
     /// Its words count for both of its ends.
     Link,
+    Chat,
 }
 
 impl Source {
@@ -39,7 +40,8 @@ impl Source {
             RecordKind::Checkpoint => Some(Self::Checkpoint),
             RecordKind::Turn => Some(Self::Turn),
             RecordKind::Link => Some(Self::Link),
-            RecordKind::World | RecordKind::Game => None,
+            RecordKind::Chat => Some(Self::Chat),
+            RecordKind::World | RecordKind::Game | RecordKind::Imports | RecordKind::Provenance => None,
         }
     }
 }
@@ -264,6 +266,14 @@ impl Searchable for Turn {
     }
 }
 
+impl Searchable for ChatMessage {
+    fn fill(&self, draft: &mut Draft) {
+        draft.body.add(&self.speaker);
+        draft.body.add(&self.text);
+        draft.secret = self.secret;
+    }
+}
+
 pub type Documents<'a> = Box<dyn Iterator<Item = Result<TantivyDocument>> + 'a>;
 
 /// The documents of one source's records within `ids`.
@@ -281,5 +291,6 @@ pub fn documents(data: WorldData<'_>, source: Source, ids: RangeInclusive<Id>) -
         Source::Checkpoint => of::<Checkpoint>(data, source, ids),
         Source::Turn => of::<Turn>(data, source, ids),
         Source::Link => of::<Link>(data, source, ids),
+        Source::Chat => of::<ChatMessage>(data, source, ids),
     }
 }

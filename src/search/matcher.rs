@@ -50,7 +50,7 @@ impl Sight {
             Self::Character { entities, events, .. } => match document.source {
                 Source::Entity => entities.contains(&document.id),
                 Source::Event => events.contains(&document.id),
-                Source::Scene | Source::Checkpoint | Source::Turn | Source::Link => false,
+                Source::Scene | Source::Checkpoint | Source::Turn | Source::Link | Source::Chat => false,
             },
         }
     }

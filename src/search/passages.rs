@@ -1,7 +1,7 @@
 //! The texts of a record that get a vector.
 
 use crate::meaning::TextKey;
-use crate::model::{Checkpoint, Entity, Event, Link, Scene, Turn, text};
+use crate::model::{ChatMessage, Checkpoint, Entity, Event, Link, Scene, Turn, text};
 use crate::store::Record;
 
 /// A vector of more blurs what the text says.
@@ -98,6 +98,12 @@ impl Embedded for Turn {
     fn passages(&self) -> Passages {
         let whole = format!("{}\n{}", self.action, self.narrative);
         Passages { public: parts(&whole).into_iter().map(Into::into).collect(), notes: Vec::new() }
+    }
+}
+
+impl Embedded for ChatMessage {
+    fn passages(&self) -> Passages {
+        Passages { public: titled(&self.speaker, &self.text), notes: Vec::new() }
     }
 }
 

@@ -82,10 +82,10 @@ impl<'a> Searcher<'a> {
         intersect(&mut matcher, &words, with_slips)
     }
 
-    /// The IDs of the events in view, in order.
-    pub fn timeline(&self) -> Vec<Id> {
-        let events = Matcher::new(self.viewpoint(), |source| source == Source::Event, &[]);
-        let mut ids: Vec<Id> = events.in_view().map(|(_, event)| event.id).collect();
+    /// The IDs of one source's records in view, in order.
+    pub fn timeline(&self, wanted: Source) -> Vec<Id> {
+        let records = Matcher::new(self.viewpoint(), |source| source == wanted, &[]);
+        let mut ids: Vec<Id> = records.in_view().map(|(_, record)| record.id).collect();
         ids.sort_unstable();
         ids
     }

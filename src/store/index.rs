@@ -65,6 +65,14 @@ pub enum Index {
     Timers,
     /// The same once more for each [`timer_spans`] that they fall into, only to be counted.
     TimersWithin,
+    /// The entities whose cue has patterns.
+    Patterned,
+    /// Every message of the chat, parted by secrecy.
+    Chat,
+    /// The provenances whose text the owner has.
+    ProvenanceOf,
+    /// The provenances that have doubts.
+    Doubtful,
 }
 
 impl Index {
@@ -72,8 +80,9 @@ impl Index {
         use Index::*;
         match self {
             Roster | At | Children | Held | Tagged | Pinned | Checkpoints | Events | TimersWithin => true,
+            Chat | Doubtful => true,
             Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
-            | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers => false,
+            | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers | Patterned | ProvenanceOf => false,
         }
     }
 

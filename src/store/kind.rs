@@ -17,6 +17,9 @@ pub enum RecordKind {
     Checkpoint,
     Turn,
     Game,
+    Chat,
+    Imports,
+    Provenance,
 }
 
 impl RecordKind {
@@ -34,6 +37,9 @@ impl RecordKind {
             Self::Checkpoint => "checkpoints",
             Self::Turn => "turns",
             Self::Game => "games",
+            Self::Chat => "chat",
+            Self::Imports => "imports",
+            Self::Provenance => "provenance",
         }
     }
 
@@ -41,7 +47,8 @@ impl RecordKind {
     pub(super) fn has_counter(self) -> bool {
         match self {
             Self::World | Self::Entity | Self::Link | Self::Scene | Self::Event | Self::Checkpoint => true,
-            Self::Turn | Self::Game => false,
+            Self::Chat | Self::Provenance => true,
+            Self::Turn | Self::Game | Self::Imports => false,
         }
     }
 }

@@ -8,7 +8,10 @@ use super::codec::decode;
 use super::index::{Class, Entry, Index, Shelf, Side, link_key, name_key, tag_owner, timer_key, timer_spans};
 use super::kind::RecordKind;
 use crate::error::Result;
-use crate::model::{Checkpoint, Entity, Event, Face, Game, Id, Kind, Link, Scene, Turn, World, limits, text};
+use crate::model::{
+    ChatMessage, Checkpoint, Entity, Event, Face, Game, Id, Imports, Kind, Link, Provenance, Scene, Turn, World,
+    limits, text,
+};
 
 pub trait Record: Serialize + DeserializeOwned + 'static {
     const KIND: RecordKind;
@@ -41,6 +44,9 @@ pub(super) fn entries_of_stored(kind: RecordKind, bytes: &[u8]) -> Result<Vec<En
         RecordKind::Checkpoint => entries_of(&decode::<Checkpoint>(bytes)?),
         RecordKind::Turn => entries_of(&decode::<Turn>(bytes)?),
         RecordKind::Game => entries_of(&decode::<Game>(bytes)?),
+        RecordKind::Chat => entries_of(&decode::<ChatMessage>(bytes)?),
+        RecordKind::Imports => entries_of(&decode::<Imports>(bytes)?),
+        RecordKind::Provenance => entries_of(&decode::<Provenance>(bytes)?),
     })
 }
 
@@ -110,6 +116,7 @@ impl Record for Entity {
         entries.extend(self.names().map(|name| (by_secrecy(Index::Named), name_key(name))));
         entries.push((by_secrecy(Index::NamedBackwards), name_key(&self.name).chars().rev().collect()));
         entries.extend(self.triggers.iter().map(|word| (by_secrecy(Index::Triggers), name_key(word))));
+        entries.extend((!self.cue.patterns.is_empty()).then(|| (by_secrecy(Index::Patterned), String::new())));
         entries.extend(under(Index::KnownEntities, &self.known_by));
         entries
     }
@@ -184,4 +191,34 @@ impl Record for World {
 
 impl Record for Game {
     const KIND: RecordKind = RecordKind::Game;
+}
+
+impl Record for ChatMessage {
+    const KIND: RecordKind = RecordKind::Chat;
+
+    fn id(&self) -> Id {
+        self.id
+    }
+
+    fn entries(&self) -> Vec<Entry> {
+        vec![(Index::Chat.whole().secret(self.secret), String::new())]
+    }
+}
+
+impl Record for Imports {
+    const KIND: RecordKind = RecordKind::Imports;
+}
+
+impl Record for Provenance {
+    const KIND: RecordKind = RecordKind::Provenance;
+
+    fn id(&self) -> Id {
+        self.id
+    }
+
+    fn entries(&self) -> Vec<Entry> {
+        let entity = self.outcome.entity();
+        let doubtful = entity.filter(|_| !self.doubts.is_empty()).map(|_| (Index::Doubtful.whole(), String::new()));
+        under(Index::ProvenanceOf, &entity).chain(doubtful).collect()
+    }
 }

@@ -1,7 +1,6 @@
-//! Other programs' files.
+//! Importing notes, and the command itself.
 
-use base64::Engine;
-
+use crate::import_formats::GRAPH;
 use crate::support::*;
 
 const MARA: &str = "---
@@ -69,7 +68,7 @@ fn a_vault_reads_alike_however_it_was_saved() {
             &[
                 "Entities: 5 (character 2, location 3)",
                 "People/Mara.md: links that lead to no note: [[Nobody]]",
-                "Templates: it holds templates",
+                "Person.md: it is in a folder of templates",
             ],
         );
         assert_has(
@@ -82,7 +81,7 @@ fn a_vault_reads_alike_however_it_was_saved() {
         );
         let mut client = save.serve();
         let (page, osric) = (client.page("Red Mara"), client.entity("Osric"));
-        let description = "Keeps the café, and fears her landlord and Nobody.\n\n- Goods: ale\n- Mood: grim\n## History\nCame by sea.";
+        let description = "Keeps the café, and fears her landlord and Nobody.\n\n- Goods: ale\n- Mood: grim\n\n## History\nCame by sea.";
         assert_eq!(
             (&page["entity"]["description"], &page["entity"]["attributes"]),
             (&json!(description), &json!({"age": 41}))
@@ -96,164 +95,18 @@ fn a_vault_reads_alike_however_it_was_saved() {
 }
 
 #[test]
-fn a_secret_survives_any_way_of_writing_it() {
-    let save = Save::new();
-    let notes = [
-        "---\nSECRET: \"True\"\n---\nhush",
-        "---\nsecret: true\nnever closed\n\nhush",
-        "---\nsecret: true\nsecret: false\n---\nhush",
-        "---\n\tsecret:true\n---\nhush",
-        "---\nsecret: hush\n---\n",
-        "---\ngm_notes: hush\nsecretIdentity: hush\n---\nOpen.",
-        "Open. %% hush, never closed\n\nhush",
-        "Open. <!-- hush -->",
-        "> [!note] For the DM\n> hush",
-        "> [!info] Open\n>> [!GM]\n>> hush",
-        "Open.\n\nSecrets\n-------\nhush",
-        "## 🔥 **Secrets** and Clues\n```\n# hush\n```\nhush",
-        "```ad-secret\nhush\n```",
-        "**Secret:**\n- hush\n- hush",
-        "---\na: &a [x, x]\nb: [*a, *a]\nsecret: true\n---\nhush",
-        "Open.\n\n~~~\n\nLater.\n\n> [!secret]\n> hush\n\n~~~\n",
-        "```\nOpen.\n## G.M. notes\nhush",
-        "Use `%%` so.\n\n%% hush %% and `%%`",
-        "100%% sure.\n\n%% hush %%",
-        "---\ndescription: Open %% hush %%\nstats: {hp: 3, secret: hush}\nplans:\n - {what: hush, secret: true}\n---\n",
-        "1. > [!secret] The truth\n   > hush",
-        "secret:: true\nhush",
-        "The duke did hush. #GM-notes",
-        "Open [secret:: [[Port]] hush].",
-        "```ad-note\ntitle: GM Notes\nhush\n```",
-        "<h2>Secrets</h2>\nhush",
-        ":::secret\nhush\n:::\nOpen.",
-        "!!! secret\n    hush\n\n    hush\n\nOpen.",
-        "<div class=\"secret\"><div>hush</div>hush</div>Open.",
-        "<details>\n<summary><b>GM only</b></summary>hush</details>",
-        "---\nvisibility: GM\n---\nhush",
-        "+++\nprivate = true\n+++\nhush",
-        "## Secret: hush\n\n## Looks\nOpen.",
-        "---\nname: DM Notes\n---\n# DM Notes\nhush",
-    ];
-    notes.iter().enumerate().for_each(|(at, text)| save.put(&format!("notes/{at}.md"), text));
-    save.put("notes/DM Stuff/Villain.md", "hush");
-    save.run(&["import", "notes"]);
-    let mut client = save.serve();
-    assert_lacks(client.ask("search_entities", json!({})), &["hush"]);
-    assert_eq!(
-        client.names(json!({"query": "hush", "includeSecrets": true})).as_array().unwrap().len(),
-        notes.len() + 1
-    );
-}
-
-#[test]
 fn prose_is_never_lost_and_a_doubt_is_reported() {
     let save = Save::new();
     let note = "---\nguild: \"[[Old/Ashen Vanguard]]\"\nplans:\n - {what: flee, when: dawn}\n---\n```dataview\nLIST\n\n\
-        If a<b and c>d, run.\n\n| Secret | x |\n\n## The Secret Garden\nRoses.";
+        If a<b and c>d, run.\n\n[Tom]: dead\n\n## The Secret Garden\nRoses.\n## Secret Cove\nOak.";
     save.put("Kraya.md", note);
     assert_has(
         save.run(&["import", "Kraya.md"]),
-        &["Check: Kraya: its text is public", "\"The Secret Garden\" is in gmNotes"],
+        &["public: Kraya.md: \"The Secret Garden\": it was read as a title", "hidden: Kraya.md: \"Secret Cove\""],
     );
     let entity = save.serve().entity("Kraya");
-    assert_eq!(entity["description"], "If a<b and c>d, run.\n\n| Secret | x |");
+    assert_eq!(entity["description"], "If a<b and c>d, run.\n\n[Tom]: dead\n\n## The Secret Garden\nRoses.");
     assert_eq!(entity["attributes"], json!({"plans": "what: flee, when: dawn", "guild": "Ashen Vanguard"}));
-}
-
-#[test]
-fn json_formats_keep_their_secrets_too() {
-    let save = Save::new();
-    save.put("book", r#"{"entries": [{"name": "A\nB", "content": "@@depth 4\nOpen \ud83d {{// hush}}"}, {"name": "C", "content": "hush", "secret": true}]}"#);
-    save.put("graph", r#"{"type": "entity", "name": "D", "entityType": "Secret", "observations": ["hush"]}"#);
-    save.run(&["import", "book"]);
-    save.run(&["import", "graph"]);
-    let mut client = save.serve();
-    assert_eq!(column(&client.ask("search_entities", json!({})), "description"), json!(["Open \u{fffd}"]));
-    assert_eq!(client.entity("A B")["gmNotes"], "hush");
-    assert_eq!(client.names(json!({"worldId": 2})), json!([]));
-}
-
-#[test]
-fn lorebook_keys_trigger_recall_without_being_names() {
-    let save = Save::new();
-    let entries = json!({
-        "0": {"comment": "Eldwood", "content": "{{user}} fears it.", "key": ["forest", "/tree+/i"], "keysecondary": null},
-        "1": {"Comment": "", "Content": "No magic.", "Key": ["rules"], "Constant": true},
-        "2": {"comment": "eldwood", "content": "Old.", "key": ["forest"], "disable": true, "constant": true},
-        "3": {"comment": "Empty", "content": null},
-    });
-    save.put("book.txt", json!({"entries": entries}).to_string());
-    assert_has(
-        save.run(&["import", "book.txt"]),
-        &["entry 0: the key /tree+/i", "\"eldwood (2)\"", "entry 3: it has no content"],
-    );
-    let mut client = save.serve();
-    let entities = client.ask("recall", json!({"text": "Into the forest"}))["entities"].take();
-    assert_eq!(
-        json!(["name", "why", "description"].map(|key| column(&entities, key))),
-        json!([["Lore: rules", "Eldwood"], ["pinned", "mentioned"], ["No magic.", "the player fears it."]])
-    );
-    assert_has(client.ask("recall", json!({"text": "I like forests"})), &["Eldwood"]);
-    assert_has(client.refuse_changes(json!([delete("forest")])), &["No entity"]);
-    assert_eq!(client.names(json!({"active": false})), json!(["eldwood (2)"]));
-}
-
-#[test]
-fn a_card_reads_from_json_and_from_png() {
-    let book =
-        json!({"entries": [{"name": "Glade", "content": "{{Char}} lives here.", "keys": ["glade"], "enabled": true}]});
-    let card = json!({"spec": "chara_card_v3", "data": {"name": "Sylvië", "nickname": "Syl", "description": "A warden.", "personality": "calm", "scenario": null, "tags": ["elf"], "character_book": book}});
-    let mut png = Vec::new();
-    let mut encoder = png::Encoder::new(&mut png, 1, 1);
-    encoder.add_text_chunk("chara".into(), "b2xkZXI=".into()).unwrap();
-    let mut writer = encoder.write_header().unwrap();
-    writer.write_image_data(&[0]).unwrap();
-    writer
-        .write_text_chunk(&png::text_metadata::TEXtChunk::new(
-            "ccv3",
-            base64::prelude::BASE64_STANDARD.encode(card.to_string()),
-        ))
-        .unwrap();
-    writer.finish().unwrap();
-    for bytes in [card.to_string().into_bytes(), png] {
-        let save = Save::new();
-        save.put("card", bytes);
-        save.run(&["import", "card"]);
-        let rows = save.serve().ask("search_entities", json!({}));
-        assert_eq!(
-            json!(["name", "description"].map(|key| column(&rows, key))),
-            json!([["Sylvië", "Glade"], ["A warden.\n\nPersonality: calm", "Syl lives here."]])
-        );
-    }
-}
-
-const GRAPH: &str = r#"{"type":"_header"}
-{"type":"relation","from":"Ilsa","to":"Quay","relationType":"works at"}
-
-{"Type":"Entity","Name":"Ilsa","entity_type":"person","observations":["Rows."]}
-{"type":"entity","name":"Quay","entityType":"place"}
-{"type":"entity","name":"ilsa","entityType":"person","observations":["Sings."]}
-{"type":"relation","from":"Ilsa","to":"Gone","relationType":"misses"}
-{"type":"entity","na"#;
-
-#[test]
-fn a_memory_graph_reports_each_line_that_it_skips() {
-    let save = Save::new();
-    save.put("memory.json", GRAPH);
-    assert_has(
-        save.run(&["import", "memory.json"]),
-        &[
-            "line 1: it is neither",
-            "Merged: memory.json, line 6",
-            "line 7: the relation \"misses\" needs \"Gone\"",
-            "line 8: it is not valid JSON",
-        ],
-    );
-    let page = save.serve().page("Ilsa");
-    assert_eq!(
-        (&page["entity"]["kind"], &page["entity"]["description"], &page["links"][0]["to"]["name"]),
-        (&json!("character"), &json!("Rows.\nSings."), &json!("Quay"))
-    );
 }
 
 #[test]
@@ -272,7 +125,8 @@ fn options_and_refusals() {
         (b"a,b\n1,2", "unknown"),
         (b"{\"entries\": {", "not valid JSON"),
         (b"\x89PNG\r\n", "PNG"),
-        (b"PK\x03\x04\0\0\0\0zipped", "not text"),
+        (b"PK\x03\x04\0\0\0\0zipped", "broken ZIP"),
+        (b"%PDF-1.7", "It is a PDF"),
         (b"{\"entries\": []}", "nothing to import"),
     ];
     for (bytes, cause) in bad {
@@ -283,4 +137,95 @@ fn options_and_refusals() {
     assert_has(save.fail(&["import", "huge"]), &["1 GiB"]);
     assert_has(save.fail(&["import", "save"]), &["It is a save"]);
     assert_eq!(save.run(&["worlds"]).lines().count(), 2);
+}
+
+#[test]
+fn kinds_places_and_links_come_from_any_note_taker() {
+    let save = Save::new();
+    let notes = [
+        (
+            "Characters/River Towns/oddny-grey.md",
+            "# Oddny Grey\n**Location:** [the gate](../../Orte/Marsh/Salt%20Gate.md)\n\nFears [[../../Orte/Hills/Inn|that inn]].",
+        ),
+        ("Orte/Marsh/Marsh.md", "Flat."),
+        ("Orte/Marsh/Salt Gate.md", "Guarded.\n![[Inn]]"),
+        ("Orte/Marsh/Inn.md", "Wet."),
+        ("Orte/Hills/Inn.md", "Dry."),
+        ("pages/Bram.md", "type:: Character (NPC)\nlocation:: [[Quay]]\nalias:: Oars\n\n- Rows.\n  collapsed:: true"),
+        ("任务/Goat.md", "---\nstatus: 已完成\n---\nHome."),
+        ("Quests/Bell.md", "---\ntags: [incomplete]\n---\nCracked."),
+        (
+            "Misc/Pell 0123456789abcdef0123456789abcdef.md",
+            "# Pell\n\nType: NPC\nLocation: Marsh (../Orte/Marsh/Marsh.md)\n\nOld.",
+        ),
+    ];
+    let mut client = imported(&save, &notes, &[]);
+    for (name, path) in
+        [("Oddny Grey", json!(["Marsh", "Salt Gate"])), ("Oars", json!(["Quay"])), ("Pell", json!(["Marsh"]))]
+    {
+        let page = client.page(name);
+        assert_eq!((&page["entity"]["kind"], column(&page["path"], "name")), (&json!("character"), path));
+    }
+    assert_eq!(
+        client.entity("Oddny Grey")["description"],
+        "**Location:** [[Salt Gate|the gate]]\n\nFears [[Inn|that inn]]."
+    );
+    assert_eq!(client.entity("Salt Gate")["description"], "Guarded.\n[[Inn (2)|Inn]]");
+    assert_eq!(client.entity("Bram")["description"], "- Rows.");
+    assert_eq!(client.names(json!({"kind": "plot", "active": true})), json!(["Bell"]));
+}
+
+#[test]
+fn a_file_with_many_subjects_or_too_much_text_is_split() {
+    let save = Save::new();
+    let campaign = "# Marsh\nA wet land.\n## NPCs\n### Merchants\n#### Oddny\nMayor. %%hush 1%%\n##### Secrets\nhush 2\n\
+        ### Vex (secret)\nhush 3\n## Locations\n### Gate\nOak.\n## GM notes\nhush 4";
+    let log: String = (1..=300).map(|day| format!("## Day {day}\n{}\n", "The party mends nets. ".repeat(40))).collect();
+    let mut client =
+        imported(&save, &[("campaign.md", campaign), ("saga.txt", &log), ("wall.md", &"x".repeat(250_000))], &[]);
+    assert_eq!(client.names(json!({"kind": "character"})), json!(["Oddny"]));
+    assert_has(&client.entity("Oddny")["gmNotes"], &["hush 1", "hush 2"]);
+    assert_eq!(client.entity("Gate")["description"], "Oak.");
+    assert_lacks(players_export(&save), &["hush", "Vex"]);
+    let world: Value = serde_json::from_str(&players_export(&save)).unwrap();
+    let texts = column(&world["entities"], "description");
+    assert!(texts.as_array().unwrap().iter().all(|text| text.as_str().unwrap().len() <= 20_000));
+    assert_eq!(texts.to_string().matches("mends nets").count(), 12_000);
+    assert_has(client.names(json!({"query": "Day 300"})), &["saga: Day"]);
+}
+
+#[test]
+fn flags_overrule_every_guess_and_the_report_fits_a_screen() {
+    let save = Save::new();
+    for at in 0..300 {
+        save.put(
+            &format!("notes/Set {}/Note {at}.md", at % 40),
+            format!("He is secretly number {at}, see [[Lost {at}]]."),
+        );
+    }
+    let notes = [
+        ("GM/Bram.md", "Rows.\n## Secrets\nhush"),
+        ("GM/Vex.md", "hush"),
+        ("Town/Ilse.md", "Sings.\n## Backstage\nhush"),
+        ("Town/Old/Draft.md", "gone"),
+        ("Foes/Wolf.md", "hush"),
+    ];
+    notes.iter().for_each(|(name, text)| save.put(&format!("notes/{name}"), text));
+    let flags = "--show notes/GM/Bram.md --hide foes --skip **/Old/** --kind Town/*=Character --secret-label backstage --hide Typo --report all.txt";
+    let screen = save.run(&Vec::from_iter(["import", "notes"].into_iter().chain(flags.split(' '))));
+    assert!(screen.lines().count() <= 45, "{screen}");
+    assert_has(&screen, &["\"Typo\" matches no file", "Check 300 doubtful", "by its folder \"GM\": 1", "--show GLOB"]);
+    assert_has(
+        save.get("all.txt"),
+        &[
+            "secretly number 299",
+            "[[Lost 299]]",
+            "Town/Ilse.md: character \"Ilse\", public with gmNotes",
+            "Draft.md: --skip",
+        ],
+    );
+    assert_has(players_export(&save), &["Rows.", "Sings."]);
+    assert_lacks(players_export(&save), &["hush", "gone", "Town/", "backstage"]);
+    assert_has(save.fail(&["import", "notes", "--hide", "a[", "--world", "B"]), &["--hide a["]);
+    assert_has(save.fail(&["import", "notes", "--report", "save/save.redb", "--world", "B"]), &["never overwritten"]);
 }

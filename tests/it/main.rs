@@ -14,6 +14,9 @@ mod faces;
 mod history;
 mod http;
 mod import;
+mod import_again;
+mod import_formats;
+mod import_secrets;
 mod layers;
 #[cfg(feature = "embeddings")]
 mod meaning;

@@ -108,6 +108,7 @@ impl Pair<'_> {
         merged.aliases = text::distinct(names.filter(|name| !text::same(name, &merged.name)));
         merged.tags = text::distinct(merged.tags.iter().chain(&first.tags));
         merged.triggers = text::distinct(merged.triggers.iter().chain(&first.triggers));
+        merged.cue.patterns = text::distinct(merged.cue.patterns.iter().chain(&first.cue.patterns));
         merged.pinned |= first.pinned;
         for (field, own, other) in [
             ("description", &mut merged.description, &first.description),

@@ -7,7 +7,7 @@ mod hiding;
 mod input;
 mod links;
 mod merge;
-mod nesting;
+pub(super) mod nesting;
 mod order;
 mod removal;
 mod run;

@@ -8,7 +8,7 @@ use super::run::{Outcome, Run};
 use crate::campaign::warnings::Concern;
 use crate::campaign::{Filter, List};
 use crate::error::{Result, refuse};
-use crate::model::{Entity, Event, Face, Fact, Id, Kind, Link, Scene, Topic, Whereabouts, repointed};
+use crate::model::{self, Entity, Event, Face, Fact, Id, Kind, Link, Provenance, Scene, Topic, Whereabouts, repointed};
 use crate::store::{Index, Record};
 
 impl Run<'_, '_, '_> {
@@ -68,6 +68,9 @@ impl Run<'_, '_, '_> {
         self.amend(Index::EventsOf, id, repoint_event)?;
         self.amend(Index::ScenesOf, id, |scene: &mut Scene| {
             (scene.location, scene.participants) = (scene.location.and_then(new), repointed(&scene.participants, new));
+        })?;
+        self.amend(Index::ProvenanceOf, id, |provenance: &mut Provenance| {
+            provenance.outcome = heir.map_or(model::Outcome::Deleted, model::Outcome::MergedInto);
         })?;
         for listed in [&mut self.touched, &mut self.publicly_changed] {
             if listed.remove(&id) {

@@ -75,7 +75,7 @@ pub fn read(path: &Path, file_name: &str) -> Result<Import> {
     }
     let (mut worlds, mut report) = (BTreeMap::<Id, Contents>::new(), Report::new("a SQLite save of the Node server"));
     if number("SELECT count(*) FROM sqlite_master")? == 0 {
-        return Ok(Import { worlds: Vec::new(), report });
+        return Ok(Import::whole(Vec::new(), report));
     }
     each_row(&connection, "worlds", |row| {
         let (name, description, summary) = (row.text("name"), row.text("description"), row.text("summary"));
@@ -113,7 +113,7 @@ pub fn read(path: &Path, file_name: &str) -> Result<Import> {
     for contents in worlds.values_mut() {
         report.drop_dangling(file_name, contents)?;
     }
-    Ok(Import { worlds: worlds.into_iter().map(|(id, contents)| (Some(id), contents)).collect(), report })
+    Ok(Import::whole(worlds.into_iter().map(|(id, contents)| (Some(id), contents)).collect(), report))
 }
 
 fn entity(row: &Row, id: Id) -> Entity {

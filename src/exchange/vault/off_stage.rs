@@ -7,12 +7,10 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::linking::Targets;
-use super::note::Note;
-use super::prose;
+use super::read::{Finder, get, names_in};
 use crate::error::{At, Result};
-use crate::exchange::draft::Draft;
-use crate::exchange::fields::{field, plain_text, text_of};
+use crate::exchange::document::Document;
+use crate::exchange::fields::{plain_text, text_of};
 use crate::exchange::forms::{self, Form};
 use crate::model::{Entity, Face, Fact, Id, text};
 
@@ -35,29 +33,25 @@ pub fn write(entity: &Entity, links: &Wikilinks) -> [(&'static str, Value); 2] {
     [("secretTruth", forms::write_facts(&truth, &pointer)), ("secretTold", forms::write_told(entity, &pointer))]
 }
 
-/// What cannot be read is kept in `gmNotes`.
-pub fn read(draft: &mut Draft, note: &Note, id: Id, targets: &Targets) {
-    let pointer =
-        |written: &Value| prose::wikilinks(&text_of(written)).next().and_then(|name| targets.find(&name, note));
-    let mut entity = draft.entity(id).clone();
-    match read_into(&mut entity, note, &pointer) {
-        Ok(()) => *draft.entity(id) = entity,
-        Err(cause) => {
-            for key in KEYS {
-                text::push_paragraph(&mut draft.entity(id).gm_notes, &plain_text(field(&note.fields, &[key])));
-            }
-            draft.report.remark(
-                "Note",
-                &note.source,
-                format_args!("its timers and hidden values are in gmNotes ({cause})"),
-            );
-        }
-    }
-    draft.entity(id).drop_unset_attributes();
+pub fn has_off_stage(note: &Document) -> bool {
+    KEYS.iter().any(|key| !get(note, key).is_null())
 }
 
-fn read_into(entity: &mut Entity, note: &Note, pointer: &impl Fn(&Value) -> Option<Id>) -> Result<()> {
-    let [timers, truth, told] = KEYS.map(|key| field(&note.fields, &[key]));
+/// What cannot be read is kept in `gmNotes`.
+pub fn read_off_stage(entity: &mut Entity, note: &Document, find: Finder) -> Result<()> {
+    let pointer = |written: &Value| names_in(&text_of(written)).next().and_then(|name| find(&name));
+    let mut changed = entity.clone();
+    let read = read_into(&mut changed, note, &pointer);
+    match read {
+        Ok(()) => *entity = changed,
+        Err(_) => KEYS.iter().for_each(|key| text::push_paragraph(&mut entity.gm_notes, &plain_text(get(note, key)))),
+    }
+    entity.drop_unset_attributes();
+    read
+}
+
+fn read_into(entity: &mut Entity, note: &Document, pointer: &impl Fn(&Value) -> Option<Id>) -> Result<()> {
+    let [timers, truth, told] = KEYS.map(|key| get(note, key));
     entity.timers = Form::read(timers).at("timers")?;
     for fact in forms::read_facts(truth, pointer).within("secretTruth")? {
         entity.hide(entity.fact(&fact.topic(), Face::Truth));

@@ -86,6 +86,14 @@ impl Drop for Hold {
     }
 }
 
+#[cfg(unix)]
+pub fn is_at(identity: &Handle, path: &Path) -> bool {
+    use std::os::unix::fs::MetadataExt;
+    path.metadata().is_ok_and(|current| (current.dev(), current.ino()) == (identity.dev(), identity.ino()))
+}
+
+/// Here a file must be opened to tell.
+#[cfg(not(unix))]
 pub fn is_at(identity: &Handle, path: &Path) -> bool {
     Handle::from_path(path).is_ok_and(|current| current == *identity)
 }

@@ -37,6 +37,9 @@ pub fn record(kind: RecordKind, bytes: &[u8]) -> Result<Vec<u8>> {
         RecordKind::Checkpoint => through(checkpoint, bytes),
         RecordKind::Turn => through(turn, bytes),
         RecordKind::Game => through(game, bytes),
+        RecordKind::Chat | RecordKind::Imports | RecordKind::Provenance => {
+            Err(crate::error::Error::Damaged(format!("format 1 has no {kind:?}")))
+        }
     }
 }
 
@@ -74,6 +77,7 @@ pub fn entity(old: old::Entity) -> Entity {
         aliases: old.aliases,
         tags: old.tags,
         triggers: old.triggers,
+        cue: Default::default(),
         attributes: old.attributes.into_iter().map(attribute).collect(),
         timers: Vec::new(),
         hidden: Vec::new(),

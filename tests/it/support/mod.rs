@@ -243,3 +243,15 @@ pub fn harbour() -> Client {
     client.write(json!({"changes": changes, "scene": scene, "now": "day 1 08:00"}));
     client
 }
+
+/// Imports files as the folder `notes`, and serves the save.
+pub fn imported(save: &Save, files: &[(&str, &str)], flags: &[&str]) -> Client {
+    files.iter().for_each(|(name, text)| save.put(&format!("notes/{name}"), text));
+    save.run(&[&["import", "notes"], flags].concat());
+    save.serve()
+}
+
+pub fn players_export(save: &Save) -> String {
+    save.run(&["export", "1", "--player", "--out", "players.json", "--force"]);
+    save.get("players.json")
+}

@@ -1,27 +1,93 @@
-//! What an import tells its user.
+//! What an import tells its user: on one screen, and in full.
+
+mod screen;
 
 use std::fmt::{Display, Write};
 
+use super::prose::Dropped;
 use crate::campaign::Contents;
-use crate::model::Kind;
+use crate::model::{Kind, text};
 
+#[derive(Default)]
 pub struct Report {
-    pub format: &'static str,
+    /// In the order in which they were met.
+    formats: Vec<&'static str>,
+    warnings: Vec<String>,
     /// Each thing that was skipped, renamed or read with a guess.
-    pub remarks: Vec<String>,
+    remarks: Vec<Remark>,
 }
+
+struct Remark {
+    action: &'static str,
+    source: String,
+    reason: String,
+}
+
+impl Display for Remark {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}: {}: {}", self.action, self.source, self.reason)
+    }
+}
+
+const SECRET: &str = "Secret";
 
 impl Report {
     pub fn new(format: &'static str) -> Self {
-        Self { format, remarks: Vec::new() }
+        Self { formats: vec![format], ..Self::default() }
+    }
+
+    pub fn read_as(&mut self, format: &'static str) {
+        self.formats.extend((!self.formats.contains(&format)).then_some(format));
+    }
+
+    pub fn format(&self) -> String {
+        let formats: Vec<String> = self.formats.iter().map(|&format| format.into()).collect();
+        if formats.is_empty() { "a folder".into() } else { text::listed(&formats) }
+    }
+
+    pub fn absorb(&mut self, other: Self) {
+        other.formats.into_iter().for_each(|format| self.read_as(format));
+        self.remarks.extend(other.remarks);
+    }
+
+    pub fn take_remarks(&mut self, other: &mut Self) {
+        self.warnings.append(&mut other.warnings);
+        self.remarks.append(&mut other.remarks);
+    }
+
+    pub fn warn(&mut self, warning: String) {
+        self.warnings.push(warning);
     }
 
     pub fn skipped(&mut self, source: impl Display, reason: impl Display) {
         self.remark("Skipped", source, reason);
     }
 
-    pub fn remark(&mut self, action: &str, source: impl Display, reason: impl Display) {
-        self.remarks.push(format!("{action}: {source}: {reason}"));
+    pub fn remark(&mut self, action: &'static str, source: impl Display, reason: impl Display) {
+        self.remarks.push(Remark { action, source: source.to_string(), reason: reason.to_string() });
+    }
+
+    pub(super) fn secret(&mut self, source: &str, sign: &str) {
+        self.remark(SECRET, source, format_args!("by {sign}"));
+    }
+
+    pub(super) fn dropped(&mut self, source: &str, dropped: &Dropped) {
+        for (is_dropped, what) in
+            [(dropped.plugin_code, "plugin code"), (dropped.embedded_files, "embedded pictures or files")]
+        {
+            if is_dropped {
+                self.remark("Dropped", source, what);
+            }
+        }
+    }
+
+    /// Why an import may be empty. A format that has a name says most.
+    pub(super) fn first_cause(&self) -> String {
+        let named = self.remarks.iter().find(|remark| remark.reason.contains("cannot be imported."));
+        named
+            .or(self.remarks.first())
+            .map(|remark| format!(" {}.", remark.to_string().trim_end_matches('.')))
+            .unwrap_or_default()
     }
 
     /// Drops the pointers that lead to nothing in their world, and says so.
@@ -54,6 +120,7 @@ impl Report {
             ("Events", events.len()),
             ("Checkpoints", contents.checkpoints.len()),
             ("Turns", contents.turns.len()),
+            ("Chat messages", contents.chat.len()),
         ];
         for (what, count) in others.into_iter().filter(|(_, count)| *count > 0) {
             let _ = write!(text, "\n  {what}: {count}");
@@ -69,6 +136,10 @@ impl Report {
             entities.len() - secret,
             events.len() - secret_events
         );
+        let messages = contents.chat.iter().filter(|message| !message.secret).count();
+        if !contents.chat.is_empty() {
+            let _ = write!(text, ", {messages} chat messages");
+        }
         if !contents.scenes.is_empty() || !contents.checkpoints.is_empty() {
             text.push_str(", and every scene and player recap");
         }

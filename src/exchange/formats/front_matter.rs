@@ -3,6 +3,7 @@
 use serde_json::{Map, Value};
 use yaml_rust2::{Yaml, YamlLoader};
 
+use crate::exchange::fields::{flag, text_of};
 use crate::pattern::pattern;
 
 pub struct Split<'a> {
@@ -33,10 +34,13 @@ pub fn split(note: &str) -> Split<'_> {
     }
 }
 
-fn yaml(source: &str) -> Option<Value> {
+pub fn yaml(source: &str) -> Option<Value> {
     // Anchors can multiply a small file without bound, and deep nesting overflows the parser's stack.
-    let is_risky = pattern!(r"(?m)(^|[\s\[{,])&\w|(?:[-?:][ \t]+){32}|^[ \t]{128}").is_match(source)
-        || source.matches(['[', '{']).count() > 4_000;
+    let is_used = |anchor: regex::Captures| source.contains(&format!("*{}", &anchor[1]));
+    let is_risky = pattern!(r"(?m)(?:^|[\s\[{,])&([^\s,\[\]{}]+)").captures_iter(source).take(5_000).any(is_used)
+        || source.matches(" &").count() > 4_000
+        || pattern!(r"(?m)(?:[-?:][ \t]+){32}|^[ \t]{128}").is_match(source)
+        || source.matches(['[', '{']).count() > 4_000 + source.matches("[]").count() + source.matches("{}").count();
     match (!is_risky).then(|| YamlLoader::load_from_str(source))?.ok()?.first() {
         None => Some(Map::new().into()),
         Some(document) => Some(json(document)).filter(Value::is_object),
@@ -51,12 +55,11 @@ fn json(yaml: &Yaml) -> Value {
         // An unquoted [[wikilink]] is a list in a list.
         Yaml::Array(items) => match &items[..] {
             [Yaml::Array(inner)] if inner.iter().all(|part| part.as_vec().is_none()) => {
-                format!("[[{}]]", inner.iter().map(|part| super::text_of(&json(part))).collect::<Vec<_>>().join(", "))
-                    .into()
+                format!("[[{}]]", inner.iter().map(|part| text_of(&json(part))).collect::<Vec<_>>().join(", ")).into()
             }
             _ => items.iter().map(json).collect(),
         },
-        Yaml::Hash(fields) => fields.iter().map(|(key, value)| (super::text_of(&json(key)), json(value))).collect(),
+        Yaml::Hash(fields) => fields.iter().map(|(key, value)| (text_of(&json(key)), json(value))).collect(),
         _ => Value::Null,
     }
 }
@@ -77,7 +80,7 @@ fn by_line<'a>(source: &str, mut offset: usize, note: &'a str, mut body: Option<
                 |list| list.strip_suffix(']').unwrap_or(list).split(',').map(unquoted).collect(),
             );
             // Of a repeated key, a "yes" is the safe one to keep.
-            if fields.get(&last_key).and_then(super::flag) != Some(true) {
+            if fields.get(&last_key).and_then(flag) != Some(true) {
                 fields.insert(last_key.clone(), value);
             }
         } else if let Some((item, list)) = trimmed.strip_prefix("- ").zip(fields.get_mut(&last_key)) {

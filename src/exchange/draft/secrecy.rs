@@ -1,0 +1,149 @@
+//! Whether a whole document is secret.
+
+use super::kinds::Evidence;
+use super::{Draft, Source};
+use crate::exchange::document::{Document, Shape, file_stem};
+use crate::exchange::fields::{flag, squeezed, text_of};
+use crate::exchange::prose::{Findings, hides};
+use crate::exchange::words::{self, Labels, Sense, Verdict};
+use crate::model::{Entity, Id, text};
+
+/// A vault publishes by choice if so many of its notes, and one in so many, say that they are published.
+const PUBLISHED: usize = 3;
+const PUBLISHED_SHARE: usize = 10;
+
+#[derive(Default, Clone, Copy, PartialEq)]
+pub enum Publishing {
+    /// It is no note, or a flag has decided.
+    #[default]
+    Settled,
+    Silent,
+    Published,
+}
+
+pub struct Signs<'a> {
+    pub document: &'a Document,
+    pub name: &'a str,
+    pub evidence: &'a Evidence<'a>,
+    pub labels: &'a Labels,
+    pub source: Source<'a>,
+}
+
+impl Signs<'_> {
+    pub fn reason_to_hide(&self, findings: &mut Findings) -> Option<String> {
+        let Self { document, evidence, labels, .. } = *self;
+        let values = |value: &serde_json::Value| {
+            value.as_array().map_or_else(|| vec![text_of(value)], |list| list.iter().map(text_of).collect())
+        };
+        let fields =
+            document.fields.iter().flat_map(|(key, value)| values(value).into_iter().map(move |value| (key, value)));
+        let hints = evidence.hints.iter().map(|hint| (&hint.key, hint.value.clone()));
+        let is_exported = document.shape == Shape::Exported;
+        let field = fields
+            .chain(hints)
+            .filter(|(key, _)| !is_exported || !["status", "kind"].contains(&key.as_str()))
+            .find(|(key, value)| hides(key, value, labels));
+        let stated = document
+            .secret
+            .clone()
+            .or(findings.mark.take())
+            .or(field.map(|(key, value)| format!("\"{key}: {value}\"")));
+        if let Some(doubt) = document.doubt {
+            findings.doubt(stated.is_none(), self.name, doubt);
+        }
+        let is_declared_public =
+            document.fields.iter().any(|(key, value)| squeezed(key) == "secret" && flag(value) == Some(false));
+        if stated.is_some() || is_exported {
+            return stated;
+        }
+        let is_marker = |tag: &&String| {
+            tag.split('/').any(|part| {
+                labels.is_marker(part) && labels.judge(part, "").hides()
+                    || words::has(part, Sense::Master)
+                    || words::meaning(part).has(Sense::Prep) && !words::meaning(part).has(Sense::Aside)
+            })
+        };
+        let tag = evidence.tags.iter().find(is_marker).map(|tag| format!("its tag \"{tag}\""));
+        tag.or_else(|| {
+            if is_declared_public { None } else { self.by_folder(findings).or_else(|| self.by_title(findings)) }
+        })
+    }
+
+    fn by_folder(&self, findings: &mut Findings) -> Option<String> {
+        let root = self.source.root_name;
+        if self.labels.is_marker(root) && self.labels.judge(root, "").hides() {
+            return Some(format!("its folder \"{root}\""));
+        }
+        let (folder, verdict) = self
+            .evidence
+            .around
+            .iter()
+            .map(|folder| (folder, self.labels.judge_folder(folder)))
+            .max_by_key(|(_, verdict)| *verdict)?;
+        if verdict == Verdict::Title {
+            findings.doubt(true, folder, "its folder was read as a title, and not as a mark");
+        }
+        verdict.hides().then(|| format!("its folder \"{folder}\""))
+    }
+
+    fn by_title(&self, findings: &mut Findings) -> Option<String> {
+        let titles = [self.name, file_stem(self.source.path)];
+        let (title, verdict) = titles
+            .into_iter()
+            .map(|title| (title, self.labels.judge_title(title)))
+            .max_by_key(|(_, verdict)| *verdict)?;
+        if verdict == Verdict::Title {
+            findings.doubt(true, title, "its title was read as a name, and not as a mark");
+        }
+        verdict.hides().then(|| "its title".into())
+    }
+
+    pub fn publishing(&self, is_ruled: bool) -> Publishing {
+        let says_yes = |(key, value): (&String, &serde_json::Value)| {
+            squeezed(key).contains("publish") && words::meaning(key).has(Sense::PublishKey) && flag(value) == Some(true)
+        };
+        match self.document.shape {
+            Shape::Note if self.document.fields.iter().any(says_yes) => Publishing::Published,
+            Shape::Note if !is_ruled => Publishing::Silent,
+            _ => Publishing::Settled,
+        }
+    }
+}
+
+/// No list of marks is complete, so a person is shown what reads like a secret.
+pub fn doubt_public_text(entity: &Entity, findings: &mut Findings) {
+    for line in entity.description.lines().chain([entity.status.as_str(), &entity.role]) {
+        if let Some(at) = words::hint_in(line) {
+            let sentence = text::sentences(line, 400).into_iter().find(|sentence| sentence.contains(&at));
+            findings.doubt(true, &line[sentence.unwrap_or(0..line.len())], "it reads like a secret, and has no mark");
+        }
+    }
+}
+
+impl Draft {
+    /// Where the published notes say so, the others are not published.
+    pub(super) fn hide_unpublished(&mut self) {
+        for root in 0..self.contents.imports.roots.len() {
+            let with = |wanted: Publishing| -> Vec<Id> {
+                let ids =
+                    (1..).zip(&self.pending).filter(|(_, pending)| pending.publishing == wanted).map(|(id, _)| id);
+                ids.filter(|&id| self.provenance(id).is_some_and(|own| own.root == root) && !self.get(id).secret)
+                    .collect()
+            };
+            let (published, silent) = (with(Publishing::Published), with(Publishing::Silent));
+            if published.len() >= PUBLISHED && published.len() * PUBLISHED_SHARE >= silent.len() {
+                for id in silent {
+                    self.entity(id).secret = true;
+                    self.report.secret(&self.path(id), "its lack of the publish flag that other notes have");
+                }
+            } else if let Some(&first) = published.first().filter(|_| !silent.is_empty()) {
+                let warning = format!(
+                    "{} is flagged for publishing. The {} notes without such a flag are public too.",
+                    self.path(first),
+                    silent.len()
+                );
+                self.report.warn(warning);
+            }
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Telling a file's format, and reading it as documents.
+
+mod book;
+mod card;
+mod chat;
+mod foundry;
+mod front_matter;
+mod memory;
+mod note;
+mod sheet;
+pub mod unread;
+
+use super::decode::{self, Json, Object};
+use super::document::{Chat, Document, extension, is_markdown};
+use super::{Report, json};
+use crate::campaign::Contents;
+use crate::error::{Error, Result, refusal, refuse};
+
+const FORMATS: &str = "Markdown and text, CSV and TSV, character cards, lorebooks, story cards, Foundry journals and \
+    actors, chat logs, memory-server JSONL, a SQLite save of the Node server, and rpg-worldstate's own JSON";
+
+/// Where a reader puts what it finds in one file.
+pub trait Sink {
+    /// The file, within what was given to `import`.
+    fn path(&self) -> &str;
+    fn report(&mut self) -> &mut Report;
+    fn document(&mut self, document: Document) -> Result<()>;
+    /// Whether the user wants this one of `count` conversations. It has any of `names`.
+    fn wants_chat(&mut self, names: [&str; 2], count: usize) -> bool;
+    fn chat(&mut self, chat: Chat);
+    /// A whole world of our own export.
+    fn world(&mut self, contents: Contents) -> Result<()>;
+    /// What a card or a book calls itself, and says of its world.
+    fn introduce(&mut self, name: &str, description: &str);
+
+    fn skipped(&mut self, part: &str, reason: &str) {
+        let source = if part.is_empty() { self.path().to_owned() } else { format!("{}, {part}", self.path()) };
+        self.report().skipped(source, reason);
+    }
+}
+
+/// Whether a file among others is worth opening.
+pub fn may_be_known(path: &str) -> bool {
+    const KNOWN: &str = "txt text csv tsv tab json jsonl ndjson db yml yaml png lorebook scenario story";
+    is_markdown(path) || KNOWN.split(' ').any(|known| known == extension(path))
+}
+
+fn unknown(cause: &str) -> Error {
+    refusal!("{cause} The formats that can be imported are {FORMATS}.")
+}
+
+/// Whether a refusal says only that the file is of no format that we know.
+pub fn is_unknown(error: &Error) -> bool {
+    error.to_string().ends_with(&format!("{FORMATS}."))
+}
+
+/// Goes by the content, and where that is plain text, by the name. Returns the format's name.
+pub fn read(bytes: Vec<u8>, sink: &mut dyn Sink) -> Result<&'static str> {
+    let ending = extension(sink.path());
+    if bytes.starts_with(b"\x89PNG") {
+        let text = card::text_in_png(&bytes)?;
+        let card = Json::parse(&text).map_err(|cause| refusal!("The card in this PNG is not JSON: {cause}."))?;
+        return card::read(&card.object(), sink);
+    }
+    if let Some(format) = unread::by_content(&bytes).or_else(|| unread::by_name(sink.path())) {
+        refuse!("{format}");
+    }
+    let text = decode::text(bytes).ok_or_else(|| unknown("Its format is unknown: it is not text."))?;
+    let (start, is_note) = (text.trim_start(), is_markdown(sink.path()));
+    if start.is_empty() && !is_note {
+        return Err(unknown("It is empty."));
+    }
+    let parsed = Json::parse(start);
+    if let Ok(file) = parsed
+        && let Some(format) = read_json(file, sink)?
+    {
+        return Ok(format);
+    }
+    let is_plain = ["txt", "text"].contains(&ending.as_str());
+    if !is_note && let Some(format) = read_lines(start, &text, sink)? {
+        return Ok(format);
+    }
+    match parsed {
+        _ if ["yml", "yaml"].contains(&ending.as_str()) => {
+            let converted = front_matter::yaml(&text).map(|value| value.to_string()).unwrap_or_default();
+            let file = Json::parse(&converted).map_err(|_| unknown("It is not valid YAML."))?;
+            read_json(file, sink)?.ok_or_else(|| unknown("Its format is unknown."))
+        }
+        _ if ["csv", "tsv", "tab"].contains(&ending.as_str()) || !is_note && sheet::looks_like_one(start) => {
+            sheet::read(&text, sink)
+        }
+        Ok(file) if !is_note && (file.is_list() || file.is_object()) => match unread::in_json(&file.object()) {
+            Some(format) => refuse!("{format}"),
+            None => Err(unknown("Its format is unknown.")),
+        },
+        Err(cause) if !is_note && !is_plain && start.starts_with(['{', '[']) => {
+            refuse!("It is not valid JSON: {cause}.")
+        }
+        _ if is_note || start.starts_with("---\n") || start.starts_with("# ") => {
+            note::read(&text, sink).map(|()| "Markdown notes")
+        }
+        _ if is_plain => note::read(&text, sink).map(|()| "plain text"),
+        _ => Err(unknown("Its format is unknown. If it is plain text, end its name in .txt.")),
+    }
+}
+
+/// `None` if it is JSON of no known format.
+fn read_json(file: Json, sink: &mut dyn Sink) -> Result<Option<&'static str>> {
+    let (object, items) = (file.object(), file.items());
+    let records = if file.is_list() { &items[..] } else { std::slice::from_ref(&file) };
+    let firsts: Vec<Object> = items.iter().take(5).map(|item| item.object()).collect();
+    let any = |is_one: fn(&Object) -> bool| is_one(&object) || firsts.iter().any(is_one);
+    Ok(Some(match () {
+        () if json::is_ours(&object) => {
+            let path = sink.path().to_owned();
+            let contents = json::read(&object, &path, sink.report())?;
+            sink.world(contents)?;
+            "rpg-worldstate JSON"
+        }
+        () if any(chat::is_conversation) => chat::read_export(records, sink)?,
+        () if object.items(&["conversations"]).first().is_some_and(|first| chat::is_conversation(&first.object())) => {
+            chat::read_export(&object.items(&["conversations"]), sink)?
+        }
+        () if any(chat::is_tavern) => chat::read_tavern(&numbered("record", records), sink)?,
+        () if any(foundry::is_document) => foundry::read(records, sink)?,
+        () if card::is_card(&object) => card::read(&object, sink)?,
+        () if book::is_book(&object) => book::read(&object, sink)?,
+        () if firsts.iter().any(book::is_entry) => book::read_entries(&items, sink)?,
+        () if any(memory::is_record) => memory::read(&numbered("record", records), sink)?,
+        () if memory::is_graph(&object) => {
+            let records = [object.items(&["entities"]), object.items(&["relations"])].concat();
+            memory::read(&numbered("record", &records), sink)?
+        }
+        () if firsts.iter().any(card::is_card) => {
+            items.iter().try_fold("", |_, card| card::read(&card.object(), sink))?
+        }
+        () => return Ok(None),
+    }))
+}
+
+/// A record, and where it is in its file.
+pub struct Record<'a> {
+    unit: &'static str,
+    number: usize,
+    pub json: Json<'a>,
+}
+
+impl Record<'_> {
+    pub fn place(&self) -> String {
+        format!("{} {}", self.unit, self.number)
+    }
+}
+
+fn numbered<'a>(unit: &'static str, records: &[Json<'a>]) -> Vec<Record<'a>> {
+    (1..).zip(records).map(|(number, &json)| Record { unit, number, json }).collect()
+}
+
+/// `None` if it is not JSON Lines of a known format.
+fn read_lines(start: &str, text: &str, sink: &mut dyn Sink) -> Result<Option<&'static str>> {
+    let firsts: Vec<Object> =
+        start.lines().take(50).flat_map(Json::each_in).flatten().take(50).map(Json::object).collect();
+    let any = |is_one: fn(&Object) -> bool| firsts.iter().any(is_one);
+    if ![chat::is_tavern, chat::is_conversation, memory::is_record, foundry::is_document].into_iter().any(any) {
+        return Ok(None);
+    }
+    let mut records = Vec::new();
+    for (number, line) in (1..).zip(text.lines()) {
+        for parsed in Json::each_in(line) {
+            match parsed {
+                Ok(json) => records.push(Record { unit: "line", number, json }),
+                Err(cause) => sink
+                    .skipped(&format!("line {number}"), &format!("it is not valid JSON, at column {}", cause.column())),
+            }
+        }
+    }
+    let plain = || Vec::from_iter(records.iter().map(|record| record.json));
+    Ok(Some(match () {
+        () if any(chat::is_tavern) => chat::read_tavern(&records, sink)?,
+        () if any(chat::is_conversation) => chat::read_export(&plain(), sink)?,
+        () if any(memory::is_record) => memory::read(&records, sink)?,
+        () => foundry::read(&plain(), sink)?,
+    }))
+}

@@ -1,0 +1,151 @@
+//! CSV and TSV as spreadsheets save them: a document for each row.
+
+use serde_json::Value;
+
+use super::{Sink, note};
+use crate::error::{Result, refusal, refuse};
+use crate::exchange::document::{Document, file_stem};
+use crate::exchange::words::{self, Sense};
+use crate::model::text;
+
+/// The head is among so many rows. Those above it are titles.
+const TOP: usize = 30;
+
+type Row = Vec<String>;
+
+fn rows(text: &str, separator: u8) -> impl Iterator<Item = csv::Result<(u64, Row)>> {
+    let reader =
+        csv::ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text.as_bytes());
+    reader.into_records().map(|record| {
+        let record = record?;
+        Ok((
+            record.position().map_or(0, csv::Position::line),
+            record.iter().map(|cell| cell.trim().to_owned()).collect(),
+        ))
+    })
+}
+
+fn filled(row: &Row) -> usize {
+    row.iter().filter(|cell| !cell.is_empty()).count()
+}
+
+fn is_known(cell: &str) -> bool {
+    use Sense::*;
+    words::meaning(cell).has_any(&[NameKey, KindKey, TextKey, PlaceKey, RoleKey, StatusKey, PersonKey])
+}
+
+/// A column of names is called so, or after what it lists.
+fn name_column(head: &Row) -> Option<usize> {
+    let column = |fits: &dyn Fn(&String) -> bool| head.iter().position(fits);
+    let is_title = |cell: &String| cell.eq_ignore_ascii_case("title");
+    column(&|cell| words::meaning(cell).has(Sense::NameKey) && !is_title(cell)).or_else(|| {
+        column(&|cell| text::words(cell).last().is_some_and(|last| words::meaning(last).has(Sense::NameKey)))
+    })
+}
+
+struct Layout {
+    separator: u8,
+    /// How many rows come before the head.
+    above: usize,
+    head: Row,
+}
+
+/// The first row that has known words and is not much narrower than those below.
+fn layout(text: &str) -> Option<Layout> {
+    let with = |separator: u8| {
+        let top: Vec<Row> = rows(text, separator).take(TOP).flatten().map(|(_, row)| row).collect();
+        let (widest, most_known) =
+            (top.iter().map(filled).max()?, |row: &Row| row.iter().filter(|cell| is_known(cell)).count());
+        let is_wide = |row: &Row| filled(row) > widest / 2 || filled(row) > 1 && most_known(row) > 0;
+        let named = top.iter().position(|row| is_wide(row) && most_known(row) > 0 && filled(row) >= widest.min(3));
+        let above = named
+            .filter(|&at| name_column(&top[at]).is_some() || most_known(&top[at]) > 1)
+            .or_else(|| top.iter().position(is_wide))?;
+        let alike = top[above..].iter().filter(|row| row.len() == top[above].len() && row.len() > 1).count();
+        Some((
+            (most_known(&top[above]), alike, filled(&top[above])),
+            Layout { separator, above, head: top[above].clone() },
+        ))
+    };
+    b"|\t;,".iter().filter_map(|&separator| with(separator)).max_by_key(|(score, _)| *score).map(|(_, layout)| layout)
+}
+
+/// For a file whose name does not say so. Excel saves "Unicode text" with tabs.
+pub fn looks_like_one(text: &str) -> bool {
+    let start = &text[..text.floor_char_boundary(64 << 10)];
+    layout(start).is_some_and(|Layout { head, separator, above }| {
+        let below: Vec<Row> = rows(start, separator).skip(above + 1).take(TOP).flatten().map(|(_, row)| row).collect();
+        let is_even = !below.is_empty() && below.iter().all(|row| row.len() == head.len() || filled(row) == 0);
+        separator != b'|'
+            && is_even
+            && above < 5
+            && filled(&head) > 1
+            && head.iter().any(|cell| words::meaning(cell).has(Sense::NameKey))
+    })
+}
+
+pub fn read(text: &str, sink: &mut dyn Sink) -> Result<&'static str> {
+    let Layout { separator, above, head } = layout(text).ok_or_else(|| refusal!("It is a sheet without any row."))?;
+    let first =
+        head.iter().position(|cell| !cell.is_empty() && !["id", ""].contains(&text::words(cell).concat().as_str()));
+    let names = name_column(&head).or(first).unwrap_or(0);
+    if name_column(&head).is_none() {
+        let (path, column) = (sink.path().to_owned(), head.get(names).cloned().unwrap_or_default());
+        sink.report().remark(
+            "Note",
+            path,
+            format_args!(
+                "its head is \"{}\", and the column \"{column}\" was taken for the names",
+                text::clip(&head.join(", "), 60)
+            ),
+        );
+    }
+    let mut groups = vec![file_stem(sink.path()).to_owned()];
+    groups.extend(
+        head.get(names)
+            .filter(|column| words::tokens(column).iter().any(|token| token.senses.kind().is_some()))
+            .cloned(),
+    );
+    for (at, row) in rows(text, separator).enumerate() {
+        let (line, row) = row.map_err(|cause| refusal!("It is not a valid sheet: {cause}."))?;
+        if row.iter().any(|cell| {
+            cell.len() > 2_000 && cell.lines().filter(|line| line.contains(char::from(separator))).count() > 50
+        }) && text.matches('"').count() % 2 == 1
+        {
+            refuse!("Line {line} opens a quotation mark that is never closed, so its columns cannot be told apart.");
+        }
+        if filled(&row) == 0 || at == above || row == head || row[0].to_lowercase().starts_with("sep=") {
+            continue;
+        }
+        if at < above {
+            let title = text::clip(row.join(" ").trim(), 60).into_owned();
+            sink.skipped(&format!("line {line}"), &format!("\"{title}\" is above the head"));
+            groups.insert(0, title);
+        } else {
+            sink.document(document(&head, row, names, &groups))?;
+        }
+    }
+    Ok("a sheet")
+}
+
+fn document(head: &Row, row: Row, names: usize, groups: &[String]) -> Document {
+    let name = row.get(names).cloned().unwrap_or_default();
+    let mut document = Document { groups: groups.into(), ..Document::named(&name) };
+    // A separator too many has shifted the cells, and a secret one may now be under any later head.
+    if row.iter().skip(head.len()).any(|cell| !cell.is_empty()) {
+        document.secret = Some("its row having more cells than the head".into());
+        document.doubt = Some("its row has more cells than the head, so they may be in the wrong columns");
+    }
+    for (at, cell) in row.into_iter().enumerate().filter(|(at, cell)| *at != names && !cell.is_empty()) {
+        let column = head.get(at).filter(|column| !column.is_empty());
+        let mut key = column.map_or_else(
+            || format!("Column {}", at + 1),
+            |column| column.split_whitespace().collect::<Vec<_>>().join(" "),
+        );
+        if document.fields.contains_key(&key) {
+            key = format!("{key} ({})", at + 1);
+        }
+        document.fields.insert(key, Value::from(note::with_wikilinks(&cell)));
+    }
+    document
+}

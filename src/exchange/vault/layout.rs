@@ -1,0 +1,45 @@
+//! What writing and reading a vault agree on.
+
+use std::fmt::Write;
+
+use crate::pattern::pattern;
+
+pub const PAGES: [&str; 3] = ["World", "Timeline", "Recaps"];
+/// A page too, in a world that has a chat.
+pub const CHAT: &str = "Chat";
+pub const NOTES_TITLE: &str = "GM notes";
+pub const PRESENT: &str = "Present: ";
+
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// So that Obsidian hides no text as a comment.
+pub fn escaped(text: &str) -> String {
+    pattern!("%{2,}").replace_all(text, |run: &regex::Captures| "\\%".repeat(run[0].len())).replace("<!--", "<\\!--")
+}
+
+pub fn unescaped(text: &str) -> String {
+    pattern!(r"(\\%){2,}")
+        .replace_all(text, |run: &regex::Captures| "%".repeat(run[0].len() / 2))
+        .replace("<\\!--", "<!--")
+}
+
+pub fn callout(page: &mut String, kind: &str, title: &str, body: &str) {
+    let _ = writeln!(page, "\n> [!{kind}] {}", escaped(&one_line(title)));
+    escaped(body).split(['\n', '\r']).for_each(|line| _ = writeln!(page, "> {line}"));
+}
+
+pub fn callout_pattern() -> &'static regex::Regex {
+    pattern!(r"(?m)^> \[!(\w+)\] ?(.*)((?:\n>.*)*)")
+}
+
+/// The kind, title and text of each callout.
+pub fn callouts(body: &str) -> impl Iterator<Item = (&str, String, String)> {
+    callout_pattern().captures_iter(body).map(|found| {
+        let (_, [kind, title, quoted]) = found.extract();
+        let lines: Vec<&str> =
+            quoted.lines().skip(1).map(|line| line.strip_prefix("> ").unwrap_or(&line[1..])).collect();
+        (kind, unescaped(title), unescaped(&lines.join("\n")))
+    })
+}

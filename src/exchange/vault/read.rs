@@ -1,0 +1,207 @@
+//! Reading our own vault back, with whatever a person has changed in it.
+
+use serde_json::Value;
+
+use super::layout::{CHAT, NOTES_TITLE, PAGES, PRESENT, callout_pattern, callouts, unescaped};
+use super::off_stage;
+use crate::campaign::Contents;
+use crate::exchange::document::{Document, Relation, Shape};
+use crate::exchange::fields::{squeezed, text_of};
+use crate::exchange::forms::Form;
+use crate::exchange::prose::{self, Block, Findings, Reading, Texts};
+use crate::exchange::words::Labels;
+use crate::model::{ChatMessage, Checkpoint, Event, Id, Kind, RecordedRoll, Scene, Timestamp, text};
+use crate::pattern::pattern;
+
+/// The front matter key, squeezed, that says which of our pages a note is.
+pub const MARK: &str = "rpgworldstate";
+
+/// Finds the entity that a wikilink names.
+pub type Finder<'a> = &'a dyn Fn(&str) -> Option<Id>;
+
+pub(super) fn get<'a>(note: &'a Document, key: &str) -> &'a Value {
+    note.fields.iter().find(|(own, _)| squeezed(own) == key).map_or(&Value::Null, |(_, value)| value)
+}
+
+/// Whether a squeezed key is one that only our export writes.
+pub fn is_own_key(key: &str) -> bool {
+    [MARK, "cue"].contains(&key) || off_stage::KEYS.contains(&key)
+}
+
+/// Whether a note is the front page, the timeline, the recaps or the chat.
+pub fn is_page(note: &Document) -> bool {
+    PAGES.iter().chain([&CHAT]).any(|page| page.eq_ignore_ascii_case(&text_of(get(note, MARK))))
+}
+
+pub(super) fn names_in(text: &str) -> impl Iterator<Item = String> {
+    pattern!(r"\[\[([^\[\]|#]+)").captures_iter(text).map(|link| link[1].into())
+}
+
+/// Takes the callouts that we wrote out of a note's body.
+pub fn prepare(note: &mut Document, body: &str) {
+    note.shape = Shape::Exported;
+    if let Some(name) = get(note, "name").as_str().filter(|name| !name.trim().is_empty()) {
+        note.entity.name = name.trim().into();
+    }
+    if is_page(note) {
+        return note.texts.push(body.into());
+    }
+    note.entity.cue = serde_json::from_value(get(note, "cue").clone()).unwrap_or_default();
+    let link = |line: &str| {
+        let found = pattern!(r"^- (.+) → \[\[([^\]]+)\]\]( \(secret.*\))?\s*$").captures(line)?;
+        let known_by = names_in(found.get(3).map_or("", |known| known.as_str())).collect();
+        Some(Relation { name: found[1].into(), target: found[2].into(), secret: found.get(3).is_some(), known_by })
+    };
+    for (.., list) in callouts(body).filter(|(kind, ..)| *kind == "links") {
+        note.relations.extend(list.lines().filter_map(link));
+    }
+    let rest = pattern!(r"\n\n> \[!secret\] (.*)((?:\n.+)*)")
+        .replace_all(&without_links(body), |found: &regex::Captures| {
+            if &found[1] != NOTES_TITLE {
+                return found[0].to_owned();
+            }
+            let lines =
+                found[2].lines().skip(1).map(|line| line.strip_prefix("> ").or(line.strip_prefix('>')).unwrap_or(line));
+            text::push_paragraph(&mut note.entity.gm_notes, &unescaped(&lines.collect::<Vec<_>>().join("\n")));
+            String::new()
+        })
+        .into_owned();
+    note.texts.push(rest);
+}
+
+/// Without the callouts that we add for a reader to click on.
+fn without_links(body: &str) -> String {
+    pattern!(r"\n\n> \[!(links|scene)\] .*(\n>.*)*").replace_all(body, "").into()
+}
+
+/// The text as it was exported, unless someone has marked a part of it since.
+pub fn texts(note: &Document, blocks: &[Block]) -> Texts {
+    as_exported(&note.texts.concat(), blocks)
+}
+
+fn as_exported(written: &str, blocks: &[Block]) -> Texts {
+    let marked = prose::render(blocks);
+    let public = if marked.hidden.is_empty() { written.trim_matches('\n') } else { &marked.public };
+    Texts { public: unescaped(public), hidden: unescaped(&marked.hidden) }
+}
+
+#[derive(Default)]
+pub struct PageRead {
+    /// What a person added, and has no place there.
+    pub added: String,
+    pub chat: Vec<ChatMessage>,
+    pub fault: Option<String>,
+}
+
+pub fn read_page(contents: &mut Contents, note: &Document, find: Finder) -> PageRead {
+    let (whole, mut read) = (note.texts.concat(), PageRead::default());
+    let Texts { public: body, hidden } = prose::without_spans(&whole);
+    read.added = hidden;
+    let page = text_of(get(note, MARK)).to_lowercase();
+    if page == "world" {
+        text::push_paragraph(&mut read.added, &read_front_page(contents, note, &whole, find));
+        match Form::read(get(note, "clock")) {
+            Ok(clock) => contents.world.clock = clock,
+            Err(cause) => read.fault = Some(format!("its clock ({cause})")),
+        }
+        return read;
+    }
+    text::push_paragraph(&mut read.added, callout_pattern().replace_all(&body, "").trim());
+    if page == "chat" {
+        for (kind, heading, text) in callouts(&body) {
+            let (created_at, speaker) = dated(&heading, contents.updated_at);
+            read.chat.push(ChatMessage { id: 0, speaker, text, secret: is_secret(kind, &heading), created_at });
+        }
+    } else {
+        read_story(contents, &body, page == "timeline", &mut read.added);
+    }
+    read
+}
+
+/// Our own titles are story text, and only a kind of ours says that they are public.
+fn is_secret(kind: &str, title: &str) -> bool {
+    let labels = Labels::default();
+    labels.is_secret_key(kind) || !["event", "roll", "recap", "chat"].contains(&kind) && labels.is_secret_key(title)
+}
+
+/// A callout's title starts with its time.
+fn dated(heading: &str, otherwise: Timestamp) -> (Timestamp, String) {
+    let (time, rest) = heading.split_once(' ').unwrap_or((heading, ""));
+    Timestamp::parse(time).map_or((otherwise, heading.into()), |time| (time, rest.into()))
+}
+
+/// Returns the page's secret sections.
+fn read_front_page(contents: &mut Contents, note: &Document, whole: &str, find: Finder) -> String {
+    let (body, labels) = (prose::without_spans(whole).public, Labels::default());
+    let (own, reading) =
+        (without_links(&body), Reading { labels: &labels, subject: &note.entity.name, only_sections: true });
+    let Texts { public, hidden } = as_exported(&own, &prose::read(&own, reading, &mut Findings::default()));
+    (contents.world.name, contents.world.summary, contents.world.description) =
+        (note.entity.name.clone(), text_of(get(note, "summary")), public);
+    if let Some((_, title, text)) = callouts(&body).find(|(kind, ..)| *kind == "scene") {
+        let (summary, present) = text.rsplit_once(PRESENT.trim_end()).unwrap_or((&text, ""));
+        let present: Vec<Id> = names_in(present).filter_map(|name| find(&name)).collect();
+        let of_kind =
+            |kind: Kind| contents.entities.iter().filter(move |entity| entity.kind == kind).map(|entity| entity.id);
+        let scene = Scene {
+            id: contents.scenes.len() as Id + 1,
+            title,
+            summary: summary.trim_end().into(),
+            location: of_kind(Kind::Location).find(|id| present.contains(id)),
+            participants: of_kind(Kind::Character).filter(|id| present.contains(id)).collect(),
+            time: text_of(get(note, "time")),
+            when: Form::read(get(note, "when")).unwrap_or_default(),
+            created_at: contents.updated_at,
+            updated_at: contents.updated_at,
+        };
+        contents.world.current_scene = Some(scene.id);
+        contents.scenes.push(scene);
+    }
+    hidden
+}
+
+/// Reads the timeline's events, or the recaps.
+fn read_story(contents: &mut Contents, body: &str, is_timeline: bool, added: &mut String) {
+    for (kind, heading, text) in callouts(body) {
+        let (created_at, title) = dated(&heading, contents.updated_at);
+        let secret = is_secret(kind, &heading);
+        if is_timeline {
+            let id = contents.events.len() as Id + 1;
+            let day = pattern!(r"^\((Day [0-9]+, [0-9:]+)\) ?(.*)").captures(&title);
+            let when = day.as_ref().and_then(|found| Form::read(&found[1].into()).ok().flatten());
+            let time = day.filter(|_| when.is_some()).map_or_else(|| title.clone(), |found| found[2].into());
+            let rolls = if kind.ends_with("roll") { read_rolls(&text) } else { Vec::new() };
+            contents.events.push(Event {
+                id,
+                summary: text,
+                secret,
+                rolls,
+                time,
+                when,
+                created_at,
+                ..Event::default()
+            });
+        } else if secret {
+            text::push_paragraph(contents.checkpoints.last_mut().map_or(added, |last| &mut last.gm_notes), &text);
+        } else {
+            let id = contents.checkpoints.len() as Id + 1;
+            contents.checkpoints.push(Checkpoint {
+                id,
+                title,
+                player_recap: text,
+                created_at,
+                ..Checkpoint::default()
+            });
+        }
+    }
+}
+
+/// None, if any line is not as we wrote it.
+fn read_rolls(summary: &str) -> Vec<RecordedRoll> {
+    let roll = |line: &str| {
+        let found = pattern!(r"^Rolled (.+?)(?: for (.*))?: ([^:]*)$").captures(line)?;
+        let reason = found.get(2).map_or("", |reason| reason.as_str()).into();
+        Some(RecordedRoll { notation: found[1].into(), reason, outcome: found[3].into() })
+    };
+    summary.lines().map(roll).collect::<Option<_>>().unwrap_or_default()
+}

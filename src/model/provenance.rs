@@ -1,0 +1,126 @@
+//! What a world remembers of its imports, so that a later one can tell what changed where. No view but the
+//! game master's has any of it, and no export.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Id, Kind};
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Imports {
+    pub roots: Vec<Root>,
+}
+
+/// A file, folder or archive that was given to `import`.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Root {
+    /// Absolute, where it was last found.
+    pub path: String,
+    pub flags: Flags,
+}
+
+/// What the user said about a root's files.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Flags {
+    pub secret: bool,
+    pub hide: Vec<String>,
+    pub show: Vec<String>,
+    pub skip: Vec<String>,
+    pub kinds: Vec<(String, Kind)>,
+    pub secret_labels: Vec<String>,
+    pub conversations: Vec<String>,
+}
+
+/// Where an entity or a chat came from, and how it was then.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Provenance {
+    pub id: Id,
+    /// Its place in [`Imports::roots`].
+    pub root: usize,
+    /// Within the root: a file, and after `#` a part of it.
+    pub path: String,
+    pub outcome: Outcome,
+    pub baseline: Baseline,
+    pub doubts: Vec<Doubt>,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    Entity(Id),
+    MergedInto(Id),
+    #[default]
+    Deleted,
+    Chat,
+}
+
+impl Outcome {
+    /// The entity that has its text now.
+    pub fn entity(self) -> Option<Id> {
+        match self {
+            Self::Entity(id) | Self::MergedInto(id) => Some(id),
+            Self::Deleted | Self::Chat => None,
+        }
+    }
+
+    /// With another ID for the same entity, or none if that is gone.
+    pub fn renumbered(self, new: impl Fn(Id) -> Option<Id>) -> Self {
+        match self {
+            Self::Entity(id) => new(id).map_or(Self::Deleted, Self::Entity),
+            Self::MergedInto(id) => new(id).map_or(Self::Deleted, Self::MergedInto),
+            other => other,
+        }
+    }
+}
+
+/// A short hash of a value.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Digest([u8; 6]);
+
+impl Digest {
+    pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        // A hasher takes any bytes, and our values have no form that JSON lacks.
+        let _ = serde_json::to_writer(&mut hasher, value);
+        let [a, b, c, d, e, f, ..] = *hasher.finalize().as_bytes();
+        Self([a, b, c, d, e, f])
+    }
+}
+
+/// The source as the last import read it.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Baseline {
+    pub secret: bool,
+    pub name: Digest,
+    /// The name and the value of each field and attribute that was set.
+    pub values: Vec<(Digest, Digest)>,
+    /// Each line of `gmNotes`.
+    pub hidden_lines: Vec<Digest>,
+    pub container: Option<Id>,
+    pub links: Vec<ImportedLink>,
+    /// Of a chat: each message.
+    pub messages: Vec<Digest>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImportedLink {
+    pub to: Id,
+    pub relation: Digest,
+    pub secret: bool,
+}
+
+/// A passage that a person should look at.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Doubt {
+    /// Whether players can read it.
+    pub is_public: bool,
+    pub passage: String,
+    pub reason: String,
+}
+
+impl Provenance {
+    /// For a copy of the world, whose entities have other IDs.
+    pub fn renumber(&mut self, new: impl Fn(Id) -> Option<Id>) {
+        self.outcome = self.outcome.renumbered(&new);
+        self.baseline.container = self.baseline.container.and_then(&new);
+        self.baseline.links.retain_mut(|link| new(link.to).map(|to| link.to = to).is_some());
+    }
+}
