@@ -24,7 +24,7 @@ pub struct Converter {
 impl Converter {
     pub fn push(&mut self, source: &str) {
         let markup = pattern!(
-            r#"(?is)`[^`\n]*`|<script\b.*?</script>|<style\b.*?</style>|&(?:[a-z]+\d?|#\d+|#x[\da-f]+);|</?[a-z][a-z0-9]*(?:\s[^<>]*=[^<>]*|\s*/?)>"#
+            r#"(?is)`[^`\n]*`|<script.*?</script>|<style.*?</style>|&(?:[a-z]+\d?|#\d+|#x[\da-f]+);|</?[a-z][a-z0-9]*(?:\s[^<>]*=[^<>]*|\s*/?)>"#
         );
         let mut at = 0;
         for found in markup.find_iter(source) {

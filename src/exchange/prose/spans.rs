@@ -39,10 +39,10 @@ enum Span {
 
 pub fn split<'t>(text: &'t str, reading: Reading, findings: &mut Findings) -> Vec<Piece<'t>> {
     let openers = pattern!(
-        r"(?imx) `%%` | %% | <!-- | >! | \|\| | \[spoiler[^\]\n]{0,40}\] | \[(?://|comment)\]:[\x20]*(?:\#|<>)
-        | [\[(](?<field>[\w\x20*-]{1,60})::
+        r"(?imx) `%%` | %% | <!-- | >! | \|\| | \[spoiler[^\[\]\n]*\] | \[(?://|comment)\]:[\x20]*(?:\#|<>)
+        | [\[(](?<field>[^\[\]():<%|>\n]+)::
         | ^[\x20\t>]*(?::::+(?<container>.*) | (?:!!!|\?\?\?)(?<admonition>.*) | \#\+begin_(?<org>\w+))
-        | <(?<tag>[a-z][\w-]{0,20})(?<html>(?:\s[^<>]{0,500})?>(?:\s*<summary[^<>]*>(?:\s*<[^<>/]+>)*[^<\n]*)?)"
+        | <(?<tag>[a-z][a-z0-9_-]*)(?<html>(?:\s[^<>]*)?>(?:\s*<summary[^<>]*>(?:\s*<[^<>/]+>)*[^<\n]*)?)"
     );
     let is_unpaired = pattern!("`%%`|%%").find_iter(text).filter(|mark| mark.as_str() == "%%").count() % 2 == 1;
     let (mut scanner, mut pieces) =
@@ -181,7 +181,7 @@ impl Scanner<'_, '_> {
     }
 
     fn is_secret_element(&self, tag: &str, html: &str) -> bool {
-        if html == ">" && tag.len() < 2 || ["img", "input", "br", "hr", "a"].contains(&tag.to_lowercase().as_str()) {
+        if html.len() > 1_000 || html == ">" && tag.len() < 2 || ["img", "input", "br", "hr", "a"].contains(&tag.to_lowercase().as_str()) {
             return false;
         }
         let html = pattern!(r#"(?i)(?:style|href|src|aria-hidden)\s*=\s*(?:"[^"]*"|'[^']*')"#).replace_all(
