@@ -220,11 +220,13 @@ impl Store {
     }
 
     fn writable(&self, patience: &Patience) -> Result<Arc<OpenFile>> {
-        let file = self.readable()?.file;
-        if file.is_writable() {
+        if let Some(file) = Some(self.readable()?.file).filter(|file| file.is_writable()) {
             return Ok(file);
         }
-        // Readers go on with the file that they have, while this waits for the lock.
+        // Readers go on with the file that they have, while this waits for the lock. Then it goes
+        // first, so that the two caches are not in memory together.
+        drop(Hold::exclusive(self.path(), patience)?);
+        self.slot().file = None;
         let file = Arc::new(self.open_for_writing(patience)?);
         self.slot().file = Some(file.clone());
         Ok(file)
