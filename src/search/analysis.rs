@@ -169,11 +169,16 @@ pub fn content_words(message: &str) -> Vec<Word> {
         word.capitalized = capitalized.contains(&word.spelling) && certain & Language::GERMAN.bit() == 0;
         word.languages = evidence.languages(1);
     }
-    let is_stop_word = |word: &Word| language::stop_word_in(&word.spelling) & certain != 0;
+    let is_stop_word = |word: &Word| language::stop_word_in(&word.spelling) & certain != 0 || asks(word);
     if !words.iter().all(is_stop_word) {
         words.retain(|word| !is_stop_word(word) || word.capitalized && word.length() > 2);
     }
     without_repeats(words)
+}
+
+/// Chinese has no list of stop words. These glyphs only make a question, and being rare in a story they would weigh most.
+fn asks(word: &Word) -> bool {
+    word.shape == Shape::Glyph && word.folded.contains(['哪', '什', '么', '麼', '吗', '嗎', '呢', '谁', '誰', '怎'])
 }
 
 fn capitalized_words(message: &str) -> HashSet<String> {
