@@ -236,7 +236,7 @@ fn an_archive_has_limits_and_known_formats_are_refused_by_name() {
 #[test]
 fn a_sheet_reads_alike_however_it_was_saved() {
     let clean = "Name,Location,Description,GM Notes,Hidden,hp\nBjörn,Quay,\"Rows,\nand sings\",hush,no,7\nVex,Crypt,hush,,yes,\n";
-    let with = |separator: &str| clean.replace("s,\n", "s\0\n").replace(',', separator).replace('\0', ",");
+    let with = |separator: &str| clean.replace("Rows,", "Rows\0").replace(',', separator).replace('\0', ",");
     let utf16 = |text: String| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
     let files = [
         ("npcs.csv", clean.as_bytes().to_vec()),

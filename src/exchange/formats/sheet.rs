@@ -75,7 +75,10 @@ pub fn looks_like_one(text: &str) -> bool {
     let start = &text[..text.floor_char_boundary(64 << 10)];
     layout(start).is_some_and(|Layout { head, separator, above }| {
         let below: Vec<Row> = rows(start, separator).skip(above + 1).take(TOP).flatten().map(|(_, row)| row).collect();
-        let is_even = !below.is_empty() && below.iter().all(|row| row.len() == head.len() || filled(row) == 0);
+        // An editor may trim the tabs at a line's end.
+        let least = if separator == b'\t' { 2 } else { head.len() };
+        let fits = |row: &Row| (least..=head.len()).contains(&row.len()) || filled(row) == 0;
+        let is_even = !below.is_empty() && below.iter().all(fits);
         separator != b'|'
             && is_even
             && above < 5
