@@ -12,6 +12,8 @@ pub enum Error {
     NotFound(String),
     /// Another process kept the save for longer than we wait.
     Busy(String),
+    /// One seat at the table has asked for more than its share.
+    Limited(String),
     /// The caller has stopped waiting.
     Cancelled,
     /// The save's content cannot be trusted.
@@ -29,7 +31,7 @@ pub enum Error {
 impl Error {
     /// Whether the request is at fault.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::Refused(_) | Self::NotFound(_))
+        matches!(self, Self::Refused(_) | Self::NotFound(_) | Self::Limited(_))
     }
 
     /// Changes a refusal's message, and leaves a failure as it is.
@@ -53,6 +55,7 @@ impl fmt::Display for Error {
             Self::Refused(message)
             | Self::NotFound(message)
             | Self::Busy(message)
+            | Self::Limited(message)
             | Self::Damaged(message)
             | Self::Storage(message)
             | Self::Index(message)

@@ -3,6 +3,7 @@
 //! Its interface is the protocol and the command line. `docs/architecture.md` maps the modules.
 
 mod adventure;
+mod arguments;
 mod blocking;
 mod campaign;
 mod cancel;

@@ -1,7 +1,7 @@
 //! Serving HTTP and HTTPS: connections, their limits, and stopping cleanly.
 
 use std::collections::VecDeque;
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -83,6 +83,22 @@ pub async fn listen(host: &str, port: u16) -> Result<(TcpListener, SocketAddr)> 
     let listener = TcpListener::bind((host.trim_matches(['[', ']']), port)).await.map_err(failed)?;
     let address = listener.local_addr().map_err(failed)?;
     Ok((listener, address))
+}
+
+/// The address at which other machines reach a listener. For one on all interfaces, that of the home network.
+pub fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        let interfaces =
+            if_addrs::get_if_addrs().unwrap_or_default().into_iter().filter(if_addrs::Interface::is_oper_up);
+        let own = interfaces.filter_map(|interface| match interface.ip() {
+            IpAddr::V4(own) if !own.is_loopback() && !own.is_link_local() => Some(own),
+            _ => None,
+        });
+        // Containers and virtual machines mostly take theirs from 172.16.0.0/12.
+        let best = own.min_by_key(|own| [192, 10].iter().position(|first| *first == own.octets()[0]).unwrap_or(2));
+        address.set_ip(best.unwrap_or(Ipv4Addr::LOCALHOST).into());
+    }
+    address
 }
 
 /// Serves until `stop`, then finishes the calls in flight.

@@ -31,6 +31,7 @@ impl Arrival {
 
     /// IDs are kept if the worlds came from a save and this one has never used any.
     pub(super) fn store(self, transaction: &mut Transaction) -> Result<Vec<Id>> {
+        transaction.author = super::Author::Import;
         let keeps_ids = !transaction.snapshot().has_used_ids()?;
         if !keeps_ids || self.worlds.iter().any(|(id, _)| id.is_none()) {
             self.check_names(transaction.snapshot())?;

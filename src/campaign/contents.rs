@@ -107,6 +107,8 @@ impl Contents {
         });
         assign(RecordKind::Link, self.links.iter_mut().map(|row| &mut row.id).collect())?;
 
+        // No invite follows a world into its copy.
+        self.game.inherited.clear();
         self.world.current_scene = scenes.one(self.world.current_scene);
         for entity in &mut self.entities {
             entity.repoint(|id| entities.one(Some(id)));

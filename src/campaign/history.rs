@@ -1,10 +1,11 @@
 //! Rewinds, forks and the list of revisions.
 
 use super::contents::{Contents, Ids};
+use super::reader::View;
 use super::request::{Answered, Request};
 use super::warnings::Warnings;
 use super::worlds::{free_name, written_world};
-use super::{Audience, Campaign, Reader, WorldInfo, Written, names};
+use super::{Author, Campaign, Reader, TieChange, WorldInfo, Written, names};
 use crate::error::{At, Result, not_found, refusal, refuse};
 use crate::model::{Checkpoint, Entity, Face, Id, World};
 use crate::store::{Earlier, FIRST_REVISION, Past, Revision, Version, WorldData};
@@ -86,7 +87,12 @@ fn resolve(data: WorldData, target: Target) -> Result<u64> {
             }
         },
         Target::Steps(steps) => (0..steps).try_fold(data.head()?.revision, |revision, taken| {
-            match data.require_revision(revision)?.parent {
+            let mut step = data.require_revision(revision)?;
+            // A player's roll is no step of the game master's.
+            while matches!(step.author, Author::Invite(_)) && step.parent < step.number {
+                step = data.require_revision(step.parent)?;
+            }
+            match step.parent {
                 0 => refuse!("steps: {steps} is more than there are. This world can go back {taken} steps."),
                 parent => Ok(parent),
             }
@@ -107,16 +113,55 @@ impl Reader<'_> {
         if !is_on_the_way || self.data.head()?.revision.saturating_sub(revision) > REACH {
             return Ok(None);
         }
-        let audience = match self.face() {
-            Face::Truth => Audience::GameMaster,
-            Face::Players => Audience::Player,
-            Face::Character(id) => Audience::Character(format!("#{id}")),
-        };
         let earlier = Earlier::new(self.data, revision)?;
-        match Reader::new(earlier.data(), &audience) {
-            Err(unknown) if unknown.is_refusal() => Ok(None),
-            reader => read(&reader?).map(Some),
+        let data = earlier.data();
+        let view = match self.face() {
+            Face::Truth => View::GameMaster,
+            Face::Players => View::Player,
+            Face::Character(id) if data.get::<Entity>(id)?.is_none() => return Ok(None),
+            Face::Character(id) => View::of_character(data, id, self.seat().is_some())?,
+        };
+        read(&Reader::in_view(data, view)).map(Some)
+    }
+
+    /// The revisions up to and with `last` that changed an entity's links or what it carries, newest first.
+    pub fn tie_changes(
+        &self,
+        entity: Id,
+        last: u64,
+    ) -> Result<impl Iterator<Item = Result<(Revision, Vec<TieChange>)>> + '_> {
+        self.require_game_master()?;
+        self.data.tie_changes(entity, last)
+    }
+
+    /// What an entity is called, or else was around a revision.
+    pub fn name_around(&self, entity: Id, revision: &Revision) -> Result<Option<String>> {
+        self.require_game_master()?;
+        let mut name = self.name_of(Some(entity))?;
+        for number in [revision.number, revision.parent] {
+            if name.is_none() && number > 0 {
+                name = self.data.entity_at(entity, number)?.map(|then| then.name);
+            }
         }
+        Ok(name)
+    }
+
+    /// The revision that the last undo from here took back.
+    pub fn redoable(&self) -> Result<Option<Revision>> {
+        let head = self.data.head()?.revision;
+        for revision in self.revisions(u64::MAX)?.take(5_000) {
+            let revision = revision?;
+            if revision.parent == head || revision.number <= head {
+                return Ok(Some(revision).filter(|revision| revision.parent == head));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Imported and copied checkpoints have no state to go back to.
+    pub fn can_load(&self, checkpoint: Id) -> Result<bool> {
+        self.require_game_master()?;
+        Ok(self.data.anchor(checkpoint)?.is_some())
     }
 
     /// Newest first, up to and with `last`.

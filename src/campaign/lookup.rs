@@ -96,6 +96,11 @@ impl Reader<'_> {
         let allowed: Option<HashSet<Id>> = allowed.map(HashSet::from_iter);
         let mut hits = searcher.all_words(Source::Entity, words)?;
         hits.retain(|hit| query.filter.admits(hit.class) && allowed.as_ref().is_none_or(|ids| ids.contains(&hit.id)));
+        self.rank_entities(hits, words, query)
+    }
+
+    /// A page of the entities among hits for `words`.
+    pub fn rank_entities(&self, mut hits: Vec<Hit>, words: &str, query: &EntityQuery) -> Result<Found> {
         let exact = self.ids_with_phrase(words)?;
         for hit in hits.iter_mut().filter(|hit| exact.contains(&hit.id)) {
             hit.score += EXACT_NAME;

@@ -1,11 +1,16 @@
 //! The operations on worlds and their rules. A [`Reader`] is the only way to read, and a method of
 //! [`Campaign`] the only way to write.
 
+mod allowance;
 mod arrival;
 pub mod batch;
+mod chronicle;
 mod contents;
+mod corrections;
 mod embedding;
+mod grant;
 mod history;
+mod invites;
 mod listing;
 mod lookup;
 mod names;
@@ -25,8 +30,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 pub use self::arrival::Arrival;
+pub use self::chronicle::{Cut, Entry, Strand};
 pub use self::contents::Contents;
 pub use self::history::{Rewound, Target};
+pub use self::invites::{Seat, is_token, new_token};
 pub use self::listing::{Filter, List};
 pub use self::lookup::{EntityQuery, Wording};
 pub use self::reader::{Audience, Reader, SceneView, WorldInfo};
@@ -38,14 +45,19 @@ pub use self::timers::{Reminder, Reminders};
 pub use self::turns::{DEFAULT_WORLD, NewTurn, Report};
 pub use self::worlds::{NewCalendar, NewCheckpoint, WorldFields, Written};
 
-pub use crate::store::{FILE_NAME, Restored, RestoredWorld, Revision, Version};
+pub use crate::store::{Author, FILE_NAME, Restored, RestoredWorld, Revision, Tie, TieChange, Version};
 
+use self::allowance::{Allowances, Turn};
+use self::grant::Grant;
 use crate::cancel::Cancel;
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::meaning::{Meaning, Models};
 use crate::model::Id;
 use crate::search::{Indexes, Searcher};
 use crate::store::{Seed, Store, Transaction};
+
+/// Of a write through [`Campaign::only_at`].
+pub const OVERTAKEN: &str = "The world changed in the meantime, so nothing was stored. Look again first.";
 
 /// A handle on a save. Clones share it.
 #[derive(Clone)]
@@ -53,7 +65,11 @@ pub struct Campaign {
     store: Store,
     indexes: Arc<Indexes>,
     meaning: Arc<Meaning>,
-    players_only: bool,
+    allowances: Arc<Allowances>,
+    grant: Grant,
+    only_world: Option<Id>,
+    /// A world, and the revision that it must be at for a write.
+    expected: Option<(Id, u64)>,
 }
 
 /// Reads the worlds that a new save starts with, and a fingerprint of the file that they are from.
@@ -80,7 +96,8 @@ impl Campaign {
         };
         let store = Store::new(directory, seed, snapshots_kept);
         let (indexes, meaning) = (Indexes::new(store.path()).into(), Meaning::new(None, store.path()).into());
-        Self { store, indexes, meaning, players_only: false }
+        let grant = Grant::GameMaster(Author::Model);
+        Self { store, indexes, meaning, allowances: Arc::default(), grant, only_world: None, expected: None }
     }
 
     /// A handle that recalls by meaning too, whenever a model is installed among `models`.
@@ -98,9 +115,9 @@ impl Campaign {
         self.store.path()
     }
 
-    /// A handle that can neither write nor see a secret, whatever is asked of it.
-    pub fn for_players(&self) -> Self {
-        Self { players_only: true, ..self.clone() }
+    /// A handle whose writes fail with [`Error::Busy`] once `world` has left `revision`.
+    pub fn only_at(&self, world: Id, revision: u64) -> Self {
+        Self { expected: Some((world, revision)), ..self.clone() }
     }
 
     /// A handle whose waits, searches and writes end with `cancel`.
@@ -108,18 +125,17 @@ impl Campaign {
         Self { store: self.store.until(cancel), ..self.clone() }
     }
 
-    pub fn is_for_players(&self) -> bool {
-        self.players_only
-    }
-
-    /// The most that this handle may see.
-    pub fn widest_audience(&self) -> Audience {
-        if self.players_only { Audience::Player } else { Audience::GameMaster }
+    /// An invite's calls are counted.
+    fn take_turn(&self) -> Result<Option<Turn<'_>>> {
+        let Grant::Invite { id, .. } = self.grant else { return Ok(None) };
+        self.allowances.take(id).map(Some)
     }
 
     pub fn read<T>(&self, world: Id, audience: &Audience, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
         self.admit(audience)?;
-        self.store.read(|save| read(&Reader::new(save.world(world)?, audience)?))
+        self.admit_world(world)?;
+        let _turn = self.take_turn()?;
+        self.store.read(|save| read(&self.reader(save.world(world)?, audience)?))
     }
 
     /// As [`Self::read`], with the world's search index in the same view and at the same revision.
@@ -130,8 +146,10 @@ impl Campaign {
         read: impl FnOnce(&Reader, &Searcher) -> Result<T>,
     ) -> Result<T> {
         self.admit(audience)?;
+        self.admit_world(world)?;
+        let _turn = self.take_turn()?;
         self.indexes.read(&self.store, world, |data, index| {
-            let reader = Reader::new(data, audience)?;
+            let reader = self.reader(data, audience)?;
             let link_ends = |id: Id| Ok(reader.link(id)?.map(|link| [link.from, link.to]));
             read(&reader, &Searcher::new(index, reader.sight()?, &link_ends, self.store.cancel()))
         })
@@ -140,38 +158,37 @@ impl Campaign {
     /// Reads every world, last changed first.
     pub fn each_world<T>(&self, audience: &Audience, read: impl Fn(&Reader) -> Result<T>) -> Result<Vec<T>> {
         self.admit(audience)?;
+        let _turn = self.take_turn()?;
         self.store.read(|save| {
             let mut worlds = Vec::new();
-            for data in save.worlds()? {
+            for data in save.worlds()?.into_iter().filter(|data| self.knows_world(data.id)) {
                 let head = data.head()?;
                 worlds.push((std::cmp::Reverse((head.updated_at, head.write_number)), data));
             }
             worlds.sort_by_key(|(order, _)| *order);
-            worlds.into_iter().map(|(_, data)| read(&Reader::new(data, audience)?)).collect()
+            worlds.into_iter().map(|(_, data)| read(&self.reader(data, audience)?)).collect()
         })
     }
 
     fn write<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.own_store()?.write(write)
+        self.own_store()?.write(|transaction| {
+            if let Grant::GameMaster(author) = self.grant {
+                transaction.author = author;
+            }
+            if let Some((world, revision)) = self.expected
+                && transaction.snapshot().world(world)?.head()?.revision != revision
+            {
+                return Err(Error::Busy(OVERTAKEN.into()));
+            }
+            write(transaction)
+        })
     }
 
     /// The file itself, which is the game master's.
     fn own_store(&self) -> Result<&Store> {
-        if self.players_only {
+        if self.is_for_players() {
             refuse!("This connection is for players, and cannot change a world.");
         }
         Ok(&self.store)
-    }
-
-    fn admit(&self, audience: &Audience) -> Result<()> {
-        match audience {
-            Audience::GameMaster if self.players_only => {
-                refuse!("includeSecrets: This connection is for players, and shows no secrets.")
-            }
-            Audience::Character(_) if self.players_only => {
-                refuse!("asCharacter: This connection is for players, and shows no secrets.")
-            }
-            _ => Ok(()),
-        }
     }
 }

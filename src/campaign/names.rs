@@ -96,7 +96,7 @@ impl Reader<'_> {
     }
 
     /// The entities with exactly this name or alias, ignoring case.
-    pub(super) fn named(&self, name: &str) -> Result<Vec<Entity>> {
+    pub fn named(&self, name: &str) -> Result<Vec<Entity>> {
         let mut entities = self.entities(self.ids_with_phrase(name)?)?;
         entities.retain(|entity| entity.names().any(|own| text::same(own.trim(), name)));
         Ok(entities)
@@ -156,6 +156,24 @@ impl Reader<'_> {
         let entities = self.entities(ranked.into_iter().map(|(_, id)| id))?;
         let labels = entities.iter().filter(|entity| fits(entity, kinds)).map(Entity::label);
         Ok(text::distinct(labels).into_iter().take(3).collect())
+    }
+
+    /// The first few names and aliases in view that start with these whole words, as phrases.
+    pub fn names_from(&self, start: &str, most: usize) -> Result<Vec<(String, Id)>> {
+        let mut found = Vec::new();
+        for &secret in self.secrecies() {
+            let (before, entries) = (found.len(), self.data.listed_from(Index::Named.whole().secret(secret), start)?);
+            for entry in entries {
+                let Listed { text, id } = entry?;
+                if found.len() - before == most
+                    || !text.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+                {
+                    break;
+                }
+                found.extend(self.sees_entity(id, secret).then_some((text, id)));
+            }
+        }
+        Ok(found)
     }
 
     /// The names and aliases among a text's [`text::words`].

@@ -1,7 +1,7 @@
 //! The one read path: a [`Reader`] returns only what its view may see.
 
 use std::cell::OnceCell;
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
 use crate::dice::Chance;
@@ -30,8 +30,24 @@ pub(super) enum View {
         /// The entities in view of which it was told a hidden value, as stored. The indexes have them
         /// where players believe them to be.
         told_of: HashMap<Id, Entity>,
+        /// A player reads it, and must not learn even that a secret was touched.
+        is_seat: bool,
     },
     GameMaster,
+}
+
+impl View {
+    pub(super) fn of_character(data: WorldData, id: Id, is_seat: bool) -> Result<Self> {
+        let known_entities: HashSet<Id> = data.ids(Index::KnownEntities.of(id))?.into_iter().chain([id]).collect();
+        let mut told_of = HashMap::new();
+        for other in data.ids(Index::ToldTo.of(id))? {
+            let entity: Entity = data.require(other)?;
+            if !entity.secret || known_entities.contains(&other) {
+                told_of.insert(other, entity);
+            }
+        }
+        Ok(Self::Character { id, known_entities, told_of, is_seat })
+    }
 }
 
 pub struct Reader<'a> {
@@ -63,22 +79,13 @@ impl<'a> Reader<'a> {
                 // The character may be a secret, but the suggestions in a refusal may not be.
                 let find = |reader: Self| reader.find(reference, &[Kind::Character]);
                 let id = find(Self::game_master(data)).or_else(|_| find(Self::player(data))).at("asCharacter")?.id;
-                let known_entities: HashSet<Id> =
-                    data.ids(Index::KnownEntities.of(id))?.into_iter().chain([id]).collect();
-                let mut told_of = HashMap::new();
-                for other in data.ids(Index::ToldTo.of(id))? {
-                    let entity: Entity = data.require(other)?;
-                    if !entity.secret || known_entities.contains(&other) {
-                        told_of.insert(other, entity);
-                    }
-                }
-                View::Character { id, known_entities, told_of }
+                View::of_character(data, id, false)?
             }
         };
         Ok(Self::in_view(data, view))
     }
 
-    fn in_view(data: WorldData<'a>, view: View) -> Self {
+    pub(super) fn in_view(data: WorldData<'a>, view: View) -> Self {
         Self { data, view, clock: OnceCell::new() }
     }
 
@@ -93,6 +100,30 @@ impl<'a> Reader<'a> {
     /// The same world in the narrowest view.
     pub fn as_player(&self) -> Self {
         Self::player(self.data)
+    }
+
+    /// The character whose player reads this.
+    pub fn seat(&self) -> Option<Id> {
+        if let View::Character { id, is_seat: true, .. } = self.view { Some(id) } else { None }
+    }
+
+    /// Of a character's view: the first entities of which it knows more than the players, and its latest secret events.
+    pub fn own_knowledge(&self, most: usize) -> Result<(Vec<Entity>, Vec<Event>)> {
+        let View::Character { id, known_entities, told_of, .. } = &self.view else { return Ok(Default::default()) };
+        let ids: BTreeSet<Id> =
+            known_entities.iter().chain(told_of.keys()).copied().filter(|other| other != id).collect();
+        let (mut entities, mut events) = (Vec::new(), Vec::new());
+        for other in ids {
+            let (own, public) = (self.entity(other)?, self.as_player().entity(other)?);
+            entities.extend(own.filter(|own| Some(own) != public.as_ref()));
+            if entities.len() == most {
+                break;
+            }
+        }
+        for event in self.data.ids_under(Index::KnownEvents.of(*id), "", 0..=Id::MAX)?.rev().take(most) {
+            events.extend(self.event(event?)?);
+        }
+        Ok((entities, events))
     }
 
     pub(super) fn face(&self) -> Face {
@@ -186,7 +217,7 @@ impl<'a> Reader<'a> {
         Ok(ids.filter_map(|id| id.and_then(|id| self.show_link(self.data.require(id)?)).transpose()))
     }
 
-    pub(super) fn link(&self, id: Id) -> Result<Option<Link>> {
+    pub fn link(&self, id: Id) -> Result<Option<Link>> {
         self.data.get(id)?.map_or(Ok(None), |link| self.show_link(link))
     }
 
@@ -267,7 +298,7 @@ impl<'a> Reader<'a> {
         Ok(match &self.view {
             View::Player => Sight::Player,
             View::GameMaster => Sight::GameMaster,
-            View::Character { id, known_entities, told_of } => Sight::Character {
+            View::Character { id, known_entities, told_of, .. } => Sight::Character {
                 id: *id,
                 told_of: told_of.keys().copied().collect(),
                 entities: known_entities.clone(),

@@ -69,7 +69,8 @@ impl Reader<'_> {
             gm_notes: self.for_game_master(stored.gm_notes),
             known_by: self.for_game_master(stored.known_by),
             created_at: stored.created_at,
-            updated_at: stored.updated_at,
+            // A secret entity's time also moves with its gmNotes.
+            updated_at: if stored.secret && self.seat().is_some() { stored.created_at } else { stored.updated_at },
         }))
     }
 
@@ -165,6 +166,7 @@ impl Reader<'_> {
             last_check_turn: stored.last_check_turn,
             summary_asked_through: stored.summary_asked_through,
             rolls: self.for_game_master(stored.rolls),
+            inherited: self.for_game_master(stored.inherited),
         }
     }
 }

@@ -62,7 +62,14 @@ impl Reader<'_> {
 
     /// The events that remember an entity, newest first. The caller vouches that it is in view.
     pub fn events_of(&self, entity: Id) -> Result<Stream<'_, Event>> {
-        Ok(self.shown_events(self.stored_events(Some(entity), 0..=Id::MAX)?))
+        let span = Span { ids: 0..=Id::MAX, not_before: None, entity: Some(entity) };
+        Ok(self.within_span(self.stored_events(span.entity, span.ids.clone())?, span))
+    }
+
+    /// A seat sees of a secret event only the entities whose public side it changed.
+    fn lists(&self, stored: &Event, entity: Id) -> bool {
+        if stored.secret && self.seat().is_some() { &stored.public_entities } else { &stored.entities }
+            .contains(&entity)
     }
 
     fn span(&self, query: &EventQuery) -> Result<Span> {
@@ -80,7 +87,7 @@ impl Reader<'_> {
 
     fn within_span<'s>(&'s self, stored: Stream<'s, Event>, span: Span) -> Stream<'s, Event> {
         let is_too_old = move |event: &Event| Some(event.created_at) < span.not_before;
-        let is_about_another = move |event: &Event| span.entity.is_some_and(|id| !event.entities.contains(&id));
+        let is_about_another = move |event: &Event| span.entity.is_some_and(|id| !self.lists(event, id));
         let recent = stored.take_while(move |event| !event.as_ref().is_ok_and(is_too_old));
         self.shown_events(recent.filter(move |event| !event.as_ref().is_ok_and(is_about_another)))
     }
@@ -115,7 +122,7 @@ impl Reader<'_> {
     }
 
     /// The shelves that together list every event in view.
-    fn timeline_shelves(&self) -> Vec<Shelf> {
+    pub(super) fn timeline_shelves(&self) -> Vec<Shelf> {
         let secret = match self.view {
             View::Player => None,
             View::Character { id, .. } => Some(Index::KnownEvents.of(id)),

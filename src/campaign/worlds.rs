@@ -132,7 +132,14 @@ pub(super) fn in_short(text: &str) -> String {
 impl Campaign {
     /// The world with this name, ignoring case.
     pub fn world_named(&self, name: &str) -> Result<Option<Id>> {
-        self.store.read(|save| world_named(save, name.trim(), None))
+        self.store.read(|save| {
+            for data in save.worlds()?.into_iter().filter(|data| self.knows_world(data.id)) {
+                if text::same(data.require::<World>(0)?.name.trim(), name.trim()) {
+                    return Ok(Some(data.id));
+                }
+            }
+            Ok(None)
+        })
     }
 
     /// The world with this name, else with this ID.
@@ -190,6 +197,7 @@ impl Campaign {
                 );
             }
             transaction.delete_world(id)?;
+            super::invites::end_where(transaction, |invite| invite.world == id)?;
             Ok(name)
         })?;
         self.indexes.remove(id);

@@ -5,10 +5,12 @@ mod demo;
 mod embeddings;
 mod export;
 mod import;
+mod invites;
 mod place;
 mod serve;
 mod signals;
 mod upkeep;
+mod view;
 
 use std::ffi::OsString;
 use std::io::Write;
@@ -45,8 +47,17 @@ enum Command {
     Demo,
     /// Print a client's configuration
     Config { client: config::Client },
-    /// Show the campaign in a browser
-    View(serve::ViewOptions),
+    /// Show and edit the campaign in a browser
+    View(view::Options),
+    /// Give a player a seat: print a token for one world, and perhaps one character
+    Invite(invites::Invite),
+    /// List the invites
+    Invites,
+    /// End an invite, also in running servers
+    Uninvite {
+        /// As `invites` shows it
+        id: u64,
+    },
     /// List the worlds
     Worlds,
     /// Make or update a world from notes, sheets, cards, lorebooks, chat logs or a save
@@ -78,11 +89,17 @@ pub fn run() -> ExitCode {
     let Arguments { db, player, command, serve } = Arguments::parse_from(without_script(std::env::args_os()));
     let done = Place::find(db).and_then(|place| match command {
         None => serve.run(&place, player),
+        Some(Command::View(options)) => options.run(&place, player, serve.world.as_deref()),
+        Some(_) if serve.world.is_some() => {
+            Err(crate::error::refusal!("--world: Here it limits only a server or a viewer."))
+        }
         Some(Command::Config { client }) => config::print(client, &place, player),
-        Some(Command::View(options)) => options.run(&place, player),
         Some(Command::Worlds) => upkeep::worlds(&for_audience(place.open_existing()?, player)),
         Some(Command::Export(export)) => export.run(&for_audience(place.open_existing()?, player)),
         Some(_) if player => Err(crate::error::refusal!("--player: This command is the game master's.")),
+        Some(Command::Invite(invite)) => invite.run(&place.open_existing()?),
+        Some(Command::Invites) => invites::list(&place.open_existing()?),
+        Some(Command::Uninvite { id }) => invites::end(&place.open_existing()?, id),
         Some(Command::Demo) => demo::run(&place),
         Some(Command::Import(import)) => import.run(&place),
         Some(Command::Embeddings(command)) => command.run(&place),

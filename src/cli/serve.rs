@@ -1,4 +1,4 @@
-//! Starting the MCP server and the viewer.
+//! Starting the MCP server.
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
@@ -6,18 +6,17 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use super::embeddings;
+use super::for_audience;
 use super::place::{Place, with_home};
 use super::signals::until_stopped;
-use super::{for_audience, say};
 use crate::adventure::Settings;
 use crate::campaign::Campaign;
 use crate::cancel::Cancel;
-use crate::error::{Error, Result, refusal, refuse};
+use crate::error::{At, Error, Result, refusal, refuse};
 use crate::mcp::{Context, http, stdio};
 use crate::net::{self, Token};
-use crate::web;
 
-const LOOPBACK: &str = "127.0.0.1";
+pub const LOOPBACK: &str = "127.0.0.1";
 
 /// Each is a string here, because a variable that is blank counts as unset.
 #[derive(clap::Args)]
@@ -50,6 +49,9 @@ pub struct Options {
     /// Its private key
     #[arg(long, env = "RPG_WORLDSTATE_TLS_KEY", value_name = "PEM")]
     tls_key: Option<String>,
+    /// With --player: serve this world alone
+    #[arg(long, value_name = "WORLD", help_heading = "Options")]
+    pub world: Option<String>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -73,8 +75,8 @@ impl Options {
             "stdio" => {
                 let opening = Opening::begin(place, place.campaign()?)?;
                 let _background = embed_in_background(&opening.campaign)?;
-                let context =
-                    Context { campaign: for_audience(opening.campaign.clone(), for_players), settings: self.settings };
+                let campaign = narrowed(opening.campaign.clone(), for_players, self.world.as_deref())?;
+                let context = Context { campaign, settings: self.settings };
                 if std::io::stdin().is_terminal() {
                     tracing::info!(
                         "waiting for an MCP client on standard input (Ctrl+C stops). See `rpg-worldstate --help`, or try `rpg-worldstate demo`"
@@ -112,11 +114,9 @@ impl Options {
 
         let opening = Opening::begin(place, place.campaign()?)?;
         let _background = embed_in_background(&opening.campaign)?;
-        let campaign = for_audience(opening.campaign.clone(), for_players);
-        let doors = player_token.map(|token| (token, campaign.for_players())).into_iter().chain([(token, campaign)]);
-        let router = http::router(
-            doors.map(|(token, campaign)| (token, Context { campaign, settings: self.settings.clone() })).collect(),
-        );
+        let campaign = narrowed(opening.campaign.clone(), for_players, self.world.as_deref())?;
+        let context = Context { campaign, settings: self.settings.clone() };
+        let router = http::router(http::Doors { master: token, player: player_token, context });
         until_stopped(tokio::runtime::Builder::new_multi_thread(), &opening.cancel, |stop| async {
             let (listener, address) = net::listen(given(&self.host).unwrap_or(LOOPBACK), port).await?;
             tracing::info!("listening on {scheme}://{address}{}", http::ROUTE);
@@ -130,7 +130,7 @@ impl Options {
     }
 }
 
-fn embed_in_background(campaign: &Campaign) -> Result<Option<impl Drop + use<>>> {
+pub fn embed_in_background(campaign: &Campaign) -> Result<Option<impl Drop + use<>>> {
     embeddings::install_in_background_if_asked()?;
     Ok(embeddings::models_in_use()?.map(|_| campaign.embed_in_background()))
 }
@@ -163,38 +163,15 @@ impl Opening {
     }
 }
 
-fn announce(place: &Place) {
+pub fn announce(place: &Place) {
     tracing::info!("rpg-worldstate is using {}", place.directory.display());
 }
 
-#[derive(clap::Args)]
-pub struct ViewOptions {
-    /// The port [default: a free one]
-    #[arg(long, value_name = "N")]
-    port: Option<u16>,
-    /// The address to listen on
-    #[arg(long, default_value = LOOPBACK)]
-    host: String,
-    /// A host name that browsers reach it by, besides localhost and IP addresses
-    #[arg(long, value_name = "NAME")]
-    allow_host: Vec<String>,
-}
-
-impl ViewOptions {
-    pub fn run(self, place: &Place, for_players: bool) -> Result<()> {
-        announce(place);
-        let campaign = for_audience(place.campaign_if_any()?, for_players);
-        match place.require_save() {
-            Ok(()) => place.open(&campaign)?,
-            Err(missing) => tracing::warn!("{missing} The viewer shows its worlds once it is there."),
-        }
-        until_stopped(tokio::runtime::Builder::new_multi_thread(), &Cancel::default(), |stop| async {
-            let (listener, address) = net::listen(&self.host, self.port.unwrap_or(0)).await?;
-            let (router, url) =
-                web::site(campaign, address, self.allow_host.iter().chain([&self.host]).cloned().collect());
-            say(url)?;
-            net::serve(listener, None, router, stop).await;
-            Ok(())
-        })
+/// The handle that `--player` and `--world` leave.
+pub fn narrowed(campaign: Campaign, for_players: bool, world: Option<&str>) -> Result<Campaign> {
+    match world {
+        Some(_) if !for_players => refuse!("--world limits what players see, and needs --player."),
+        Some(world) => Ok(campaign.only_for(campaign.find_world(world).at("--world")?).for_players()),
+        None => Ok(for_audience(campaign, for_players)),
     }
 }

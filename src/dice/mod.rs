@@ -48,7 +48,7 @@ impl Throw {
         let verdict = if self.success(roll) == Some(true) { RecordedRoll::SUCCESS } else { RecordedRoll::FAILURE };
         let verdict = self.against.map(|against| format!("{verdict}{against}")).unwrap_or_default();
         let notation = self.notation.split_whitespace().collect::<Vec<_>>().join(" ");
-        RecordedRoll { notation, reason: self.reason.clone(), outcome: format!("{roll}{verdict}") }
+        RecordedRoll { notation, reason: self.reason.clone(), outcome: format!("{roll}{verdict}"), by: String::new() }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Our own JSON, described in `docs/import-export.md`. These types are the format, and are kept
+//! Our own JSON, described in `docs/export.md`. These types are the format, and are kept
 //! apart from the stored ones so that either can change alone.
 
 use std::collections::{HashMap, HashSet};
@@ -184,7 +184,7 @@ records! {
     } and { when: Written<Option<Moment>> };
     Event { id: Id, summary: String, secret: bool, known_by: Vec<Id>, entities: Vec<Id>, time: String, created_at: Time }
         and { when: Written<Option<Moment>>, public_entities: Vec<Id>, rolls: Vec<RecordedRoll> };
-    RecordedRoll { notation: String, reason: String, outcome: String };
+    RecordedRoll { notation: String, reason: String, outcome: String } and { by: String };
     Checkpoint {
         id: Id, title: String, player_recap: String, gm_notes: String, scene: Option<Id>, event_cursor: Option<Id>,
         created_at: Time
@@ -193,7 +193,7 @@ records! {
         number: u64, action: String, narrative: String, check: Option<Check>, next_difficulty: u8, created_at: Time
     } without attempt;
     ChatMessage { id: Id, speaker: String, text: String, secret: bool, created_at: Time };
-    Game { summary: String, summarized_through: u64, last_check_turn: u64 } without summary_asked_through, rolls;
+    Game { summary: String, summarized_through: u64, last_check_turn: u64 } without summary_asked_through, rolls, inherited;
 }
 
 #[derive(PartialEq, Serialize, Deserialize)]
@@ -246,7 +246,10 @@ pub fn write(contents: Contents) -> Result<String> {
         && file.entities.iter().all(|entity| entity.fits_version_1() && entity.attributes.0.iter().all(is_plain))
         && file.turns.first().is_none_or(|first| first.number > 0)
         && file.scenes.iter().all(Scene::fits_version_1)
-        && file.events.iter().all(Event::fits_version_1)
+        && file
+            .events
+            .iter()
+            .all(|event| event.fits_version_1() && event.rolls.iter().all(RecordedRoll::fits_version_1))
     {
         file.version = 1;
     }

@@ -2,13 +2,10 @@
 
 mod context;
 pub mod http;
-mod lenient;
-mod message;
 mod narration;
 mod prompts;
 mod resources;
 mod room;
-mod schema;
 mod server;
 mod session;
 pub mod stdio;

@@ -37,8 +37,12 @@ const SCRIPTS: [Script; 2] = [
     },
 ];
 
-pub fn instructions(for_players: bool) -> &'static str {
-    if for_players { include_str!("texts/player.md") } else { SCRIPTS[0].text }
+pub fn instructions(campaign: &Campaign) -> &'static str {
+    match () {
+        () if campaign.may_roll() => include_str!("texts/seat.md"),
+        () if campaign.is_for_players() => include_str!("texts/player.md"),
+        () => SCRIPTS[0].text,
+    }
 }
 
 pub fn list(for_players: bool) -> Vec<Prompt> {

@@ -54,12 +54,12 @@ impl ServerHandler for Server {
             .enable_logging();
         InitializeResult::new(capabilities.build())
             .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
-            .with_instructions(prompts::instructions(self.for_players()))
+            .with_instructions(prompts::instructions(&self.0.context.campaign))
     }
 
     async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Call) -> Result<ListToolsResult, ErrorData> {
         let offered = tools::ALL.iter().filter(|tool| self.offers(tool));
-        Ok(ListToolsResult::with_all_items(offered.map(|tool| tool.listing(self.for_players())).collect()))
+        Ok(ListToolsResult::with_all_items(offered.map(|tool| tool.listing(&self.0.context.campaign)).collect()))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, call: Call) -> Result<CallToolResponse, ErrorData> {

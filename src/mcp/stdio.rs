@@ -16,9 +16,9 @@ use serde_json::{Value, json};
 use tokio::sync::{Semaphore, mpsc};
 
 use super::context::Context;
-use super::message;
 use super::server::Server;
 use super::session::Turnstile;
+use crate::arguments::message;
 use crate::error::{Error, Result};
 use crate::model::limits;
 use crate::pattern::pattern;

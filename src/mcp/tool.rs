@@ -5,8 +5,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::context::Context;
-use super::{lenient, schema};
-use crate::error::{Result, refusal};
+use crate::arguments::{self, schema};
+use crate::campaign::Campaign;
+use crate::error::Result;
 
 pub struct Answer {
     pub json: String,
@@ -49,6 +50,9 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     /// The arguments that a player's listing leaves out.
     const NOT_FOR_PLAYERS: &[&str] = &["includeSecrets", "asCharacter"];
 
+    /// Those that a seat with a character may give all the same. With any, the tool writes there too.
+    const FOR_SEATS: &[&str] = &[];
+
     /// A look at the arguments before they are made to fit the schema.
     fn screen(_arguments: &mut Value) -> Result<()> {
         Ok(())
@@ -64,6 +68,7 @@ pub struct Entry {
     pub about: About,
     pub schema: Value,
     not_for_players: &'static [&'static str],
+    for_seats: &'static [&'static str],
     run: fn(&Context, Value, &Value) -> Result<Answer>,
 }
 
@@ -73,6 +78,7 @@ impl Entry {
             about: T::ABOUT,
             schema: schema::portable::<T>(),
             not_for_players: T::NOT_FOR_PLAYERS,
+            for_seats: T::FOR_SEATS,
             run: |context, arguments, schema| parse::<T>(arguments, schema)?.run(context),
         }
     }
@@ -82,18 +88,19 @@ impl Entry {
     }
 
     /// As `tools/list` shows it.
-    pub fn listing(&self, for_players: bool) -> rmcp::model::Tool {
+    pub fn listing(&self, campaign: &Campaign) -> rmcp::model::Tool {
         let About { name, title, description, mut effect, .. } = self.about;
-        let mut hidden: &[&str] = &[];
-        if for_players {
-            effect = Effect::Reads;
-            hidden = self.not_for_players;
+        let mut hidden = Vec::new();
+        if campaign.is_for_players() {
+            let allowed = if campaign.may_roll() { self.for_seats } else { &[] };
+            effect = if allowed.is_empty() { Effect::Reads } else { effect };
+            hidden.extend(self.not_for_players.iter().copied().filter(|name| !allowed.contains(name)));
         }
         let mut annotations = rmcp::model::ToolAnnotations::new().read_only(effect == Effect::Reads).open_world(false);
         if effect != Effect::Reads {
             annotations = annotations.destructive(effect == Effect::Overwrites);
         }
-        rmcp::model::Tool::new(name, description, schema::published(&self.schema, hidden))
+        rmcp::model::Tool::new(name, description, schema::published(&self.schema, &hidden))
             .with_title(title)
             .annotate(annotations)
     }
@@ -101,7 +108,7 @@ impl Entry {
 
 pub fn parse<T: Tool>(mut arguments: Value, schema: &Value) -> Result<T> {
     T::screen(&mut arguments)?;
-    let mut arguments = lenient::coerce(arguments, schema)?;
+    let mut arguments = arguments::coerce(arguments, schema)?;
     T::adjust(&mut arguments);
-    serde_path_to_error::deserialize(arguments).map_err(|error| refusal!("{}: {}", error.path(), error.inner()))
+    arguments::typed(arguments)
 }

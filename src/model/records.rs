@@ -178,6 +178,8 @@ pub struct RecordedRoll {
     pub reason: String,
     /// The total and the dice, in words.
     pub outcome: String,
+    /// The character whose player made it.
+    pub by: String,
 }
 
 impl RecordedRoll {
@@ -197,9 +199,12 @@ impl RecordedRoll {
 
     /// An event's summary: a line for each roll.
     pub fn summary(rolls: &[Self]) -> String {
-        let line = |Self { notation, reason, outcome }: &Self| match reason.as_str() {
-            "" => format!("Rolled {notation}: {outcome}"),
-            reason => format!("Rolled {notation} for {reason}: {outcome}"),
+        let line = |Self { notation, reason, outcome, by }: &Self| {
+            let rolled = if by.is_empty() { "Rolled".into() } else { format!("{by} rolled") };
+            match reason.as_str() {
+                "" => format!("{rolled} {notation}: {outcome}"),
+                reason => format!("{rolled} {notation} for {reason}: {outcome}"),
+            }
         };
         rolls.iter().map(line).collect::<Vec<_>>().join("\n")
     }
@@ -270,6 +275,7 @@ impl Check {
 pub enum Roller {
     Public,
     Secret,
+    Invite(Id),
 }
 
 /// The state of a world's dice, and of its adventure apart from the turns.
@@ -284,4 +290,6 @@ pub struct Game {
     pub summary_asked_through: u64,
     /// How many rolls each has recorded.
     pub rolls: BTreeMap<Roller, u64>,
+    /// For a character, the last revision in which a merge gave it knowledge of another's.
+    pub inherited: BTreeMap<Id, u64>,
 }

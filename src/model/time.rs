@@ -23,6 +23,10 @@ impl Timestamp {
         Self(millis)
     }
 
+    pub fn millis_since(self, earlier: Self) -> i64 {
+        self.0.saturating_sub(earlier.0)
+    }
+
     /// The start of its day, in UTC.
     pub fn midnight(self) -> Self {
         Self(self.0 - self.0.rem_euclid(DAY))

@@ -16,6 +16,7 @@ mod story;
 
 pub use self::answer::{PassageSource, Recalled};
 pub use self::select::{Message, Thread};
+pub use self::story::{is_title, latest as latest_events_about};
 
 use self::budget::Page;
 use self::select::Selection;

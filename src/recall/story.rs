@@ -33,6 +33,30 @@ pub fn events(
     Ok(events.into_values().collect())
 }
 
+/// The latest `count` events before one that changed an entity or name it, newest first.
+pub fn latest(
+    reader: &Reader,
+    searcher: &Searcher,
+    entity: &Entity,
+    before: Option<Id>,
+    count: usize,
+) -> Result<Vec<Event>> {
+    let span = EventQuery { before, ..EventQuery::default() };
+    let changed = EventQuery { before, entity: Some(format!("#{}", entity.id)), since_checkpoint: None };
+    let mut events: Vec<Event> = reader.events(&changed)?.take(count).collect::<Result<_>>()?;
+    for name in
+        names(searcher, entity)?.iter().filter(|name| name.chars().count() > 1 && name.contains(char::is_alphabetic))
+    {
+        for event in naming(reader, searcher, name, &span)?.take(count) {
+            events.push(event?);
+        }
+    }
+    events.sort_by_key(|event| std::cmp::Reverse(event.id));
+    events.dedup_by_key(|event| event.id);
+    events.truncate(count);
+    Ok(events)
+}
+
 /// The events that have a name in them, newest first.
 pub fn naming<'r>(
     reader: &'r Reader,
@@ -70,7 +94,7 @@ fn names(searcher: &Searcher, entity: &Entity) -> Result<Vec<String>> {
     Ok(text::distinct(names))
 }
 
-fn is_title(word: &str) -> bool {
+pub fn is_title(word: &str) -> bool {
     const TITLES: &str = "lord lady sir dame king queen prince princess duke baron count captain general brother sister father \
         mother master mistress doctor dr professor old young little big black white red grey gray";
     TITLES.split_whitespace().any(|title| title == word)

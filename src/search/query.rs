@@ -59,8 +59,25 @@ impl<'a> Searcher<'a> {
     /// word matched: in the name, as a whole word, or as part of one.
     pub fn all_words(&self, wanted: Source, query: &str) -> Result<Vec<Hit>> {
         let parts = if wanted == Source::Entity { &Part::OWN[..] } else { &Part::OWN[1..] };
-        let (mut matcher, mut words) =
-            (Matcher::new(self.viewpoint(), |source| source == wanted, parts), required_words(query));
+        Ok(self.all_words_in(Matcher::new(self.viewpoint(), |source| source == wanted, parts), query)?.0)
+    }
+
+    /// The same in records of every source, and the words of the query that may have been read as other words.
+    pub fn everywhere(&self, query: &str) -> Result<(Vec<Hit>, Vec<Word>)> {
+        let matcher = || Matcher::new(self.viewpoint(), |source| source != Source::Link, &Part::OWN);
+        let (hits, had_slips) = self.all_words_in(matcher(), query)?;
+        let (mut matcher, mut slips) = (matcher(), Vec::new());
+        for word in required_words(query).into_iter().filter(|_| !hits.is_empty()) {
+            if had_slips || matcher.matches(&word, Reach::Substrings)?.is_empty() {
+                slips.push(word);
+            }
+        }
+        Ok((hits, slips))
+    }
+
+    /// Also whether any word was taken for a slip, because together they matched nothing.
+    fn all_words_in(&self, mut matcher: Matcher, query: &str) -> Result<(Vec<Hit>, bool)> {
+        let mut words = required_words(query);
         if words.len() > limits::LIST {
             refuse!(
                 "query: It has {} different words, and the limit is {}. Use recall for a long text.",
@@ -75,11 +92,11 @@ impl<'a> Searcher<'a> {
             || words.len() < 2
             || words.iter().all(|word| typo_distance(word) == 0 && !word.is_conjunction())
         {
-            return Ok(hits);
+            return Ok((hits, false));
         }
         // A slip may match some other word, and so go uncorrected.
         words.retain(|word| !word.is_conjunction());
-        intersect(&mut matcher, &words, with_slips)
+        Ok((intersect(&mut matcher, &words, with_slips)?, true))
     }
 
     /// The IDs of one source's records in view, in order.

@@ -73,6 +73,8 @@ pub enum Index {
     ProvenanceOf,
     /// The provenances that have doubts.
     Doubtful,
+    /// The revisions that changed the owner's links, or what it carries.
+    TiesOf,
 }
 
 impl Index {
@@ -82,7 +84,8 @@ impl Index {
             Roster | At | Children | Held | Tagged | Pinned | Checkpoints | Events | TimersWithin => true,
             Chat | Doubtful => true,
             Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
-            | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers | Patterned | ProvenanceOf => false,
+            | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers | Patterned | ProvenanceOf
+            | TiesOf => false,
         }
     }
 

@@ -9,6 +9,7 @@ mod kind;
 mod patch;
 mod record;
 mod revision;
+mod ties;
 
 // Reading and writing inside a transaction.
 mod ledger;
@@ -23,6 +24,7 @@ mod check;
 mod earlier;
 mod write;
 
+mod invites;
 mod narration;
 mod receipt;
 
@@ -39,12 +41,14 @@ pub use self::earlier::Earlier;
 pub use self::file::{Draft, FILE_NAME, sweep_drafts};
 pub use self::handle::{Seed, Store};
 pub use self::index::{Class, Index, Listed, Shelf, Side, link_key, name_key, tag_owner, timer_key, timer_of_key};
+pub use self::invites::Invite;
 pub use self::kind::{RecordKey, RecordKind};
 pub use self::past::{Past, Version};
-pub use self::read::{Part, Snapshot, WorldData};
+pub use self::read::{Part, Snapshot, WorldData, unknown_world};
 pub use self::receipt::Fingerprint;
 pub use self::record::{Record, lists_of, sort_name};
-pub use self::revision::{FIRST_REVISION, Revision};
+pub use self::revision::{Author, FIRST_REVISION, Revision};
 pub use self::tables::Scan;
+pub use self::ties::{Tie, TieChange};
 pub use self::upkeep::{Restored, RestoredWorld};
 pub use self::write::{Edit, Revised, Transaction};

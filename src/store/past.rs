@@ -10,6 +10,7 @@ use super::read::WorldData;
 use super::record::Record;
 use super::revision::{Revision, Step};
 use super::tables::Rows;
+use super::ties::TieChange;
 use crate::error::{Error, Result};
 use crate::model::{Entity, Id};
 
@@ -121,6 +122,19 @@ impl<'a> WorldData<'a> {
         }))
     }
 
+    /// The revisions up to and with `last` that changed an entity's links or what it carries, newest first.
+    pub fn tie_changes(
+        self,
+        entity: Id,
+        last: u64,
+    ) -> Result<impl Iterator<Item = Result<(Revision, Vec<TieChange>)>> + use<'a>> {
+        Ok(self.ids_under(Index::TiesOf.of(entity), "", 0..=last)?.rev().map(move |number| {
+            let Step { revision, mut ties, .. } = self.step(number?)?;
+            ties.retain(|change| change.tie.owners().contains(&entity));
+            Ok((revision, ties))
+        }))
+    }
+
     /// An entity as a revision left it.
     pub fn entity_at(self, entity: Id, revision: u64) -> Result<Option<Entity>> {
         Lineage::new(self, entity)?.at(revision)
@@ -144,7 +158,7 @@ impl<'a> WorldData<'a> {
         let mut moves = vec![Move::Cross(head)];
         moves.extend(branches_at(head));
         while let Some(next) = moves.pop() {
-            let Step { revision, patches } = match next {
+            let Step { revision, patches, .. } = match next {
                 Move::Cross(number) => self.step(number)?,
                 Move::Return(patches) => {
                     past.cross(patches)?;

@@ -15,6 +15,10 @@ use super::tables::{Rows, Scan, Source};
 use crate::error::{Error, Result, not_found};
 use crate::model::{Face, Id, Moment};
 
+pub fn unknown_world(id: Id) -> Error {
+    not_found!("No world {id}. list_worlds shows the worlds and their IDs.")
+}
+
 /// The whole save at one moment.
 #[derive(Clone, Copy)]
 pub struct Snapshot<'a>(pub(super) &'a dyn Source);
@@ -22,7 +26,7 @@ pub struct Snapshot<'a>(pub(super) &'a dyn Source);
 impl<'a> Snapshot<'a> {
     pub fn world(self, id: Id) -> Result<WorldData<'a>> {
         if id == 0 || self.0.row(Rows::Heads, (id, 0))?.is_none() {
-            return Err(not_found!("No world {id}. list_worlds shows the worlds and their IDs."));
+            return Err(unknown_world(id));
         }
         Ok(WorldData { source: self.0, id })
     }
@@ -62,6 +66,10 @@ const PAST_TEXT: &[u8] = &[0xff];
 
 /// Records.
 impl<'a> WorldData<'a> {
+    pub fn save(self) -> Snapshot<'a> {
+        Snapshot(self.source)
+    }
+
     pub fn get<R: Record>(self, id: Id) -> Result<Option<R>> {
         self.row(Rows::Records(R::KIND), id)
     }
@@ -182,7 +190,7 @@ impl<'a> WorldData<'a> {
     }
 
     /// Tells this world from any other, also in a copy of the save.
-    pub(super) fn mark(self) -> Result<u64> {
+    pub fn mark(self) -> Result<u64> {
         Ok(self.require_revision(FIRST_REVISION)?.stamp)
     }
 

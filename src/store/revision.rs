@@ -1,10 +1,13 @@
 //! The journal's rows. A world's revisions form a tree, and its records show one of them, the head.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::index::{Index, Shelf};
 use super::kind::{RecordKey, RecordKind};
 use super::patch::Patch;
+use super::ties::TieChange;
 use crate::model::{Id, Timestamp};
 
 /// A new world, a fork or an import. It is never undone, so it has no patches.
@@ -35,6 +38,16 @@ pub struct Revision {
     pub summary: String,
     /// The checkpoint that it made.
     pub checkpoint: Option<Id>,
+    pub author: Author,
+}
+
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Author {
+    #[default]
+    Model,
+    Desk,
+    Import,
+    Invite(Id),
 }
 
 /// A revision as it is stored. Every patch leads away from the head: back to the parent or, in an
@@ -44,6 +57,7 @@ pub struct Step {
     pub revision: Revision,
     /// In order of key.
     pub patches: Vec<(RecordKey, Patch)>,
+    pub ties: Vec<TieChange>,
 }
 
 impl Step {
@@ -51,6 +65,8 @@ impl Step {
     pub fn shelves(&self) -> impl Iterator<Item = Shelf> {
         let entities = self.patches.iter().filter(|(key, _)| key.kind == RecordKind::Entity);
         let changed = entities.map(|(key, _)| Index::RevisionsOf.of(key.id));
+        let tied: BTreeSet<Id> = self.ties.iter().flat_map(|change| change.tie.owners()).collect();
+        let changed = changed.chain(tied.into_iter().map(|id| Index::TiesOf.of(id)));
         changed.chain(self.revision.checkpoint.map(|id| Index::Anchor.of(id)))
     }
 }

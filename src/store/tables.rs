@@ -48,6 +48,8 @@ pub(super) enum Rows {
     Records(RecordKind),
     Heads,
     Journal,
+    /// Under world 0.
+    Invites,
 }
 
 impl Rows {
@@ -60,6 +62,7 @@ impl Rows {
             Self::Records(kind) => kind.table(),
             Self::Heads => "heads",
             Self::Journal => "journal",
+            Self::Invites => "invites",
         })
     }
 }

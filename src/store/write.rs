@@ -10,7 +10,7 @@ use super::past::Past;
 use super::patch::{Patch, State};
 use super::read::{Snapshot, WorldData};
 use super::record::{Record, entries_of, entries_of_stored};
-use super::revision::{FIRST_REVISION, Head, Revision, Step};
+use super::revision::{Author, FIRST_REVISION, Head, Revision, Step};
 use super::tables::{Rows, Writable};
 use crate::error::{Error, Result, refusal};
 use crate::model::{Id, Timestamp};
@@ -18,6 +18,8 @@ use crate::model::{Id, Timestamp};
 pub struct Transaction<'t> {
     pub(super) tables: Writable<'t>,
     now: Timestamp,
+    /// Of the revisions that it makes.
+    pub author: Author,
     /// Set while a revision is half made, and for good if it fails.
     is_torn: bool,
 }
@@ -30,7 +32,7 @@ pub struct Revised<T> {
 
 impl<'t> Transaction<'t> {
     pub(super) fn new(tables: Writable<'t>, now: Timestamp) -> Self {
-        Self { tables, now, is_torn: false }
+        Self { tables, now, author: Author::Model, is_torn: false }
     }
 
     /// Makes it ready to commit.
@@ -99,16 +101,20 @@ impl<'t> Transaction<'t> {
         let mut edit = Edit { transaction: self, world, number, now, before: BTreeMap::new() };
         let Revised { value, summary } = make(&mut edit)?;
 
-        let (mut patches, mut checkpoint) = (Vec::new(), None);
+        let (mut patches, mut ties, mut checkpoint) = (Vec::new(), Vec::new(), None);
         for (key, before) in std::mem::take(&mut edit.before) {
             if key.kind == RecordKind::Checkpoint && before.is_none() {
                 checkpoint = Some(key.id);
             }
-            patches.push((key, Patch::between(edit.data().state(key)?.as_deref(), before.as_deref())));
+            let after = edit.data().state(key)?;
+            ties.extend(super::ties::between(key.kind, before.as_deref(), after.as_deref())?);
+            patches.push((key, Patch::between(after.as_deref(), before.as_deref())));
         }
         let (parent, stamp) = (head.revision, rand::random());
-        let revision = Revision { number, parent, stamp, abandoned: false, created_at: now, summary, checkpoint };
-        let step = Step { revision, patches };
+        let author = self.author;
+        let revision =
+            Revision { number, parent, stamp, abandoned: false, created_at: now, summary, checkpoint, author };
+        let step = Step { revision, patches, ties };
         for shelf in step.shelves() {
             self.tables.change_entry(Posting::new(world, shelf, "", number), Pending::Added)?;
         }
@@ -124,9 +130,9 @@ impl<'t> Transaction<'t> {
         let (head, arrival) = (data.head()?, data.require_revision(target)?);
         let (mut past, mut steps) = (Past::present(data), Vec::new());
         for number in data.route(head.revision, target)? {
-            let Step { revision, patches } = data.step(number)?;
+            let Step { revision, patches, ties } = data.step(number)?;
             let revision = Revision { abandoned: !revision.abandoned, ..revision };
-            steps.push(Step { revision, patches: past.cross(patches)? });
+            steps.push(Step { revision, patches: past.cross(patches)?, ties });
         }
         // Records are written once, however many revisions touched them.
         for (key, state) in past.into_states() {
@@ -191,6 +197,10 @@ impl Edit<'_, '_> {
 
     pub fn now(&self) -> Timestamp {
         self.now
+    }
+
+    pub fn revision(&self) -> u64 {
+        self.number
     }
 
     pub fn next_id(&mut self, kind: RecordKind) -> Result<Id> {

@@ -1,101 +1,114 @@
 //! An entity's page.
 
 use maud::{Markup, html};
-use serde_json::Value;
 
 use super::graph::{self, Edge};
-use super::layout::{PAGE_SIZE, Page, Section, byline, date, gm_notes, secret_mark, shown_name};
-use super::{Parameters, markdown, timeline};
-use crate::campaign::{Filter, Reader};
-use crate::error::{Result, not_found};
-use crate::model::{Entity, Fact, Id, Kind, text};
-use crate::rows::changed_fields;
+use super::layout::{Page, Section};
+use super::pager::{PAGE_SIZE, Pager};
+use super::pieces::{byline, shown_name};
+use super::visit::no_such_page;
+use super::{chronicle, history, seat, sheet};
+use crate::campaign::{Entry, Filter, Reader};
+use crate::error::Result;
+use crate::model::{Entity, Id, Kind, Link};
+use crate::recall::latest_events_about;
+use crate::search::Searcher;
 
 const EVENTS: usize = 10;
-const VERSIONS: usize = 10;
+/// Links are counted only so far beyond the page.
+const COUNTED_LINKS: usize = 500;
 
-impl Page<'_> {
-    pub fn breadcrumbs(&self, entity: &Entity) -> Result<Markup> {
-        let path = self.reader.path(entity)?;
-        Ok(
-            html! { @if !path.is_empty() { nav.path aria-label="Whereabouts" { @for outer in &path { span { (self.link(outer)) } " " } } } },
-        )
+pub fn page(page: &Page, searcher: &Searcher, id: Id) -> Result<Markup> {
+    let (reader, asked) = (page.reader, page.visit.number("page").unwrap_or(1) as usize);
+    let entity = reader.entity(id)?.ok_or_else(no_such_page)?;
+    let links: Vec<Link> =
+        reader.links(id)?.take(asked.saturating_mul(PAGE_SIZE).saturating_add(COUNTED_LINKS)).collect::<Result<_>>()?;
+    let mut counts = Vec::new();
+    for kind in Section::KINDS {
+        counts.push((kind, reader.count(&Reader::inside(id), Filter::kind(kind))?));
+    }
+    let pager = Pager::new(page.visit, counts.iter().map(|(_, count)| *count).fold(links.len(), usize::max), PAGE_SIZE);
+    let mut events = latest_events_about(reader, searcher, &entity, None, EVENTS + 1)?;
+    let has_more_events = events.drain(events.len().min(EVENTS)..).next().is_some();
+
+    let main = html! {
+        (page.breadcrumbs(&entity)?)
+        h1 dir="auto" { (shown_name(&entity.name)) (page.secret_mark(entity.secret)) }
+        p.byline { (byline(&entity, true)) @if entity.pinned { " · pinned" } }
+        (actions(page, &entity))
+        div.columns {
+            div.side {
+                (sheet::facts(page, &entity)?)
+                @if reader.seat() == Some(id) { (seat::dice(page)?) }
+                @for (kind, count) in counts { (contents(page, &entity, (kind, count), pager)?) }
+            }
+            div {
+                (page.prose(&entity.description, Some(id))?)
+                (page.gm_notes(&entity.gm_notes)?)
+                @if reader.seat() == Some(id) { (seat::own_knowledge(page)?) }
+                (relationships(page, &entity, &links, pager)?)
+                @if !events.is_empty() {
+                    h2 { "Events" }
+                    (chronicle::entries(page, &Vec::from_iter(events.into_iter().map(Entry::Event)))?)
+                    @if has_more_events { p { a.button href={ (page.url(Section::Chronicle)) "?about=" (id) } { "All its events" } } }
+                }
+            }
+        }
+        (pager.links(""))
+        @if reader.is_game_master() { (history::of_entity(page, &entity)?) }
+    };
+    page.frame(&entity.name, Some(Section::Entities(entity.kind)), main)
+}
+
+fn actions(page: &Page, entity: &Entity) -> Markup {
+    let editors = [
+        ("", "Edit"),
+        ("/paragraphs", "Move paragraphs"),
+        ("/link", "Add a link"),
+        ("/merge", "Merge"),
+        ("/delete", "Delete"),
+    ];
+    html! {
+        @if page.reader.is_game_master() {
+            p.actions {
+                @for (path, label) in editors { (page.desk_link(format_args!("entities/{}{path}", entity.id), label)) }
+                @if entity.kind == Kind::Character { " " (page.preview_link(entity.id, "See as this character")) }
+            }
+        }
     }
 }
 
-pub fn page(page: &Page, id: Id, parameters: &Parameters) -> Result<Markup> {
-    let reader = page.reader;
-    let entity = reader.entity(id)?.ok_or_else(|| not_found!("no such entity"))?;
-    let contents = reader.page(&Reader::inside(id), Filter::ANY, parameters.offset(), PAGE_SIZE)?;
-    let (content_count, link_count) = (reader.count(&Reader::inside(id), Filter::ANY)?, reader.links(id)?.count());
+/// Each kind has pages of its own, so that a crowd does not push the places off the first.
+fn contents(page: &Page, entity: &Entity, (kind, count): (Kind, usize), pager: Pager) -> Result<Markup> {
+    if count <= pager.offset() {
+        return Ok(html! {});
+    }
+    let inside = page.reader.page(&Reader::inside(entity.id), Filter::kind(kind), pager.offset(), PAGE_SIZE)?;
+    Ok(html! {
+        h2 {
+            @if entity.kind == Kind::Location { (Section::Entities(kind).title()) " here" } @else { "Carries" }
+            @if count > PAGE_SIZE { " " span.aside { (count) } }
+        }
+        ul.plain.inside { @for inner in &inside { li { (page.link(inner)) } } }
+    })
+}
+
+fn relationships(page: &Page, entity: &Entity, links: &[Link], pager: Pager) -> Result<Markup> {
     let mut edges = Vec::new();
-    for link in reader.links(id)?.skip(parameters.offset()).take(PAGE_SIZE) {
-        let link = link?;
-        let outgoing = link.from == id;
-        edges.extend(reader.entity(if outgoing { link.to } else { link.from })?.map(|other| Edge {
+    for link in links.iter().skip(pager.offset()).take(PAGE_SIZE) {
+        let outgoing = link.from == entity.id;
+        edges.extend(page.reader.entity(if outgoing { link.to } else { link.from })?.map(|other| Edge {
             link,
             other,
             outgoing,
         }));
     }
-    let events: Vec<_> = reader.events_of(id)?.take(EVENTS + 1).collect::<Result<_>>()?;
-    let knowers = reader.entities(entity.known_by.iter().copied())?;
-
-    let main = html! {
-        (page.breadcrumbs(&entity)?)
-        h1 dir="auto" { (shown_name(&entity.name)) (secret_mark(entity.secret)) }
-        p.byline { (byline(&entity, true)) @if entity.pinned { " · pinned" } }
-        div.columns {
-            div {
-                (markdown::render(&entity.description))
-                (gm_notes(&entity.gm_notes))
-                @if !edges.is_empty() {
-                    h2 { "Relationships" }
-                    (graph::draw(page, &entity, &edges))
-                    ul.plain { @for edge in &edges { (sentence(page, &entity, edge)?) } }
-                }
-                @if !events.is_empty() {
-                    h2 { "Events" }
-                    (timeline::events(page, &events[..events.len().min(EVENTS)])?)
-                    @if events.len() > EVENTS { p { a href={ (page.url(Section::Timeline)) "?about=" (id) } { "All its events →" } } }
-                }
-            }
-            div.side {
-                dl {
-                    @if !entity.aliases.is_empty() { dt { "Also called" } dd { (entity.aliases.join(", ")) } }
-                    @if !knowers.is_empty() { dt { "Known by" } dd { (page.links(&knowers)) } }
-                    @for attribute in entity.attributes.iter().filter(|attribute| !attribute.is_unset()) {
-                        dt { (attribute.name) }
-                        dd { (attribute.text()) @if let Some(max) = &attribute.max { " of " (max) } }
-                    }
-                    @for timer in &entity.timers { dt { (timer.name) } dd { (reader.clock()?.show(timer.at)) } }
-                    @if !entity.tags.is_empty() { dt { "Tags" } dd { (entity.tags.join(", ")) } }
-                }
-                @if !entity.hidden.is_empty() {
-                    h2 { "Players see " span.mark { "hidden" } }
-                    dl { @for fact in entity.players_see() { dt { (fact.topic()) } dd { (believed(page, fact)?) } } }
-                }
-                @for group in contents.chunk_by(|a, b| a.kind == b.kind) {
-                    h2 { @if entity.kind == Kind::Location { (Section::Entities(group[0].kind).title()) " here" } @else { "Carries" } }
-                    ul.plain { @for inner in group { li { (page.link(inner)) } } }
-                }
-            }
+    Ok(html! {
+        @if !edges.is_empty() {
+            h2 { "Relationships" }
+            @if pager.is_first() { (graph::draw(page, entity, &edges, (links.len(), links.len() > COUNTED_LINKS))) }
+            ul.plain { @for edge in &edges { (sentence(page, entity, edge)?) } }
         }
-        (parameters.pager(content_count.max(link_count), ""))
-        @if reader.is_game_master() { (history(reader, id, parameters)?) }
-    };
-    page.frame(&entity.name, Some(Section::Entities(entity.kind)), "", main)
-}
-
-fn believed(page: &Page, fact: &Fact) -> Result<Markup> {
-    let reader = page.reader;
-    Ok(match fact {
-        _ if fact.is_unset() => html! { "nothing" },
-        Fact::Status(text) | Fact::Role(text) => html! { (text) },
-        Fact::Active(active) => html! { @if *active { "yes" } @else { "no" } },
-        Fact::Whereabouts(whereabouts) => page.links(&reader.entities(whereabouts.container())?),
-        Fact::Attribute(attribute) => html! { (attribute.text()) },
-        Fact::Timer(_, at) => html! { (reader.when(*at)?.unwrap_or_default()) },
     })
 }
 
@@ -105,36 +118,9 @@ fn sentence(page: &Page, entity: &Entity, edge: &Edge) -> Result<Markup> {
     Ok(html! {
         li {
             @if edge.outgoing { (own) " " i { (edge.link.relation) } " " (other) } @else { (other) " " i { (edge.link.relation) } " " (own) }
-            @if edge.link.secret { " " span.mark { "secret link" } }
+            @if edge.link.secret { " " span.mark { @if page.reader.seat().is_some() { "only you know" } @else { "secret link" } } }
             @if !knowers.is_empty() { span.aside { " known by " (page.links(&knowers)) } }
-        }
-    })
-}
-
-fn history(reader: &Reader, id: Id, parameters: &Parameters) -> Result<Markup> {
-    let versions: Vec<_> = reader
-        .versions(&format!("#{id}"), parameters.revision.unwrap_or(u64::MAX))?
-        .take(VERSIONS + 1)
-        .collect::<Result<_>>()?;
-    let shown = |value: &Value| match value {
-        Value::Null => "nothing".into(),
-        value => text::clip(&value.as_str().map_or_else(|| value.to_string(), Into::into), 400).into_owned(),
-    };
-    Ok(html! {
-        @if !versions.is_empty() {
-            section.history #history {
-                h2 { "History" }
-                @for version in versions.iter().take(VERSIONS) {
-                    @let revision = &version.revision;
-                    p.aside { "Revision " (revision.number) " · " (date(revision.created_at)) @if revision.abandoned { " · " b { "undone" } } }
-                    @if version.before.is_none() {
-                        p { "Created." }
-                    } @else {
-                        dl { @for (field, from, to) in changed_fields(reader, version)? { dt { (field) } dd { del { (shown(&from)) } " → " ins { (shown(&to)) } } } }
-                    }
-                }
-                @if let Some(next) = versions.get(VERSIONS) { p { a href={ "?revision=" (next.revision.number) "#history" } { "Older →" } } }
-            }
+            (page.desk_link(format_args!("links/{}", edge.link.id), "Edit"))
         }
     })
 }

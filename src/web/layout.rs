@@ -1,29 +1,24 @@
-//! The frame of every page, and the pieces that pages share.
+//! The frame of every page.
 
 use maud::{DOCTYPE, Markup, html};
 
-use super::{Parameters, Site, markdown};
+use super::mentions::Names;
+use super::pieces::shown_name;
+use super::site::Role;
+use super::visit::Visit;
 use crate::campaign::Reader;
 use crate::error::Result;
-use crate::model::{Entity, Id, Kind, Timestamp, text};
-
-pub const PAGE_SIZE: usize = 50;
+use crate::model::{Id, Kind};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Section {
     Entities(Kind),
-    Timeline,
+    Chronicle,
+    Desk,
 }
 
 impl Section {
-    pub const ALL: [Self; 6] = [
-        Self::Entities(Kind::Location),
-        Self::Entities(Kind::Character),
-        Self::Entities(Kind::Item),
-        Self::Entities(Kind::Plot),
-        Self::Entities(Kind::Note),
-        Self::Timeline,
-    ];
+    pub const KINDS: [Kind; 5] = [Kind::Location, Kind::Character, Kind::Item, Kind::Plot, Kind::Note];
 
     pub fn title(self) -> &'static str {
         match self {
@@ -32,16 +27,28 @@ impl Section {
             Self::Entities(Kind::Item) => "Items",
             Self::Entities(Kind::Plot) => "Plots",
             Self::Entities(Kind::Note) => "Notes",
-            Self::Timeline => "Timeline",
+            Self::Chronicle => "Chronicle",
+            Self::Desk => "Desk",
         }
     }
 
-    pub fn path(self) -> String {
-        self.title().to_lowercase()
+    fn path(self) -> String {
+        if self == Self::Chronicle { "timeline".into() } else { self.title().to_lowercase() }
     }
 }
 
-pub fn document(site: &Site, title: &str, header: Markup, main: Markup) -> Markup {
+fn edition(visit: &Visit) -> Markup {
+    html! {
+        @match visit.role {
+            Role::Desk | Role::GameMaster => span.edition { "Game master’s edition" },
+            Role::Preview => a.edition href={ (visit.own_root) (visit.place) } { "A preview. Back to the game master’s view" },
+            Role::Player => span { "Players’ edition" },
+            Role::Seat => span { "Your seat" },
+        }
+    }
+}
+
+pub fn document(visit: &Visit, title: &str, header: Markup, main: Markup) -> Markup {
     html! {
         (DOCTYPE)
         html lang="en" {
@@ -49,21 +56,22 @@ pub fn document(site: &Site, title: &str, header: Markup, main: Markup) -> Marku
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) }
-                link rel="stylesheet" href={ (site.root) "/style.css" };
-                link rel="icon" href={ (site.root) "/icon.svg" };
-                script src={ (site.root) "/live.js" } defer {}
+                link rel="stylesheet" href={ (visit.root) "/style.css" };
+                link rel="icon" href={ (visit.root) "/icon.svg" };
+                script src={ (visit.root) "/live.js" } defer {}
+                script src={ (visit.root) "/forms.js" } defer {}
             }
             body {
                 a.skip href="#main" { "Skip to the content" }
                 header {
                     div.masthead {
-                        a href={ (site.root) "/" } { "All worlds" }
-                        @if site.campaign.is_for_players() { span { "Players’ edition" } } @else { span.edition { "Game master’s edition" } }
+                        a href={ (visit.root) "/" } { @if visit.role == Role::Seat { "First page" } @else { "All worlds" } }
+                        (edition(visit))
                     }
                     (header)
                 }
-                main #main tabindex="-1" { (main) }
-                p #offline role="status" hidden { "The viewer has stopped, so this page is no longer live." }
+                main #main tabindex="-1" { (visit.site.receipts.notice(visit)) (main) }
+                div #offline role="status" {}
             }
         }
     }
@@ -71,14 +79,15 @@ pub fn document(site: &Site, title: &str, header: Markup, main: Markup) -> Marku
 
 /// A page of one world.
 pub struct Page<'a> {
-    site: &'a Site,
+    pub visit: &'a Visit,
     pub reader: &'a Reader<'a>,
-    base: String,
+    pub base: String,
+    pub(super) names: Names,
 }
 
 impl<'a> Page<'a> {
-    pub fn new(site: &'a Site, reader: &'a Reader<'a>) -> Self {
-        Self { site, reader, base: format!("{}/worlds/{}", site.root, reader.world_id()) }
+    pub fn new(visit: &'a Visit, reader: &'a Reader<'a>) -> Self {
+        Self { visit, reader, base: visit.base(), names: Names::default() }
     }
 
     pub fn url(&self, section: Section) -> String {
@@ -89,95 +98,50 @@ impl<'a> Page<'a> {
         format!("{}/entities/{id}", self.base)
     }
 
-    pub fn frame(&self, title: &str, current: Option<Section>, query: &str, main: Markup) -> Result<Markup> {
-        let world = self.reader.world()?.world.name;
+    /// A link to a page of the desk, for those who have one.
+    pub fn desk_link(&self, path: impl std::fmt::Display, label: &str) -> Markup {
+        html! { @if self.visit.has_desk() { " " a.action href={ (self.base) "/desk/" (path) } { (label) } } }
+    }
+
+    pub fn frame(&self, title: &str, current: Option<Section>, main: Markup) -> Result<Markup> {
+        let (world, visit) = (self.reader.world()?.world.name, self.visit);
+        let sections = Section::KINDS.map(Section::Entities).into_iter().chain([Section::Chronicle]);
+        let seat = self.reader.seat().zip(self.reader.name_of(self.reader.seat())?);
         let header = html! {
             div.title {
                 a.world href=(self.base) { (shown_name(&world)) }
                 form role="search" action={ (self.base) "/search" } {
-                    input type="search" name="q" value=(query) placeholder="Search (press /)" aria-label="Search this world";
+                    input type="search" name="q" value=(visit.text("q")) placeholder="Search (press /)" aria-label="Search this world";
                 }
             }
             nav aria-label="This world" {
-                @for section in Section::ALL {
+                @if let Some((id, name)) = &seat { a.own href=(self.entity_url(*id)) { (crate::model::text::clip(name, 30)) } }
+                @for section in sections.chain(visit.has_desk().then_some(Section::Desk)) {
                     a href=(self.url(section)) aria-current=[(current == Some(section)).then_some("page")] { (section.title()) }
                 }
             }
+            @if self.reader.is_game_master() && current != Some(Section::Desk) { (self.previews()?) }
         };
-        Ok(document(self.site, &format!("{} · {}", shown_name(title), shown_name(&world)), header, main))
+        Ok(document(visit, &format!("{} · {}", shown_name(title), shown_name(&world)), header, main))
     }
 
-    pub fn link(&self, entity: &Entity) -> Markup {
-        html! { a.inactive[!entity.active] href=(self.entity_url(entity.id)) dir="auto" { (shown_name(&entity.name)) } (secret_mark(entity.secret)) }
-    }
-
-    pub fn links(&self, entities: &[Entity]) -> Markup {
-        html! { @for (at, entity) in entities.iter().enumerate() { @if at > 0 { ", " } (self.link(entity)) } }
-    }
-
-    /// Entities with a line or two about each.
-    pub fn cards(&self, entities: &[Entity], with_kind: bool) -> Markup {
-        html! {
-            ul.cards {
-                @for entity in entities {
-                    li {
-                        p.name { (self.link(entity)) " " span.aside { (text::clip(&byline(entity, with_kind), 120)) } }
-                        @if !entity.description.is_empty() { p.gist dir="auto" { (markdown::gist(&entity.description)) } }
-                    }
-                }
+    /// This page as the players see it, or the characters in play. Any other has such a link on its own page.
+    fn previews(&self) -> Result<Markup> {
+        use crate::campaign::{Filter, List};
+        let mut characters = self.reader.first(&[List::Pinned], Filter::kind(Kind::Character), 8)?;
+        characters.extend(self.reader.current_scene()?.into_iter().flat_map(|view| view.participants).take(8));
+        characters.sort_by_key(|character| character.id);
+        characters.dedup_by_key(|character| character.id);
+        Ok(html! {
+            details.previews {
+                summary { "See this page as…" }
+                (self.preview_link("players", "the players"))
+                @for character in &characters { " " (self.preview_link(character.id, &shown_name(&character.name))) }
             }
-        }
-    }
-}
-
-/// Imported names can be blank or huge.
-pub fn shown_name(name: &str) -> String {
-    if name.trim().is_empty() { "(no name)".into() } else { text::clip(name, crate::model::limits::NAME).into() }
-}
-
-pub fn byline(entity: &Entity, with_kind: bool) -> String {
-    let parts = [
-        if with_kind { entity.kind.as_str() } else { "" },
-        &entity.role,
-        &entity.status,
-        if entity.active { "" } else { "inactive" },
-    ];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
-}
-
-pub fn secret_mark(secret: bool) -> Markup {
-    html! { @if secret { " " span.mark { "secret" } } }
-}
-
-pub fn gm_notes(notes: &str) -> Markup {
-    html! { @if !notes.is_empty() { aside.secret { p.label { "Secret: game master’s notes" } (markdown::render(notes)) } } }
-}
-
-pub fn date(time: Timestamp) -> Markup {
-    let stamp = time.to_string();
-    html! { time datetime=(stamp) { (text::prefix(&stamp, 10)) } }
-}
-
-impl Parameters {
-    fn page_number(&self) -> usize {
-        self.page.unwrap_or(1).max(1)
+        })
     }
 
-    pub(super) fn offset(&self) -> usize {
-        (self.page_number() - 1).saturating_mul(PAGE_SIZE)
-    }
-
-    /// `query` is what the links keep, ending in `&` unless it is empty.
-    pub(super) fn pager(&self, total: usize, query: &str) -> Markup {
-        let (number, last) = (self.page_number(), total.div_ceil(PAGE_SIZE).max(1));
-        html! {
-            @if last > 1 || number > 1 {
-                nav.pager aria-label="Pages" {
-                    @if number > 1 { a rel="prev" href={ "?" (query) "page=" ((number - 1).min(last)) } { "← Previous" } }
-                    span { "Page " (number) " of " (last) }
-                    @if number < last { a rel="next" href={ "?" (query) "page=" (number + 1) } { "Next →" } }
-                }
-            }
-        }
+    pub fn preview_link(&self, whom: impl std::fmt::Display, label: &str) -> Markup {
+        html! { a.action rel="nofollow" href={ (self.visit.root) "/as/" (whom) (self.visit.place) } { (label) } }
     }
 }

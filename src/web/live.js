@@ -4,38 +4,106 @@
 "use strict";
 
 const INTERVAL_MS = 1500;
+const TIMEOUT_MS = 4000;
+const LOCAL_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-/** @type {string | undefined} */
-let shown = document.querySelector("main")?.innerHTML;
+/** @param {ParentNode} root @returns {void} */
+function localise(root) {
+  for (const time of root.querySelectorAll("time")) time.textContent = LOCAL_TIME.format(new Date(time.dateTime));
+}
 
-/** @param {HTMLElement} fresh @returns {void} */
+/** @param {Node} a @param {Node} b @returns {boolean} */
+function isCounterpart(a, b) {
+  if (a instanceof Element && b instanceof Element) return a.tagName === b.tagName && a.id === b.id;
+  return a.nodeType === b.nodeType;
+}
+
+/** Changes only what differs, so that the selection, the focus and what was typed stay.
+ * @param {Node} old @param {Node} fresh @returns {void} */
+function update(old, fresh) {
+  if (!(old instanceof Element && fresh instanceof Element)) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  if (old.isEqualNode(fresh) || old.matches("form[data-typed], form:not(.inline):focus-within")) return;
+  for (const { name } of [...old.attributes]) if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+
+  const [olds, freshes] = [[...old.childNodes], [...fresh.childNodes]];
+  /** @type {Map<Node, Node>} */
+  const kept = new Map();
+  // First those that read the same, or a new paragraph would take the place of the one being read.
+  for (const matches of [(/** @type {Node} */ a, /** @type {Node} */ b) => a.isEqualNode(b), isCounterpart]) {
+    for (const node of freshes.filter((node) => !kept.has(node))) {
+      const at = olds.findIndex((other) => matches(other, node));
+      if (at >= 0) kept.set(node, olds.splice(at, 1)[0]);
+    }
+  }
+  for (const gone of olds) gone.remove();
+  let next = old.firstChild;
+  for (const node of freshes) {
+    const own = kept.get(node);
+    if (own) update(own, node);
+    if (own && own === next) next = next.nextSibling;
+    else old.insertBefore(own ?? node, next);
+  }
+}
+
+/** @param {Document} fresh @returns {void} */
 function show(fresh) {
-  const main = document.querySelector("main");
-  if (!main || fresh.innerHTML === shown) return;
-  shown = fresh.innerHTML;
-  const focused = main.contains(document.activeElement) ? document.activeElement?.getAttribute("href") : null;
-  main.replaceChildren(...fresh.childNodes);
-  const links = focused ? [...main.querySelectorAll("a")] : [];
-  links.find((link) => link.getAttribute("href") === focused)?.focus({ preventScroll: true });
+  const blocks = [...document.querySelectorAll("main :is(p, h1, h2, h3, dd, td, .field)")];
+  const visible = window.scrollY > 0 ? blocks.filter((block) => block.getBoundingClientRect().top >= 0).slice(0, 20) : [];
+  const tops = visible.map((block) => block.getBoundingClientRect().top);
+  localise(fresh);
+  document.title = fresh.title;
+  for (const part of ["header", "main"]) {
+    const [old, own] = [document.querySelector(part), fresh.querySelector(part)];
+    if (old && own) update(old, own);
+  }
+  const at = visible.findIndex((block) => block.isConnected);
+  if (at >= 0) window.scrollBy(0, visible[at].getBoundingClientRect().top - tops[at]);
+}
+
+/** @param {string} message @returns {void} */
+function warn(message) {
+  const banner = document.getElementById("offline");
+  if (banner && banner.textContent !== message) banner.textContent = message;
 }
 
 /** @returns {Promise<void>} */
 async function refresh() {
-  if (!document.hidden) {
-    const html = await fetch(location.href).then((response) => response.text(), () => "").catch(() => "");
-    const fresh = new DOMParser().parseFromString(html, "text/html").querySelector("main");
-    document.getElementById("offline")?.toggleAttribute("hidden", fresh !== null);
-    if (fresh) show(fresh);
+  const abort = new AbortController();
+  const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);
+  try {
+    const response = await fetch(location.href, { signal: abort.signal });
+    const text = await response.text();
+    const fresh = new DOMParser().parseFromString(text, "text/html");
+    // What is gone is shown as gone, but never in place of something that was typed.
+    const isTyping = document.querySelector("main form[data-typed], main .alert") !== null;
+    const isShown = fresh.querySelector("main") && (response.ok || (response.status === 404 && !isTyping));
+    if (isShown && !document.querySelector("main .alert")) show(fresh);
+    warn(isShown ? "" : `This page is no longer live. ${fresh.querySelector("main p")?.textContent ?? text}`);
+  } catch {
+    warn("The viewer does not answer, so this page may be out of date. Trying again…");
+  } finally {
+    clearTimeout(timer);
   }
-  setTimeout(refresh, INTERVAL_MS);
 }
 
-setTimeout(refresh, INTERVAL_MS);
+/** @returns {Promise<void>} */
+async function keepLive() {
+  if (!document.hidden) await refresh();
+  setTimeout(keepLive, INTERVAL_MS);
+}
+
+localise(document);
+setTimeout(keepLive, INTERVAL_MS);
 
 document.addEventListener("keydown", (event) => {
-  const search = document.querySelector("input");
-  if (event.key === "/" && search && document.activeElement !== search) {
+  const search = document.querySelector("input[type=search]");
+  if (event.key === "/" && search instanceof HTMLInputElement && !document.activeElement?.matches("input, textarea, select")) {
     event.preventDefault();
     search.focus();
+    search.select();
   }
 });

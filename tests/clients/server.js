@@ -19,16 +19,20 @@ export function demo() {
   return folder;
 }
 
-/** Runs a command that listens, and returns its URL and a way to stop it. */
+/** Runs a command that listens, and returns its URL and ways to stop and signal it. */
 export async function listen(save, args) {
   const child = spawn(BINARY, ["--db", save, ...args]);
   const exited = once(child, "exit");
   const stop = () => (child.kill(), exited);
   for await (const line of createInterface(args[0] === "view" ? child.stdout : child.stderr)) {
     const [url] = line.match(/https?:\/\/\S+/) ?? [];
-    if (url) return { url, stop };
+    if (url) return { url, stop, signal: (name) => child.kill(name) };
   }
   throw new Error(`${args.join(" ")} did not start`);
+}
+
+export function view(save, ...args) {
+  return listen(save, ["view", "--port", "0", ...args]);
 }
 
 export function stdio(save, args = []) {

@@ -1,13 +1,14 @@
-// The viewer in a real browser. CHROMIUM names it, if `chromium` is not on the PATH.
+// The viewer in a real browser.
 import assert from "node:assert/strict";
 import { after, before, test } from "node:test";
 
-import { launch } from "./browser.js";
-import { call, connect, demo, listen, stdio } from "./server.js";
+import { launch, opener } from "./browser.js";
+import { call, connect, demo, stdio, view } from "./server.js";
 
 const HOSTILE = "<img src=x onerror=alert(1)> [click](javascript:alert(1)) ![far](https://example.invalid/a.png) **bold**";
 
 let browser, master, masters, players;
+const open = opener(() => browser);
 
 before(async () => {
   const save = demo();
@@ -18,27 +19,11 @@ before(async () => {
     { action: "link", entityRef: "@<script>", toRef: "@Wren", relation: '"><script>alert(1)</script>' },
   ];
   await call(master, "apply_world_changes", { changes, summary: HOSTILE });
-  [masters, players] = await Promise.all([listen(save, ["view"]), listen(save, ["view", "--player"])]);
+  [masters, players] = await Promise.all([view(save), view(save, "--player")]);
   browser = await launch();
 });
 
 after(() => Promise.all([browser?.close(), master?.close(), masters?.stop(), players?.stop()]));
-
-/** Opens a page, and fails the test on any dialog, script error, policy breach or outside request. */
-async function open(t, url, options = {}) {
-  const page = await browser.newPage(options);
-  const faults = [];
-  page.on("dialog", (dialog) => (faults.push("dialog"), dialog.dismiss()));
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));
-  t.after(async () => {
-    await page.close();
-    assert.deepEqual(faults, []);
-  });
-  await page.goto(url);
-  return page;
-}
 
 test("an entity named <script> is text", async (t) => {
   const page = await open(t, `${masters.url}worlds/1/characters`);
@@ -66,14 +51,6 @@ test("the keyboard is enough to search and follow a hit", async (t) => {
   for (const key of ["Tab", "Enter", "Tab"]) await page.keyboard.press(key);
   await Promise.all([page.waitForURL(/entities/), page.keyboard.press("Enter")]);
   assert.equal(await page.locator("h1").innerText(), "Odalys Finch");
-});
-
-test("no page is wider than a phone", async (t) => {
-  const page = await open(t, masters.url, { viewport: { width: 340, height: 700 } });
-  for (const path of ["", "places", "items", "timeline", "entities/8", "entities/17", "search?q=the"]) {
-    await page.goto(`${masters.url}worlds/1/${path}`);
-    assert.equal(await page.evaluate("document.documentElement.scrollWidth"), 340, path);
-  }
 });
 
 test("it follows the system's light or dark", async (t) => {

@@ -5,24 +5,12 @@ use std::sync::Arc;
 
 use tokio_rustls::rustls;
 
-use crate::support::web::{Listener, exchange, head, read_reply};
+use crate::support::seats::listen;
+use crate::support::web::{exchange, head, read_reply};
 use crate::support::*;
 
 const MASTER: &str = "Authorization: Bearer master-token";
 const PLAYER: &str = "Authorization: bearer player-token";
-
-fn listen(save: &Save, transport: &str, more: &[&str]) -> Listener {
-    let mut command = save.command(more);
-    let variables = [
-        ("TRANSPORT", transport),
-        ("PORT", "0"),
-        ("HOST", ""),
-        ("TOKEN", "master-token"),
-        ("PLAYER_TOKEN", "player-token"),
-    ];
-    command.envs(variables.map(|(name, value)| (format!("RPG_WORLDSTATE_{name}"), value)));
-    Listener::start(command, false)
-}
 
 fn call(tool: &str, arguments: Value) -> String {
     json!({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": tool, "arguments": in_world(arguments)}}).to_string()

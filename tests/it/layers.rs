@@ -6,8 +6,21 @@ use std::path::Path;
 use regex::Regex;
 
 /// Each may use those after it, apart from the exceptions below.
-const LAYERS: [&str; 12] =
-    ["cli", "web", "mcp", "rows", "adventure", "recall", "exchange", "campaign", "search", "meaning", "store", "dice"];
+const LAYERS: [&str; 13] = [
+    "cli",
+    "web",
+    "mcp",
+    "rows",
+    "arguments",
+    "adventure",
+    "recall",
+    "exchange",
+    "campaign",
+    "search",
+    "meaning",
+    "store",
+    "dice",
+];
 
 /// Each module's path, and the paths that it names.
 fn imports() -> BTreeMap<Vec<String>, BTreeSet<Vec<String>>> {

@@ -3,6 +3,8 @@
 
 use rand::prelude::*;
 
+use crate::support::pages::view;
+use crate::support::seats::listen;
 use crate::support::*;
 
 const PEOPLE: [&str; 3] = ["Anna", "Bernd", "Clara"];
@@ -213,9 +215,13 @@ impl Twin {
         let result = self.client.result(tool, arguments)["content"].take();
         let text =
             column(&result, "text").as_array().unwrap().iter().map(|text| text.as_str().unwrap()).collect::<String>();
-        let free = regex::Regex::new(r#"("(id|\w+_id|\w+Id|revision)":|#)\d+|\d{4}-[\d-]+T[\d:.]+Z"#).unwrap();
-        free.replace_all(&text, "$1").into()
+        without_ids_and_times(&text)
     }
+}
+
+fn without_ids_and_times(answer: &str) -> String {
+    let free = regex::Regex::new(r#"("(id|\w+_id|\w+Id|revision)":|#)\d+|\d{4}-[\d-]+T[\d:.]+Z"#).unwrap();
+    free.replace_all(answer, "$1").into()
 }
 
 fn probes(rng: &mut StdRng, step: usize) -> Vec<(&'static str, Value)> {
@@ -290,6 +296,57 @@ fn secrets_make_no_difference_to_those_who_do_not_know_them() {
         let [a, b] =
             twins.each_mut().map(|twin| twin.read("search_entities", json!({"worldId": 1, "includeSecrets": true})));
         assert_ne!(a, b);
+    }
+}
+
+#[test]
+fn another_world_and_anothers_secrets_make_no_difference_to_a_seat() {
+    let free = r#"[0-9a-f]{32}|<time.*?</time>|(entities/|about=|under=|[a-z]-|from=|before=|event=)[0-9z.]+"#;
+    let free = regex::Regex::new(free).unwrap();
+    for seed in seeds(2) {
+        let (mut rng, mut twins) = (StdRng::seed_from_u64(seed), [30_000 + seed, 40_000 + seed].map(Twin::new));
+        let second = twins[0].client.call("create_world", json!({"name": "Second table"}))["id"].take();
+        twins[0].client.call("apply_world_changes", merged(first_batch(), json!({"worldId": second})));
+        let seats = twins.each_ref().map(|twin| {
+            let save = &twin.client.save;
+            (save.invite(&["--as", "Anna"]), listen(save, "http", &[]), view(save, &[]))
+        });
+        for step in 0..30 {
+            let shared: u64 = rng.random();
+            for twin in &mut twins {
+                (0..twin.rng.random_range(0..3)).for_each(|_| twin.write_secret());
+                twin.write_public(step, StdRng::seed_from_u64(shared));
+                if step % 5 == 0 {
+                    let noted = update(THINGS.choose(&mut twin.rng).unwrap(), json!({"gmNotes": prose(&mut twin.rng)}));
+                    twin.client.write(json!({"changes": [noted], "gmSummary": "A noise.", "eventKnownBy": ["@Anna"]}));
+                }
+            }
+            let more =
+                [("list_worlds", json!({})), ("list_checkpoints", json!({})), ("recall", json!({"worldId": second}))];
+            for (tool, arguments) in probes(&mut rng, step).into_iter().chain(more).filter(|_| step % 3 == 2) {
+                let [a, b] = seats.each_ref().map(|(token, server, _)| {
+                    let answer = server.tool(token, tool, arguments.clone());
+                    without_ids_and_times(&answer.map_or_else(|refusal| refusal, |answer| answer.to_string()))
+                });
+                assert_eq!(a, b, "seed {seed}, step {step}: {tool} {arguments}");
+            }
+        }
+        let completion =
+            json!({"ref": {"type": "ref/prompt", "name": "game_master"}, "argument": {"name": "world", "value": ""}});
+        for (method, params) in
+            [("resources/list", json!({})), ("prompts/list", json!({})), ("completion/complete", completion)]
+        {
+            let [a, b] = seats.each_ref().map(|(token, server, _)| server.rpc(token, method, params.clone()));
+            assert_eq!(a, b, "{method}");
+        }
+        let [a, b] = seats.each_ref().map(|(token, _, viewer)| {
+            let searches = ["dragon", "dragin", "Markets+queen"]
+                .map(|words| viewer.get(&format!("/{token}/worlds/1/search?q={words}")).body);
+            let pages = viewer.crawl(&format!("/{token}/")).into_values().chain(searches);
+            pages.map(|page| free.replace_all(&page, "$1").into_owned()).collect::<std::collections::BTreeSet<_>>()
+        });
+        assert!(a.len() > 20 && a.iter().any(|page| page.contains("only you know")));
+        assert_eq!(a.difference(&b).next(), b.difference(&a).next(), "seed {seed}");
     }
 }
 

@@ -1,33 +1,8 @@
 //! The viewer, without a browser. `tests/clients` has the tests with one.
 
-use std::collections::BTreeMap;
-
+use crate::support::pages::view;
 use crate::support::web::Listener;
 use crate::support::*;
-
-fn view(save: &Save, more: &[&str]) -> Listener {
-    Listener::start(save.command(&[&["view"], more].concat()), true)
-}
-
-/// Every page that links lead to.
-fn crawl(viewer: &Listener, start: &str) -> BTreeMap<String, String> {
-    let (mut pages, mut open) = (BTreeMap::new(), vec![format!("{}{start}", viewer.path)]);
-    let links = regex::Regex::new(r##"<a [^>]*href="([/?][^"#]*)"##).unwrap();
-    while let Some(path) = open.pop() {
-        if let std::collections::btree_map::Entry::Vacant(page) = pages.entry(path.clone()) {
-            let reply = viewer.request(&format!("GET {path}"), &[], "");
-            assert_eq!(reply.status, 200, "{path}");
-            let base = |link: &str| if link.starts_with('?') { path.split('?').next().unwrap() } else { "" };
-            open.extend(
-                links
-                    .captures_iter(&reply.body)
-                    .map(|link| format!("{}{}", base(&link[1]), link[1].replace("&amp;", "&"))),
-            );
-            page.insert(reply.body);
-        }
-    }
-    pages
-}
 
 #[test]
 fn the_players_edition_has_no_secret_and_the_masters_marks_them() {
@@ -36,7 +11,7 @@ fn the_players_edition_has_no_secret_and_the_masters_marks_them() {
         create("location", "Nook", json!({"parentRef": "@Hush Cellar"})),
         update("Mara", json!({"status": "rested"}))
     ]));
-    let all = |viewer: &Listener| crawl(viewer, "worlds/1/search?q=coin").into_values().collect::<String>();
+    let all = |viewer: &Listener| viewer.crawl("search?q=coin").into_values().collect::<String>();
     let player = view(&client.save, &["--player"]);
     assert_has(all(&player), &["Keeps the inn.", "Nook", "owes money to", "A royal coin turned up."]);
     assert_lacks(all(&player).to_lowercase(), &["hush", "secret", "tired"]);
@@ -58,7 +33,7 @@ fn it_checks_the_token_the_host_and_the_method() {
     let hosts = ["Host: other.example", "Host: localhost.example", "Host: table.local:80", "Host: [::1]:80"];
     assert_eq!(hosts.map(|host| status(page.clone(), &[host])), [403, 403, 200, 200]);
     assert_eq!(status(page.replace("GET", "POST"), &[]), 405);
-    assert_has(viewer.request(&page, &[], "").head, &["content-security-policy: default-src 'none'", "no-referrer"]);
+    assert_has(viewer.request(&page, &[], "").head, &["content-security-policy: default-src 'none'", "same-origin"]);
 }
 
 #[test]
@@ -73,7 +48,7 @@ fn stored_text_stays_text() {
     );
     client.ask("update_world", json!({"name": bad, "summary": bad}));
     client.ask("create_checkpoint", json!({"title": bad, "playerRecap": bad}));
-    for page in crawl(&view(&client.save, &[]), "worlds/1/search?q=%22%3E%3Cimg").values() {
+    for page in view(&client.save, &[]).crawl("search?q=%22%3E%3Cimg").values() {
         assert_has(page, &["&lt;img"]);
         assert_lacks(page, &["<img"]);
     }
@@ -93,7 +68,7 @@ fn long_lists_page_without_losing_a_row() {
         client.record(&format!("Step {number}."));
     }
     client.ask("create_checkpoint", json!({"title": "End", "playerRecap": "Done."}));
-    let pages = crawl(&view(&client.save, &["--player"]), "");
+    let pages = view(&client.save, &["--player"]).crawl("/");
     for (section, row) in [("/places", "Room"), ("/timeline", "Step")] {
         let listed: Vec<&String> = pages
             .iter()

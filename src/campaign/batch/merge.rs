@@ -7,7 +7,7 @@ use super::nesting;
 use super::run::{Outcome, Run};
 use crate::campaign::warnings::Concern;
 use crate::error::{At, Result, refusal, refuse};
-use crate::model::{Entity, Face, Fact, Id, Link, Topic, Whereabouts, limits, repointed, text};
+use crate::model::{Entity, Face, Fact, Game, Id, Kind, Link, Topic, Whereabouts, limits, repointed, text};
 use crate::store::{Index, WorldData};
 
 impl Run<'_, '_, '_> {
@@ -25,6 +25,7 @@ impl Run<'_, '_, '_> {
         let mut dropped = pair.dropped(&merged)?;
         self.save_subject(Some(&second), &mut merged)?;
 
+        self.note_inheritance(&first, &second)?;
         let heir = |id: Id| Some(if id == first.id { second.id } else { id });
         for before in self.contents_in_any_face(first.id)?.iter().filter(|inner| inner.id != first.id) {
             let mut inner = before.clone();
@@ -43,6 +44,33 @@ impl Run<'_, '_, '_> {
             self.warnings.add(Concern::Merge, text::clip(&message, 2_000).into());
         }
         Ok(Outcome::Merged { entity: self.as_result(merged, &[]), from: first.id })
+    }
+
+    /// The seats of `second` must not get to know what only `first` did.
+    fn note_inheritance(&mut self, first: &Entity, second: &Entity) -> Result<()> {
+        let data = self.edit.data();
+        let mut knows_more =
+            first.secret && !first.known_by.contains(&second.id) || !data.ids(Index::ToldTo.of(first.id))?.is_empty();
+        for index in [Index::KnownEntities, Index::KnownLinks, Index::KnownEvents] {
+            let own: BTreeSet<Id> = data.ids(index.of(second.id))?.into_iter().collect();
+            knows_more |= data.ids(index.of(first.id))?.iter().any(|id| !own.contains(id));
+        }
+        if !knows_more || second.kind != Kind::Character {
+            return Ok(());
+        }
+        let mut game: Game = data.get(0)?.unwrap_or_default();
+        for invite in data.save().invites()?.iter().filter(|invite| !invite.has_ended && invite.world == data.id) {
+            if invite.character == Some(second.id) {
+                let message = format!(
+                    "Invite {} now has the player view, since {} knows more. Make a new one.",
+                    invite.id,
+                    second.label()
+                );
+                self.warnings.add(Concern::Knowledge, message);
+            }
+        }
+        game.inherited.insert(second.id, self.edit.revision());
+        self.edit.put(&game)
     }
 
     /// Returns those that it dropped.

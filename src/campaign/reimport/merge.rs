@@ -78,7 +78,14 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
                 self.merge_container(&subject)?;
                 self.merge_links(own, &subject.provenance.baseline)?;
             }
-            subject.provenance.baseline = baseline::baseline(&subject.entity, own.iter().copied());
+            let baseline = baseline::baseline(&subject.entity, own.iter().copied());
+            // What a person has checked is raised again only if its source has changed.
+            if let Some(stored) = self.edit.data().get::<Provenance>(subject.provenance.id)?
+                && stored.baseline.values == baseline.values
+            {
+                subject.provenance.doubts = stored.doubts;
+            }
+            subject.provenance.baseline = baseline;
             self.edit.put(&subject.provenance)?;
         }
         Ok(self.done)

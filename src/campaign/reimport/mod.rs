@@ -2,6 +2,7 @@
 
 mod baseline;
 mod chat;
+mod doubts;
 mod hidden_text;
 mod matching;
 mod merge;
@@ -111,6 +112,7 @@ impl Campaign {
 }
 
 fn merge_into(transaction: &mut Transaction, world: Id, refresh: Refresh) -> Result<Refreshed> {
+    transaction.author = super::Author::Import;
     let summary = format!("Imported from {}", refresh.source);
     let (refreshed, revision) =
         transaction.revise(world, |edit| Ok(Revised { value: Merge::new(edit).run(refresh)?, summary }))?;

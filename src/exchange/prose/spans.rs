@@ -181,7 +181,10 @@ impl Scanner<'_, '_> {
     }
 
     fn is_secret_element(&self, tag: &str, html: &str) -> bool {
-        if html.len() > 1_000 || html == ">" && tag.len() < 2 || ["img", "input", "br", "hr", "a"].contains(&tag.to_lowercase().as_str()) {
+        if html.len() > 1_000
+            || html == ">" && tag.len() < 2
+            || ["img", "input", "br", "hr", "a"].contains(&tag.to_lowercase().as_str())
+        {
             return false;
         }
         let html = pattern!(r#"(?i)(?:style|href|src|aria-hidden)\s*=\s*(?:"[^"]*"|'[^']*')"#).replace_all(

@@ -199,9 +199,9 @@ fn read_story(contents: &mut Contents, body: &str, is_timeline: bool, added: &mu
 /// None, if any line is not as we wrote it.
 fn read_rolls(summary: &str) -> Vec<RecordedRoll> {
     let roll = |line: &str| {
-        let found = pattern!(r"^Rolled (.+?)(?: for (.*))?: ([^:]*)$").captures(line)?;
-        let reason = found.get(2).map_or("", |reason| reason.as_str()).into();
-        Some(RecordedRoll { notation: found[1].into(), reason, outcome: found[3].into() })
+        let found = pattern!(r"^(?:Rolled|(.+?) rolled) (.+?)(?: for (.*))?: ([^:]*)$").captures(line)?;
+        let [by, reason] = [1, 3].map(|at| found.get(at).map_or("", |part| part.as_str()).into());
+        Some(RecordedRoll { notation: found[2].into(), reason, outcome: found[4].into(), by })
     };
     summary.lines().map(roll).collect::<Option<_>>().unwrap_or_default()
 }

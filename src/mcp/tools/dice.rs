@@ -11,7 +11,7 @@ use crate::mcp::context::Context;
 use crate::mcp::room::Omitted;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
-use crate::model::{Id, Roller, limits, text};
+use crate::model::{Id, limits, text};
 use crate::rows;
 
 #[derive(Deserialize, JsonSchema)]
@@ -101,9 +101,10 @@ impl Tool for RollDice {
         for_players: true,
     };
     const NOT_FOR_PLAYERS: &[&str] = &["worldId", "reason", "secret"];
+    const FOR_SEATS: &[&str] = &["worldId", "reason"];
 
     fn run(self, context: &Context) -> Result<Answer> {
-        if self.world_id.is_some() && context.campaign.is_for_players() {
+        if self.world_id.is_some() && context.campaign.is_for_players() && !context.campaign.may_roll() {
             refuse!("worldId: This connection is for players, and cannot record a roll. Leave it out.");
         }
         let throws = self.throws()?;
@@ -114,8 +115,7 @@ impl Tool for RollDice {
         let mut answer = match self.world_id {
             None => show(&roll_all(&throws, || Ok(Chance::from_os()))?),
             Some(world) => {
-                let roller = if self.secret == Some(true) { Roller::Secret } else { Roller::Public };
-                let written = context.campaign.record_rolls(world, &throws, roller)?;
+                let written = context.campaign.record_rolls(world, &throws, self.secret == Some(true))?;
                 rows::written(written, |(rolls, event)| rows::with_optional(show(rolls), [("eventId", json!(event))]))
             }
         };

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::campaign::{Audience, Reader, Revision, Rewound, Target, Version};
+use crate::campaign::{Audience, Author, Reader, Revision, Rewound, Target, Version};
 use crate::error::{At, Result, refuse};
 use crate::mcp::context::Context;
 use crate::mcp::room::{self, Omitted};
@@ -119,7 +119,16 @@ impl Tool for GetHistory {
 fn revision(revision: &Revision) -> Value {
     let row =
         json!({"revision": revision.number, "createdAt": revision.created_at.to_string(), "summary": revision.summary});
-    rows::with_optional(row, [("abandoned", json!(revision.abandoned)), ("checkpointId", json!(revision.checkpoint))])
+    let by = match revision.author {
+        Author::Model => None,
+        Author::Desk => Some("desk"),
+        Author::Import => Some("import"),
+        Author::Invite(_) => Some("player"),
+    };
+    rows::with_optional(
+        row,
+        [("by", json!(by)), ("abandoned", json!(revision.abandoned)), ("checkpointId", json!(revision.checkpoint))],
+    )
 }
 
 fn version(reader: &Reader, version: &Version<Entity>) -> Result<Value> {

@@ -14,7 +14,7 @@ use crate::store::kind::{RecordKey, RecordKind};
 use crate::store::ledger::{Census, Ledger};
 use crate::store::patch::{Patch, State};
 use crate::store::receipt::{Fingerprint, Receipt, WORTH_QUOTING};
-use crate::store::revision::{FIRST_REVISION, Head, Revision, Step};
+use crate::store::revision::{Author, FIRST_REVISION, Head, Revision, Step};
 use crate::store::tables::{Rows, Writable};
 
 /// Under world and number.
@@ -117,8 +117,9 @@ fn convert_journal(
             keys.map(|key| (key, patches.remove(&(world, number, key)).unwrap_or(Patch::Set(None)))).collect();
         let checkpoint = patches.iter().find(|(key, _)| key.kind == RecordKind::Checkpoint).map(|(key, _)| key.id);
         let created_at = Timestamp::from_millis(created_at);
-        let revision = Revision { number, parent, stamp, abandoned, created_at, summary, checkpoint };
-        tables.put_row(Rows::Journal, (world, number), &Step { revision, patches })?;
+        let author = if number == 1 && summary.starts_with("Imported from") { Author::Import } else { Author::Model };
+        let revision = Revision { number, parent, stamp, abandoned, created_at, summary, checkpoint, author };
+        tables.put_row(Rows::Journal, (world, number), &Step { revision, patches, ties: Vec::new() })?;
     }
     Ok(())
 }

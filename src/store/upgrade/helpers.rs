@@ -30,13 +30,15 @@ pub fn map_records(
     for world in world_ids(tables)? {
         let mut steps = Vec::new();
         Snapshot(tables).world(world)?.each_step(|revision, crossings| {
-            let mut patches = Vec::new();
+            let (mut patches, mut ties) = (Vec::new(), Vec::new());
             for crossing in crossings {
                 let mapped = |state: Option<&[u8]>| state.map(|bytes| map(crossing.key.kind, bytes)).transpose();
                 let (near, far) = (mapped(crossing.near)?, mapped(crossing.far)?);
+                let (before, after) = if revision.abandoned { (&near, &far) } else { (&far, &near) };
+                ties.extend(crate::store::ties::between(crossing.key.kind, before.as_deref(), after.as_deref())?);
                 patches.push((crossing.key, Patch::between(near.as_deref(), far.as_deref())));
             }
-            steps.push((revision.number, encode(&Step { revision, patches })?));
+            steps.push((revision.number, encode(&Step { revision, patches, ties })?));
             progress.step()
         })?;
         for (number, bytes) in steps {

@@ -11,6 +11,7 @@ use crate::model::{Id, Timestamp, World};
 use crate::store::file::{
     CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, explain, format_of, has_current_index, keep_as, storage,
 };
+use crate::store::invites;
 use crate::store::read::Snapshot;
 use crate::store::revision::Head;
 use crate::store::tables::{Rows, Source, Tables, Writable};
@@ -112,12 +113,17 @@ fn verified_copy(source: &Path, path: &Path, cancel: &Cancel) -> Result<Draft> {
 fn swap_in(draft: Draft, path: &Path, cancel: &Cancel) -> Result<(Vec<RestoredWorld>, Option<PathBuf>)> {
     let copy = OpenFile::writing(draft.path())?;
     let hold = if path.exists() { Some(Hold::exclusive(path, &Patience::new(cancel))?) } else { None };
-    if let Some(Ok(replaced)) = hold.as_ref().map(|hold| OpenFile::unchanged(path, hold)) {
-        let replaced = Tables::new(replaced.begin_read()?);
-        if format_of(&replaced, path) == Ok(CURRENT_FORMAT) {
-            copy.amend(|transaction| carry_over(&replaced, Writable::new(transaction)))?;
-        }
-    }
+    let file = hold.as_ref().and_then(|hold| OpenFile::unchanged(path, hold).ok());
+    let replaced = file.as_ref().map(OpenFile::begin_read).transpose()?.map(Tables::new);
+    let replaced = replaced.filter(|replaced| format_of(replaced, path) == Ok(CURRENT_FORMAT));
+    copy.amend(|transaction| {
+        let (mut restored, replaced) =
+            (Writable::new(transaction), replaced.as_ref().map(|tables| tables as &dyn Source));
+        invites::carry_over(replaced, &mut restored)?;
+        replaced.map_or(Ok(()), |replaced| carry_over(replaced, &mut restored))?;
+        restored.close()
+    })?;
+    drop((replaced, file));
     let worlds = list_worlds(&Tables::new(copy.begin_read()?))?;
     copy.close()?;
     cancel.check()?;
@@ -133,7 +139,7 @@ fn swap_in(draft: Draft, path: &Path, cancel: &Cancel) -> Result<(Vec<RestoredWo
 
 /// What a restore must not take back. A client may still hold an ID or a revision from after the
 /// backup, and that must never come to mean something else.
-fn carry_over(replaced: &dyn Source, mut restored: Writable) -> Result<()> {
+fn carry_over(replaced: &dyn Source, restored: &mut Writable) -> Result<()> {
     let (later, ledger) = (replaced.ledger()?, restored.ledger_mut()?);
     for (&kind, &id) in &later.last_ids {
         ledger.reserve_id(kind, id);
@@ -144,14 +150,14 @@ fn carry_over(replaced: &dyn Source, mut restored: Writable) -> Result<()> {
         last_revisions.insert(world.mark()?, world.head()?.last_revision);
     }
     let mut heads = Vec::new();
-    for world in Snapshot(&restored).worlds()? {
+    for world in Snapshot(restored).worlds()? {
         let (head, last) = (world.head()?, last_revisions.get(&world.mark()?).copied().unwrap_or(0));
         heads.push((world.id, Head { last_revision: head.last_revision.max(last), ..head }));
     }
     for (world, head) in heads {
         restored.put_row(Rows::Heads, (world, 0), &head)?;
     }
-    restored.close()
+    Ok(())
 }
 
 fn list_worlds(tables: &dyn Source) -> Result<Vec<RestoredWorld>> {

@@ -1,4 +1,6 @@
 mod client;
+pub mod pages;
+pub mod seats;
 #[cfg(feature = "embeddings")]
 pub mod tiny_model;
 pub mod web;

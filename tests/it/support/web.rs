@@ -52,9 +52,13 @@ pub struct Reply {
 }
 
 pub fn head(line: &str, headers: &[&str], length: usize) -> String {
-    let host = if headers.iter().any(|header| header.starts_with("Host")) { "" } else { "Host: localhost\r\n" };
+    let unless_given = |name: &str, value: &str| match headers.iter().any(|header| header.starts_with(name)) {
+        true => String::new(),
+        false => format!("{name}: {value}\r\n"),
+    };
+    let usual = unless_given("Host", "localhost") + &unless_given("Content-Type", "application/json");
     let headers: String = headers.iter().map(|header| format!("{header}\r\n")).collect();
-    format!("{line} HTTP/1.1\r\n{host}{headers}Content-Type: application/json\r\nContent-Length: {length}\r\n\r\n")
+    format!("{line} HTTP/1.1\r\n{usual}{headers}Content-Length: {length}\r\n\r\n")
 }
 
 pub fn exchange(stream: &mut BufReader<impl Read + Write>, line: &str, headers: &[&str], body: &str) -> Reply {

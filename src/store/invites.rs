@@ -1,0 +1,67 @@
+//! Invites. They are outside the journal, so that no rewind, fork or export touches them.
+
+use serde::{Deserialize, Serialize};
+
+use super::codec::decode;
+use super::read::{Snapshot, WorldData};
+use super::tables::{Rows, Source, Writable};
+use super::write::Transaction;
+use crate::error::Result;
+use crate::model::{Id, Timestamp};
+
+/// One that has ended stays, so that its ID is not used again.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Invite {
+    pub id: Id,
+    pub token_hash: [u8; 32],
+    pub world: Id,
+    /// Tells the world from one with its ID in another save.
+    pub world_mark: u64,
+    pub character: Option<Id>,
+    /// The world's last revision when it was made.
+    pub revision: u64,
+    pub label: String,
+    pub created_at: Timestamp,
+    pub has_ended: bool,
+    /// When its current hour of rolls began, and how many it has recorded since.
+    pub recent_rolls: (Timestamp, usize),
+}
+
+fn all(source: &dyn Source) -> Result<Vec<Invite>> {
+    source.rows(Rows::Invites, (0, 0)..=(0, Id::MAX))?.map(|row| decode(&row?.1)).collect()
+}
+
+impl<'a> Snapshot<'a> {
+    /// In order of ID, with those that have ended.
+    pub fn invites(self) -> Result<Vec<Invite>> {
+        all(self.0)
+    }
+
+    pub fn invite(self, id: Id) -> Result<Option<Invite>> {
+        self.0.row(Rows::Invites, (0, id))?.map(|bytes| decode(&bytes)).transpose()
+    }
+
+    /// `None` if the invite has ended, or its world is gone.
+    pub fn world_of(self, invite: &Invite) -> Result<Option<WorldData<'a>>> {
+        match self.world(invite.world) {
+            Ok(data) => Ok((!invite.has_ended && data.mark()? == invite.world_mark).then_some(data)),
+            Err(gone) if gone.is_refusal() => Ok(None),
+            Err(failure) => Err(failure),
+        }
+    }
+}
+
+impl Transaction<'_> {
+    pub fn put_invite(&mut self, invite: &Invite) -> Result<()> {
+        self.tables.put_row(Rows::Invites, (0, invite.id), invite)
+    }
+}
+
+/// After a restore, the invites are those of the file that was replaced. If that cannot be read, all end.
+pub(super) fn carry_over(replaced: Option<&dyn Source>, restored: &mut Writable) -> Result<()> {
+    let ended = all(restored)?.into_iter().map(|invite| Invite { has_ended: true, ..invite });
+    for invite in ended.chain(replaced.map_or(Ok(Vec::new()), all)?) {
+        restored.put_row(Rows::Invites, (0, invite.id), &invite)?;
+    }
+    Ok(())
+}

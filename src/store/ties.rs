@@ -1,0 +1,54 @@
+//! What a revision changed about an entity without changing its record: its links, and what it carries.
+
+use serde::{Deserialize, Serialize};
+
+use super::codec::decode;
+use super::kind::RecordKind;
+use crate::error::Result;
+use crate::model::{Entity, Id, Link};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct TieChange {
+    pub tie: Tie,
+    pub is_gained: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Tie {
+    Link { from: Id, to: Id, relation: String, secret: bool },
+    Carries { holder: Id, item: Id },
+}
+
+impl Tie {
+    /// The entities in whose history it stands. An item has it in its own record.
+    pub fn owners(&self) -> [Id; 2] {
+        match *self {
+            Self::Link { from, to, .. } => [from, to],
+            Self::Carries { holder, .. } => [holder, holder],
+        }
+    }
+
+    fn of(kind: RecordKind, state: Option<&[u8]>) -> Result<Option<Self>> {
+        Ok(match (kind, state) {
+            (RecordKind::Link, Some(bytes)) => {
+                let Link { from, to, relation, secret, .. } = decode(bytes)?;
+                Some(Self::Link { from, to, relation, secret })
+            }
+            (RecordKind::Entity, Some(bytes)) => {
+                let item: Entity = decode(bytes)?;
+                item.holder.map(|holder| Self::Carries { holder, item: item.id })
+            }
+            _ => None,
+        })
+    }
+}
+
+/// Of one record.
+pub(super) fn between(kind: RecordKind, before: Option<&[u8]>, after: Option<&[u8]>) -> Result<Vec<TieChange>> {
+    let (lost, gained) = (Tie::of(kind, before)?, Tie::of(kind, after)?);
+    if lost == gained {
+        return Ok(Vec::new());
+    }
+    let sides = [(lost, false), (gained, true)].into_iter();
+    Ok(sides.filter_map(|(tie, is_gained)| Some(TieChange { tie: tie?, is_gained })).collect())
+}

@@ -1,0 +1,224 @@
+//! The whole story: scenes, events, rolls, turns, chat and checkpoints.
+
+use maud::{Markup, html};
+
+use super::layout::{Page, Section};
+use super::pager::PAGE_SIZE;
+use super::pieces::{shown_name, time};
+use super::visit::{Visit, no_such_page};
+use crate::campaign::{Cut, Entry, Strand};
+use crate::error::Result;
+use crate::model::{Checkpoint, Event, Id, Moment, Scene, Turn};
+use crate::recall::latest_events_about;
+
+const STRANDS: [(Strand, &str); 5] = [
+    (Strand::Chat, "chat"),
+    (Strand::Scene, "scene"),
+    (Strand::Turn, "turn"),
+    (Strand::Event, "event"),
+    (Strand::Checkpoint, "checkpoint"),
+];
+/// Entries before the one that a link leads to.
+const LEAD_IN: usize = 3;
+const CHAPTERS: usize = 300;
+
+fn anchor(entry: &Entry) -> String {
+    let (strand, id) = entry.key();
+    format!("{}-{id}", STRANDS.iter().find(|(own, _)| *own == strand).map_or("", |(_, name)| name))
+}
+
+pub fn url_at(page: &Page, entry: &Entry) -> String {
+    format!("{}?at={1}#{1}", page.url(Section::Chronicle), anchor(entry))
+}
+
+fn moment(entry: &Entry) -> Option<Moment> {
+    match entry {
+        Entry::Event(Event { when, .. }) | Entry::Scene(Scene { when, .. }) => *when,
+        Entry::Chat(_) | Entry::Turn(_) | Entry::Checkpoint(_) => None,
+    }
+}
+
+/// In the world, where that is known.
+pub fn when(page: &Page, entry: &Entry) -> Result<Markup> {
+    let mut times = Vec::from_iter(page.reader.when(moment(entry))?);
+    if let Entry::Event(Event { time, .. }) | Entry::Scene(Scene { time, .. }) = entry {
+        times.extend((!time.is_empty()).then(|| time.clone()));
+    }
+    Ok(html! { @if times.is_empty() { (time(entry.time())) } @else { (times.join(" · ")) } })
+}
+
+pub fn recap(page: &Page, checkpoint: &Checkpoint) -> Result<Markup> {
+    Ok(
+        html! { p.name dir="auto" { (checkpoint.title) } (page.prose(&checkpoint.player_recap, None)?) (page.gm_notes(&checkpoint.gm_notes)?) },
+    )
+}
+
+pub fn cast(page: &Page, scene: &Scene) -> Result<Markup> {
+    let (place, participants) =
+        (page.reader.entities(scene.location)?, page.reader.entities(scene.participants.iter().copied())?);
+    Ok(html! {
+        p.aside {
+            @if !place.is_empty() { "At " (page.links(&place)) ". " }
+            @if !participants.is_empty() { "With " (page.links(&participants)) "." }
+        }
+    })
+}
+
+fn turn(page: &Page, turn: &Turn) -> Result<Markup> {
+    Ok(html! {
+        @if !turn.action.is_empty() { div.deed { (page.prose(&turn.action, None)?) } }
+        @if let Some(check) = turn.check {
+            p.check { "Check: rolled " b { (check.roll) } " against " (check.required) @if check.passed() { ", and passed." } @else { ", and failed." } }
+        }
+        (page.prose(&turn.narrative, None)?)
+    })
+}
+
+fn item(page: &Page, entry: &Entry, is_sought: bool) -> Result<Markup> {
+    let (_, id) = entry.key();
+    let (class, label, editor) = match entry {
+        Entry::Chat(message) => ("chat", shown_name(&message.speaker), Some("chat")),
+        Entry::Scene(_) => ("scene", "Scene".into(), Some("scenes")),
+        Entry::Turn(turn) => {
+            ("turn", if turn.number == 0 { "Opening".into() } else { format!("Turn {}", turn.number) }, None)
+        }
+        Entry::Event(event) if event.rolls.is_empty() => ("event", String::new(), Some("events")),
+        Entry::Event(_) => ("roll", "Roll".into(), Some("events")),
+        Entry::Checkpoint(_) => ("checkpoint", "Checkpoint".into(), Some("recaps")),
+    };
+    let (secret, witnesses) = match entry {
+        Entry::Event(event) => (event.secret, page.reader.entities(event.known_by.iter().copied())?),
+        Entry::Chat(message) => (message.secret, Vec::new()),
+        _ => (false, Vec::new()),
+    };
+    Ok(html! {
+        li.(class).hidden[secret].sought[is_sought] id=(anchor(entry)) {
+            p.aside {
+                @if !label.is_empty() { span.label { (label) } " " }
+                (when(page, entry)?) (page.secret_mark(secret))
+                @if !witnesses.is_empty() { " known by " (page.links(&witnesses)) }
+                @if let Some(editor) = editor { (page.desk_link(format_args!("{editor}/{id}"), "Edit")) }
+            }
+            @match entry {
+                Entry::Chat(message) => (page.prose(&message.text, None)?),
+                Entry::Scene(scene) => { p.name dir="auto" { (scene.title) } (page.prose(&scene.summary, None)?) (cast(page, scene)?) },
+                Entry::Turn(own) => (turn(page, own)?),
+                // A reason is a player's own words, and must not pass for a result.
+                Entry::Event(event) if !event.rolls.is_empty() => @for roll in &event.rolls {
+                    p dir="auto" {
+                        @if roll.by.is_empty() { "Rolled " } @else { (roll.by) " rolled " } (roll.notation)
+                        @if !roll.reason.is_empty() { " for " i { (roll.reason) } } ": " b { (roll.outcome) }
+                    }
+                },
+                Entry::Event(event) => (page.prose(&event.summary, None)?),
+                Entry::Checkpoint(checkpoint) => (recap(page, checkpoint)?),
+            }
+        }
+    })
+}
+
+pub fn entries(page: &Page, entries: &[Entry]) -> Result<Markup> {
+    Ok(html! { ol.timeline { @for entry in entries { (item(page, entry, false)?) } } })
+}
+
+/// With a heading wherever the in-world day changes.
+fn by_day(page: &Page, entries: &[Entry], sought: &str) -> Result<Markup> {
+    let (mut items, mut day) = (Vec::new(), None);
+    for entry in entries {
+        if let Some(now) = moment(entry).filter(|now| day.replace(now.day()) != Some(now.day())) {
+            let date = page.reader.clock()?.calendar.as_ref().map(|calendar| calendar.date_of(now.day()));
+            items.push(html! { li.day { h2 { "Day " (now.day()) @if let Some(date) = date { " · " (date) } } } });
+        }
+        items.push(item(page, entry, anchor(entry) == sought)?);
+    }
+    Ok(html! { ol.timeline { @for item in items { (item) } } })
+}
+
+fn written(cut: Cut) -> String {
+    cut.0.values().map(|&id| if id == Id::MAX { "z".into() } else { id.to_string() }).collect::<Vec<_>>().join(".")
+}
+
+fn read(written: &str) -> Option<Cut> {
+    let (mut cut, mut ids) = (Cut::start(), written.split('.'));
+    for first in cut.0.values_mut() {
+        *first = Some(ids.next()?).filter(|id| *id != "z").map_or(Ok(Id::MAX), str::parse).ok()?;
+    }
+    Some(cut)
+}
+
+/// Where a page starts, and whether it goes back from there.
+fn entrance(page: &Page) -> Result<(Cut, bool)> {
+    let visit = page.visit;
+    if let Some((name, id)) = visit.text("at").split_once('-') {
+        let strand = STRANDS.iter().find(|(_, own)| *own == name).ok_or_else(no_such_page)?.0;
+        let entry = page.reader.entry(strand, id.parse().map_err(|_| no_such_page())?)?.ok_or_else(no_such_page)?;
+        let lead_in = if strand == Strand::Checkpoint { 0 } else { LEAD_IN };
+        let (_, earlier) = page.reader.chronicle(page.reader.cut_before(&entry)?, true, lead_in)?;
+        return Ok((earlier.unwrap_or(Cut::start()), false));
+    }
+    let before_event =
+        visit.number("event").map(|id| page.reader.entry(Strand::Event, id.saturating_sub(1))).transpose()?.flatten();
+    Ok(match (read(visit.text("from")), read(visit.text("before")), before_event) {
+        _ if visit.text("at") == "start" => (Cut::start(), false),
+        (Some(cut), ..) => (cut, false),
+        (_, Some(cut), _) => (cut, true),
+        (.., Some(event)) => {
+            (page.reader.chronicle(page.reader.cut_before(&event)?, false, 1)?.1.unwrap_or(Cut::end()), true)
+        }
+        _ => (Cut::end(), true),
+    })
+}
+
+pub fn page(visit: &Visit) -> Result<Markup> {
+    match visit.number("about") {
+        Some(entity) => about(visit, entity),
+        None => visit.read(whole),
+    }
+}
+
+fn whole(page: &Page) -> Result<Markup> {
+    let (reader, (cut, backwards)) = (page.reader, entrance(page)?);
+    let (entries, beyond) = reader.chronicle(cut, backwards, PAGE_SIZE)?;
+    let behind = reader.chronicle(cut, !backwards, 0)?.1;
+    let (earlier, later) = if backwards { (beyond, behind) } else { (behind, beyond) };
+    let earlier =
+        html! { @if let Some(cut) = earlier { a rel="prev" href={ "?before=" (written(cut)) } { "Earlier" } } };
+    let later = html! { @if let Some(cut) = later { a rel="next" href={ "?from=" (written(cut)) } { "Later" } } };
+    let chapters: Vec<Checkpoint> = reader.checkpoints(Id::MAX)?.take(CHAPTERS).collect::<Result<_>>()?;
+    let main = html! {
+        h1 { "Chronicle" }
+        @if entries.is_empty() && cut == Cut::end() {
+            p { "Nothing has happened yet." }
+        } @else {
+            nav.pager aria-label="Entrances" {
+                a href="?at=start" { "From the start" } a href=(page.url(Section::Chronicle)) { "Latest" }
+                @if backwards { (later) } @else { (earlier) }
+                span { @if backwards { "Newest first" } @else { "Oldest first" } }
+            }
+        }
+        @if !chapters.is_empty() {
+            details.chapters {
+                summary { "From a checkpoint" }
+                ol.plain { @for chapter in chapters.into_iter().rev() { @let title = shown_name(&chapter.title); li { a href=(url_at(page, &Entry::Checkpoint(chapter))) { (title) } } } }
+            }
+        }
+        (by_day(page, &entries, page.visit.text("at"))?)
+        nav.pager aria-label="Pages" { @if backwards { (earlier) } @else { (later) } }
+    };
+    page.frame("Chronicle", Some(Section::Chronicle), main)
+}
+
+fn about(visit: &Visit, entity: Id) -> Result<Markup> {
+    visit.search(|page, searcher| {
+        let entity = page.reader.entity(entity)?.ok_or_else(no_such_page)?;
+        let mut events = latest_events_about(page.reader, searcher, &entity, visit.number("event"), PAGE_SIZE + 1)?;
+        let next = events.drain(events.len().min(PAGE_SIZE)..).next();
+        let main = html! {
+            h1 { "Chronicle of " (page.link(&entity)) }
+            @if events.is_empty() { p { "No event tells of it yet." } }
+            (by_day(page, &Vec::from_iter(events.into_iter().map(Entry::Event)), "")?)
+            @if let Some(next) = next { nav.pager aria-label="Pages" { a rel="prev" href={ "?about=" (entity.id) "&event=" (next.id + 1) } { "Earlier" } } }
+        };
+        page.frame("Chronicle", Some(Section::Chronicle), main)
+    })
+}

@@ -1,0 +1,144 @@
+//! Correcting the story: events, scenes, recaps, the chat and the clock.
+
+use maud::html;
+use serde_json::json;
+
+use super::batch;
+use crate::arguments;
+use crate::campaign::{Campaign, Entry, Strand, Written};
+use crate::error::Result;
+use crate::model::Id;
+use crate::web::chronicle;
+use crate::web::form::{Control, Editor, Field, Plan, Saved, Sheet, Typed};
+use crate::web::layout::{Page, Section};
+use crate::web::visit::no_such_page;
+
+pub const EVENT: Editor = Editor { sheet: |page| sheet(page, Strand::Event), plan: event };
+pub const SCENE: Editor = Editor { sheet: |page| sheet(page, Strand::Scene), plan: scene };
+pub const RECAP: Editor = Editor { sheet: |page| sheet(page, Strand::Checkpoint), plan: recap };
+pub const CHAT: Editor = Editor { sheet: |page| sheet(page, Strand::Chat), plan: chat };
+pub const CLOCK: Editor = Editor { sheet: clock_sheet, plan: clock };
+
+fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
+    let entry = page.reader.entry(strand, page.visit.id)?.ok_or_else(no_such_page)?;
+    let new = |title: &str, delete: Option<&'static str>, fields: Vec<Field>| Sheet {
+        delete,
+        ..Sheet::new(title, chronicle::url_at(page, &entry), fields)
+    };
+    let title = |own: &str| Field::new("title", "Title", Control::Line, own);
+    Ok(match &entry {
+        Entry::Event(event) => {
+            let mut fields = vec![match event.rolls.first() {
+                Some(roll) => Field::new("summary", "Reason", Control::Line, &roll.reason)
+                    .hint("The dice cannot be changed, hidden or deleted"),
+                None => Field::new("summary", "What happened", Control::Text(6), &event.summary),
+            }];
+            if event.secret || event.rolls.is_empty() {
+                fields.extend([
+                    Field::check("secret", "Secret", event.secret),
+                    batch::characters_field(page, "knownBy", "Known by, while secret", &event.known_by)?,
+                ]);
+            }
+            new("Correct an event", event.rolls.is_empty().then_some("Delete the event"), fields)
+        }
+        Entry::Scene(scene) => {
+            let texts = [
+                Field::new("summary", "Summary", Control::Text(6), &scene.summary),
+                Field::new("time", "Time", Control::Line, &scene.time),
+            ];
+            new("Correct a scene", Some("Delete the scene"), [title(&scene.title)].into_iter().chain(texts).collect())
+        }
+        Entry::Checkpoint(own) => {
+            let texts = [
+                Field::new("playerRecap", "Recap for the players", Control::Text(8), &own.player_recap),
+                Field::new("gmNotes", "Game master’s notes", Control::Text(5), &own.gm_notes),
+            ];
+            new(
+                "Correct a recap",
+                Some("Delete the checkpoint"),
+                [title(&own.title)].into_iter().chain(texts).collect(),
+            )
+        }
+        Entry::Chat(message) => {
+            let intro = html! { p.name { (message.speaker) } (page.prose(&message.text, None)?) };
+            Sheet {
+                intro,
+                submit: "Delete",
+                ..new(
+                    "Delete from the chat",
+                    None,
+                    vec![Field::check("all", "Delete the whole chat, and not only this message", false)],
+                )
+            }
+        }
+        Entry::Turn(_) => return Err(no_such_page()),
+    })
+}
+
+fn correction(page: &Page, write: impl FnOnce(&Campaign, Id, Id) -> Result<Written<()>> + 'static) -> Plan {
+    let (world, id) = (page.visit.world, page.visit.id);
+    Box::new(move |campaign| Ok(Saved::new("Saved.", write(campaign, world, id)?.warnings)))
+}
+
+fn deletion(page: &Page, write: impl FnOnce(&Campaign, Id, Id) -> Result<Written<()>> + 'static) -> Plan {
+    let (world, id, next) = (page.visit.world, page.visit.id, Some(page.url(Section::Chronicle)));
+    Box::new(move |campaign| Ok(Saved { next, ..Saved::new("Deleted.", write(campaign, world, id)?.warnings) }))
+}
+
+fn event(page: &Page, typed: &Typed) -> Result<Plan> {
+    if typed.is_on("delete") {
+        let plan = batch::plan(page, json!({"changes": [{"action": "delete", "eventId": page.visit.id}]}), "Deleted.")?;
+        return Ok(batch::then(plan, page.url(Section::Chronicle)));
+    }
+    let (summary, secret) = (typed.changed("summary"), typed.changed("secret").map(|_| typed.is_on("secret")));
+    let known_by = typed.changed("knownBy").map(|_| batch::references(typed, "knownBy"));
+    if summary.is_none() && secret.is_none() && known_by.is_none() {
+        return Ok(batch::unchanged());
+    }
+    let change = json!({
+        "action": "update", "eventId": page.visit.id, "summary": summary, "knownBy": known_by,
+        "secret": secret.filter(|is_on| *is_on), "reveal": (secret == Some(false)).then_some(["all"]),
+    });
+    batch::plan(page, json!({"changes": [change]}), "Saved.")
+}
+
+fn scene(page: &Page, typed: &Typed) -> Result<Plan> {
+    if typed.is_on("delete") {
+        return Ok(deletion(page, Campaign::delete_scene));
+    }
+    let text = arguments::parse(
+        json!({"title": typed.get("title"), "summary": typed.get("summary"), "time": typed.get("time")}),
+    )?;
+    Ok(correction(page, move |campaign, world, id| campaign.correct_scene(world, id, text)))
+}
+
+fn recap(page: &Page, typed: &Typed) -> Result<Plan> {
+    if typed.is_on("delete") {
+        return Ok(deletion(page, Campaign::delete_recap));
+    }
+    let text = arguments::parse(
+        json!({"title": typed.get("title"), "playerRecap": typed.get("playerRecap"), "gmNotes": typed.get("gmNotes")}),
+    )?;
+    Ok(correction(page, move |campaign, world, id| campaign.correct_recap(world, id, text)))
+}
+
+fn chat(page: &Page, typed: &Typed) -> Result<Plan> {
+    let is_one = !typed.is_on("all");
+    Ok(deletion(page, move |campaign, world, id| campaign.delete_chat(world, is_one.then_some(id))))
+}
+
+fn clock_sheet(page: &Page) -> Result<Sheet> {
+    let now = page.reader.clock()?.now.map(|now| now.to_string()).unwrap_or_default();
+    let fields = vec![
+        Field::new("now", "It is now", Control::Line, &now).hint("Such as “day 3 14:00”").narrow(),
+        Field::new("advance", "Or let pass", Control::Line, "").hint("Such as “2 hours”, or “07:00”").narrow(),
+    ];
+    Ok(Sheet::new("The clock", page.base.clone(), fields))
+}
+
+fn clock(page: &Page, typed: &Typed) -> Result<Plan> {
+    match ["now", "advance"].map(|name| typed.changed(name).filter(|own| !own.trim().is_empty())) {
+        [None, None] => Ok(batch::unchanged()),
+        [now, advance] => batch::plan(page, json!({"now": now, "advance": advance}), "The clock is set."),
+    }
+}

@@ -1,0 +1,170 @@
+//! Forms that are saved once, never over someone else's change, and never lose what was typed.
+//!
+//! A form carries a digest of each value that it showed. So the server can tell what the person changed, and what
+//! changed under them.
+
+mod fields;
+mod receipts;
+
+use axum::http::StatusCode;
+use maud::{Markup, html};
+
+pub use self::fields::{Control, Field, Typed};
+pub use self::receipts::{Receipts, Saved};
+
+use self::fields::digest;
+use super::layout::{self, Page, Section};
+use super::visit::{Reply, Visit};
+use crate::campaign::{Campaign, new_token};
+use crate::error::{Error, Result};
+use crate::pattern::pattern;
+
+/// How often a save is tried while other writes keep coming between its check and itself.
+const TRIES: usize = 4;
+
+pub struct Sheet {
+    pub title: String,
+    pub intro: Markup,
+    pub fields: Vec<Field>,
+    /// What else must be as it was.
+    pub guard: String,
+    pub submit: &'static str,
+    /// The label of a second button, which deletes.
+    pub delete: Option<&'static str>,
+    /// Where saving or cancelling leads.
+    pub back: String,
+}
+
+impl Sheet {
+    pub fn new(title: &str, back: String, fields: Vec<Field>) -> Self {
+        Self { title: title.into(), intro: html! {}, fields, guard: String::new(), submit: "Save", delete: None, back }
+    }
+
+    fn stamp(&self) -> String {
+        digest(
+            &self
+                .fields
+                .iter()
+                .flat_map(|field| [field.name.as_str(), &field.value])
+                .chain([self.guard.as_str()])
+                .collect::<Vec<_>>()
+                .join("\0"),
+        )
+    }
+}
+
+pub type Plan = Box<dyn FnOnce(&Campaign) -> Result<Saved>>;
+
+pub struct Editor {
+    pub sheet: fn(&Page) -> Result<Sheet>,
+    /// Runs in the same read as the sheet.
+    pub plan: fn(&Page, &Typed) -> Result<Plan>,
+}
+
+/// A form of one button, for `act`.
+pub fn button(action: &str, label: &str, values: &[(&str, String)]) -> Markup {
+    html! {
+        form.inline method="post" action=(action) {
+            input type="hidden" name="nonce" value=(new_token());
+            @for (name, value) in values { input type="hidden" name=(name) value=(value); }
+            button { (label) }
+        }
+    }
+}
+
+pub fn inline(sheet: &Sheet, action: &str) -> Markup {
+    render(sheet, action, None, false)
+}
+
+fn render(sheet: &Sheet, action: &str, typed: Option<&Typed>, can_cancel: bool) -> Markup {
+    html! {
+        form.editor method="post" action=(action) data-typed[typed.is_some()] {
+            input type="hidden" name="nonce" value=(new_token());
+            input type="hidden" name="stamp" value=(sheet.stamp());
+            (fields::render(&sheet.fields, typed))
+            p.buttons {
+                button { (sheet.submit) }
+                @if let Some(label) = sheet.delete { button.danger name="delete" value="yes" { (label) } }
+                @if can_cancel { a.button href=(sheet.back) { "Cancel" } }
+            }
+        }
+    }
+}
+
+fn whole(page: &Page, sheet: &Sheet, trouble: Option<(Markup, &Typed)>) -> Result<Markup> {
+    let (alert, typed) = trouble.unzip();
+    let main = html! {
+        h1 dir="auto" { (sheet.title) }
+        @if let Some(alert) = alert { div.alert role="alert" tabindex="-1" { (alert) } }
+        (sheet.intro)
+        (render(sheet, &format!("{}{}", page.visit.root, page.visit.place), typed, true))
+    };
+    page.frame(&sheet.title, page.visit.has_desk().then_some(Section::Desk), main)
+}
+
+pub fn show(visit: &Visit, editor: &Editor) -> Result<Markup> {
+    visit.read(|page| whole(page, &(editor.sheet)(page)?, None))
+}
+
+/// Runs `write` unless this very form was sent before, and leads on to its result.
+pub fn act(visit: &Visit, back: &str, write: impl FnOnce() -> Result<Saved>) -> Result<Reply> {
+    visit.site.receipts.once(visit, || Ok(Ok(write()?.or_back(back))))
+}
+
+pub fn submit(visit: &Visit, editor: &Editor) -> Result<Reply> {
+    visit.site.receipts.once(visit, || {
+        let mut tried = attempt(visit, editor);
+        for _ in 1..TRIES {
+            if matches!(tried, Err(Error::Busy(ref message)) if message == crate::campaign::OVERTAKEN) {
+                tried = attempt(visit, editor);
+            }
+        }
+        match tried {
+            Err(error) => Ok(Err(refused(visit, editor, &error))),
+            Ok(None) => Ok(Err(again(visit, editor, StatusCode::CONFLICT, "This changed while you were editing, so nothing was saved. What you typed is still here, and what is stored now is beside it. Check it, and save again."))),
+            Ok(Some(saved)) => Ok(Ok(saved)),
+        }
+    })
+}
+
+/// `None` on a conflict.
+fn attempt(visit: &Visit, editor: &Editor) -> Result<Option<Saved>> {
+    let planned = visit.read(|page| {
+        let sheet = (editor.sheet)(page)?;
+        if visit.typed.get("stamp") != Some(&sheet.stamp()) {
+            return Ok(None);
+        }
+        Ok(Some(((editor.plan)(page, &Typed::new(&visit.typed))?, page.reader.world()?.revision, sheet.back)))
+    })?;
+    planned
+        .map(|(plan, revision, back)| Ok(plan(&visit.campaign.only_at(visit.world, revision))?.or_back(&back)))
+        .transpose()
+}
+
+fn refused(visit: &Visit, editor: &Editor, error: &Error) -> Reply {
+    let cause = pattern!(r"^changes\[\d+\]\.").replace(&visit.explain(error), "").into_owned();
+    again(visit, editor, StatusCode::UNPROCESSABLE_ENTITY, &format!("Nothing was saved. {cause}"))
+}
+
+/// The form once more. Where it cannot be made, what was typed is still there to copy.
+fn again(visit: &Visit, editor: &Editor, status: StatusCode, message: &str) -> Reply {
+    let typed = Typed::new(&visit.typed);
+    let form = visit.read(|page| {
+        let sheet = (editor.sheet)(page)?;
+        whole(page, &sheet, Some((html! { p { (message) } (typed.strays(&sheet.fields)) }, &typed)))
+    });
+    let copy = |error: Error| {
+        let cause = if matches!(error, Error::NotFound(_)) {
+            "What you were editing is gone, so nothing was saved."
+        } else {
+            message
+        };
+        layout::document(
+            visit,
+            "Not saved",
+            html! {},
+            html! { h1 { "Not saved" } div.alert role="alert" tabindex="-1" { p { (cause) } (typed.strays(&[])) } },
+        )
+    };
+    Reply::Page(status, form.unwrap_or_else(copy))
+}

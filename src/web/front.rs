@@ -1,0 +1,110 @@
+//! A world's front page.
+
+use maud::{Markup, html};
+
+use super::layout::{Page, Section};
+use super::pieces::shown_name;
+use super::{chronicle, seat};
+use crate::campaign::{Cut, Entry, Filter, List};
+use crate::error::Result;
+use crate::model::{Entity, text};
+
+const PLOTS: usize = 8;
+const PINNED: usize = 30;
+const LATELY: usize = 20;
+const TIMERS: usize = 8;
+
+pub fn page(page: &Page) -> Result<Markup> {
+    let (world, checkpoint) = (page.reader.world()?.world, page.reader.latest_checkpoint()?);
+    let mut counts = Vec::new();
+    for kind in Section::KINDS {
+        counts.push((Section::Entities(kind), page.reader.count(&[List::All], Filter::kind(kind))?));
+    }
+    let main = html! {
+        h1 dir="auto" { (shown_name(&world.name)) }
+        div.lead { (page.prose(&world.summary, None)?) }
+        (scene(page)?)
+        div.columns {
+            div.side { (seat::dice(page)?) (clock(page)?) (plots_and_pinned(page)?) }
+            div {
+                @if let Some(checkpoint) = &checkpoint {
+                    h2 { "The story so far" (page.desk_link(format_args!("recaps/{}", checkpoint.id), "Edit")) }
+                    (chronicle::recap(page, checkpoint)?)
+                }
+                (lately(page, checkpoint.map(Entry::Checkpoint))?)
+                @if !world.description.is_empty() { h2 { "The setting" } (page.prose(&world.description, None)?) }
+                h2 { "In this world" }
+                ul.counts { @for (section, count) in counts { li { a href=(page.url(section)) { b { (count) } (section.title()) } } } }
+            }
+        }
+    };
+    page.frame("Front page", None, main)
+}
+
+fn scene(page: &Page) -> Result<Markup> {
+    let Some(view) = page.reader.current_scene()? else { return Ok(html! {}) };
+    Ok(html! {
+        section.now {
+            p.label { "Now" @if !view.scene.time.is_empty() { " · " (view.scene.time) } }
+            h2 dir="auto" { (view.scene.title) (page.desk_link(format_args!("scenes/{}", view.scene.id), "Edit")) }
+            (page.prose(&view.scene.summary, None)?)
+            (chronicle::cast(page, &view.scene)?)
+        }
+    })
+}
+
+/// What happened since the recap, newest first.
+fn lately(page: &Page, recap: Option<Entry>) -> Result<Markup> {
+    let (mut entries, earlier) = page.reader.chronicle(Cut::end(), true, LATELY)?;
+    let since = entries.iter().position(|entry| matches!(entry, Entry::Checkpoint(_)));
+    entries.truncate(since.unwrap_or(LATELY));
+    Ok(html! {
+        @if recap.is_some() || !entries.is_empty() {
+            h2 { @if recap.is_some() { "Since the recap" } @else { "Lately" } }
+            @if entries.is_empty() { p { "Nothing has happened since." } }
+            (chronicle::entries(page, &entries)?)
+            p.more {
+                @if let Some(recap) = recap.filter(|_| since.is_none() && earlier.is_some()) { a.button href=(chronicle::url_at(page, &recap)) { "All since the recap" } " " }
+                a.button href=(page.url(Section::Chronicle)) { "The whole chronicle" }
+            }
+        }
+    })
+}
+
+fn clock(page: &Page) -> Result<Markup> {
+    let (now, due, upcoming) =
+        (page.reader.clock()?.show_now(), page.reader.due(None, TIMERS)?, page.reader.upcoming(TIMERS)?);
+    Ok(html! {
+        @if let Some(now) = now { h2 { "The clock" (page.desk_link("clock", "Set")) } p.clock { (now) } }
+        @if due.total > 0 {
+            h2 { "Due" } (page.reminders(&due.first)?)
+            @if due.total > due.first.len() { p.aside { "And " (due.total - due.first.len()) " more." } }
+        }
+        @if !upcoming.is_empty() { h2 { "Coming" } (page.reminders(&upcoming)?) }
+    })
+}
+
+fn plots_and_pinned(page: &Page) -> Result<Markup> {
+    let (plots, plot_count) = page.reader.active_plots(PLOTS)?;
+    let mut pinned = page.reader.first(&[List::Pinned], Filter::ANY, PINNED)?;
+    let more_pinned = page.reader.count(&[List::Pinned], Filter::ANY)? - pinned.len();
+    pinned.retain(|entity| plots.iter().all(|plot| plot.id != entity.id));
+    let note = |entity: &Entity| {
+        let notes = if entity.description.is_empty() { text::clip(&entity.gm_notes, 1_000) } else { "".into() };
+        Result::<_>::Ok(
+            html! { p.name { (page.link(entity)) } (page.prose(&text::clip(&entity.description, 1_000), Some(entity.id))?) (page.gm_notes(&notes)?) },
+        )
+    };
+    Ok(html! {
+        @if !plots.is_empty() {
+            h2 { "Active plots" }
+            (page.cards(&plots))
+            @if plot_count > plots.len() { p { a.button href=(page.url(Section::Entities(crate::model::Kind::Plot))) { (plot_count - plots.len()) " more" } } }
+        }
+        @if !pinned.is_empty() {
+            h2 { "Pinned" }
+            @for entity in &pinned { (note(entity)?) }
+            @if more_pinned > 0 { p.aside { "And " (more_pinned) " more." } }
+        }
+    })
+}

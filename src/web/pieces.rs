@@ -1,0 +1,102 @@
+//! The pieces that pages share.
+
+use maud::{Markup, html};
+
+use super::layout::Page;
+use super::snippet;
+use crate::campaign::Reminder;
+use crate::error::Result;
+use crate::model::{Entity, Timestamp, limits, text};
+
+impl Page<'_> {
+    /// To a seat, a secret in view is one that its character knows.
+    pub fn secret_mark(&self, secret: bool) -> Markup {
+        html! { @if secret { " " span.mark { @if self.reader.seat().is_some() { "only you know" } @else { "secret" } } } }
+    }
+
+    pub fn link(&self, entity: &Entity) -> Markup {
+        html! { a.inactive[!entity.active] href=(self.entity_url(entity.id)) dir="auto" { (shown_name(&entity.name)) } (self.secret_mark(entity.secret)) }
+    }
+
+    pub fn links(&self, entities: &[Entity]) -> Markup {
+        html! { @for (at, entity) in entities.iter().enumerate() { @if at > 0 { ", " } (self.link(entity)) } }
+    }
+
+    /// Entities with a line or two about each.
+    pub fn cards(&self, entities: &[Entity]) -> Markup {
+        html! {
+            ul.cards {
+                @for entity in entities {
+                    li id={ "entity-" (entity.id) } {
+                        p.name { (self.link(entity)) " " span.aside { (text::clip(&byline(entity, false), 120)) } }
+                        @if !entity.description.is_empty() {
+                            p.gist dir="auto" { (snippet::gist(&entity.description)) }
+                        } @else if !entity.gm_notes.is_empty() {
+                            p.gist dir="auto" { (snippet::gist(&entity.gm_notes)) (self.secret_mark(true)) }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    pub fn breadcrumbs(&self, entity: &Entity) -> Result<Markup> {
+        let path = self.reader.path(entity)?;
+        Ok(
+            html! { @if !path.is_empty() { nav.path aria-label="Whereabouts" { @for outer in &path { span { (self.link(outer)) } " " } } } },
+        )
+    }
+
+    pub fn gm_notes(&self, notes: &str) -> Result<Markup> {
+        Ok(
+            html! { @if !notes.is_empty() { div.secret { p.label { "Secret: game master’s notes" } (self.prose(notes, None)?) } } },
+        )
+    }
+
+    /// "Day 3, 14:00 · in 2 hours", or that it is due.
+    pub fn deadline(&self, at: crate::model::Moment) -> Result<Markup> {
+        let clock = self.reader.clock()?;
+        Ok(html! {
+            (clock.show(at))
+            @match clock.now {
+                Some(now) if now >= at => { " " b.due { "due" } },
+                Some(now) => span.aside { " · in " (now.until(at)) },
+                None => {},
+            }
+        })
+    }
+
+    pub fn reminders(&self, reminders: &[Reminder]) -> Result<Markup> {
+        Ok(html! {
+            ul.plain {
+                @for reminder in reminders {
+                    li {
+                        a href=(self.entity_url(reminder.entity)) { (shown_name(&reminder.entity_name)) } ": " (reminder.timer.name)
+                        (self.secret_mark(reminder.secret)) br; (self.deadline(reminder.timer.at)?)
+                    }
+                }
+            }
+        })
+    }
+}
+
+/// Imported names can be blank or huge.
+pub fn shown_name(name: &str) -> String {
+    if name.trim().is_empty() { "(no name)".into() } else { text::clip(name, limits::NAME).into() }
+}
+
+pub fn byline(entity: &Entity, with_kind: bool) -> String {
+    let parts = [
+        if with_kind { entity.kind.as_str() } else { "" },
+        &entity.role,
+        &entity.status,
+        if entity.active { "" } else { "inactive" },
+    ];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")
+}
+
+/// The browser shows it in its own time zone.
+pub fn time(time: Timestamp) -> Markup {
+    let stamp = time.to_string();
+    html! { time datetime=(stamp) { (text::prefix(&stamp, 16).replace('T', " ")) " UTC" } }
+}

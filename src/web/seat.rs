@@ -1,0 +1,68 @@
+//! What only a player's seat has: dice, and its character's own knowledge.
+
+use maud::{Markup, html};
+
+use super::chronicle;
+use super::form::{self, Control, Editor, Field, Plan, Saved, Sheet, Typed};
+use super::layout::Page;
+use super::visit::no_such_page;
+use crate::campaign::{Entry, EventQuery};
+use crate::dice::Throw;
+use crate::error::Result;
+use crate::model::RecordedRoll;
+
+/// Rolls are looked for among so many of the latest events.
+const LOOKED_AT: usize = 30;
+const ROLLS: usize = 3;
+const SECRETS: usize = 50;
+
+pub const ROLL: Editor = Editor { sheet: roll_sheet, plan: roll };
+
+fn roll_sheet(page: &Page) -> Result<Sheet> {
+    if !page.visit.campaign.may_roll() {
+        return Err(no_such_page());
+    }
+    let fields = vec![
+        Field::new("notation", "Dice", Control::Line, "1d20").hint("Such as 2d6+3, or 2d20kh1"),
+        Field::new("reason", "What for", Control::Line, ""),
+    ];
+    Ok(Sheet { submit: "Roll for the table", ..Sheet::new("Roll dice", format!("{}/", page.visit.root), fields) })
+}
+
+fn roll(page: &Page, typed: &Typed) -> Result<Plan> {
+    let (throw, world) = (Throw::new(typed.get("notation"), typed.get("reason"), None)?, page.visit.world);
+    Ok(Box::new(move |campaign| {
+        let throws = [throw];
+        let (rolls, _) = campaign.record_rolls(world, &throws, false)?.value;
+        let recorded: Vec<RecordedRoll> = throws.iter().zip(&rolls).map(|(throw, roll)| throw.record(roll)).collect();
+        Ok(Saved::new(&RecordedRoll::summary(&recorded), Vec::new()))
+    }))
+}
+
+pub fn dice(page: &Page) -> Result<Markup> {
+    if !page.visit.campaign.may_roll() {
+        return Ok(html! {});
+    }
+    let latest = page.reader.events(&EventQuery::default())?.take(LOOKED_AT).collect::<Result<Vec<_>>>()?;
+    let rolls = latest.iter().flat_map(|event| event.rolls.iter().rev()).take(ROLLS);
+    Ok(html! {
+        section.dice {
+            h2 { "Dice" }
+            (form::inline(&roll_sheet(page)?, &format!("{}/roll", page.base)))
+            ul.plain.aside { @for roll in rolls { li { (RecordedRoll::summary(std::slice::from_ref(roll))) } } }
+        }
+    })
+}
+
+pub fn own_knowledge(page: &Page) -> Result<Markup> {
+    let (entities, events) = page.reader.own_knowledge(SECRETS)?;
+    Ok(html! {
+        @if !entities.is_empty() || !events.is_empty() {
+            section.secret {
+                h2.label { "What only you know" }
+                ul.plain { @for entity in &entities { li { (page.link(entity)) } } }
+                @for event in events { p { a href=(chronicle::url_at(page, &Entry::Event(event.clone()))) { (super::snippet::gist(&event.summary)) } } }
+            }
+        }
+    })
+}

@@ -1,0 +1,195 @@
+//! Who may open the viewer, and as whom.
+
+use std::net::{IpAddr, SocketAddr};
+use std::sync::Arc;
+
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+
+use super::form::Receipts;
+use crate::blocking::survive;
+use crate::campaign::{Author, Campaign, is_token};
+use crate::error::Error;
+use crate::net::{self, Token};
+
+const HEADERS: [(header::HeaderName, &str); 4] = [
+    (
+        header::CONTENT_SECURITY_POLICY,
+        "default-src 'none'; style-src 'self'; script-src 'self'; connect-src 'self'; img-src 'self'; \
+         form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    ),
+    // The URL holds the token. Under "no-referrer", our own forms would have no origin to be told by.
+    (header::REFERRER_POLICY, "same-origin"),
+    (header::CACHE_CONTROL, "no-store"),
+    (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
+];
+
+pub enum Edition {
+    /// Every path starts with the token. Unlike a cookie, it is not sent to other servers on this host.
+    GameMaster {
+        token: String,
+        has_desk: bool,
+    },
+    Players,
+}
+
+pub struct Site {
+    campaign: Campaign,
+    edition: Edition,
+    /// Where other machines reach it, if they can.
+    pub(super) address: SocketAddr,
+    is_local: bool,
+    host_names: Vec<String>,
+    /// What comes before every path.
+    pub(super) base: &'static str,
+    pub(super) receipts: Receipts,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Desk,
+    /// The game master's edition with `--read-only`.
+    GameMaster,
+    /// The game master, looking as someone else.
+    Preview,
+    Player,
+    Seat,
+}
+
+/// Someone who was let in.
+#[derive(Clone)]
+pub struct Guest {
+    pub site: Arc<Site>,
+    pub campaign: Campaign,
+    pub role: Role,
+    /// What their paths start with.
+    pub root: String,
+    /// The same without a preview's part.
+    pub own_root: String,
+    pub host: String,
+}
+
+type Refused = (StatusCode, String);
+
+fn forbidden(message: &str) -> Refused {
+    (StatusCode::FORBIDDEN, message.into())
+}
+
+impl Site {
+    pub fn new(campaign: Campaign, edition: Edition, address: SocketAddr, host_names: Vec<String>) -> Self {
+        Self {
+            campaign,
+            edition,
+            address: net::reachable(address),
+            is_local: address.ip().is_loopback(),
+            host_names,
+            base: "",
+            receipts: Receipts::default(),
+        }
+    }
+
+    /// Of the first page.
+    pub fn url(&self) -> String {
+        match &self.edition {
+            Edition::GameMaster { token, .. } => format!("http://{}/{token}/", self.address),
+            Edition::Players => format!("http://{}/", self.address),
+        }
+    }
+
+    pub fn is_on_the_network(&self) -> bool {
+        !self.address.ip().is_loopback()
+    }
+
+    /// A web page can point its own name at this machine, but it cannot be called by an address.
+    fn is_own_host(&self, host: &str) -> bool {
+        let Ok(authority) = host.parse::<axum::http::uri::Authority>() else { return false };
+        let name = authority.host().trim_matches(['[', ']']);
+        name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback() || !self.is_local)
+            || self.host_names.iter().map(String::as_str).chain(["localhost"]).any(|own| own.eq_ignore_ascii_case(name))
+    }
+
+    async fn guest(self: Arc<Self>, path: &str, host: &str) -> Result<Guest, Refused> {
+        let mut parts = path.strip_prefix(self.base).unwrap_or_default().split('/').skip(1);
+        let (first, campaign) = (parts.next().unwrap_or_default(), self.campaign.clone());
+        let own_root = format!("{}/{first}", self.base);
+        let guest = |campaign: Campaign, role: Role, root: &str| Guest {
+            site: self.clone(),
+            campaign,
+            role,
+            root: root.into(),
+            own_root: root.into(),
+            host: host.into(),
+        };
+        match &self.edition {
+            Edition::GameMaster { token, has_desk } if Token::new(token).matches(first.as_bytes()) => {
+                let own = guest(
+                    campaign.writing_as(Author::Desk),
+                    if *has_desk { Role::Desk } else { Role::GameMaster },
+                    &own_root,
+                );
+                let (Some("as"), Some(whom)) = (parts.next(), parts.next()) else { return Ok(own) };
+                let (campaign, whom) = match whom.parse::<u64>() {
+                    Ok(character) => (campaign.previewing(character), character.to_string()),
+                    Err(_) => (campaign.for_players(), "players".into()),
+                };
+                Ok(Guest { campaign, role: Role::Preview, root: format!("{own_root}/as/{whom}"), ..own })
+            }
+            _ if is_token(first) => {
+                let token = first.to_owned();
+                match survive(move || campaign.for_invite(&token)).await {
+                    Ok(Some(campaign)) => Ok(guest(campaign, Role::Seat, &own_root)),
+                    Ok(None) | Err(Error::NotFound(_)) => {
+                        Err(forbidden("This link has ended, or is not whole. Ask your game master for a new one."))
+                    }
+                    Err(Error::Limited(message)) => Err((StatusCode::TOO_MANY_REQUESTS, message)),
+                    Err(_) => {
+                        Err((StatusCode::SERVICE_UNAVAILABLE, "The save cannot be read. Tell your game master.".into()))
+                    }
+                }
+            }
+            Edition::Players => Ok(guest(campaign.for_players(), Role::Player, self.base)),
+            Edition::GameMaster { .. } => Err(forbidden("Open the whole URL that `rpg-worldstate view` printed.")),
+        }
+    }
+}
+
+/// Another site cannot know a token. Should it learn one, the browser still says who sent the form.
+fn is_from_another_site(headers: &HeaderMap, host: &str) -> bool {
+    let value = |name: &str| headers.get(name).map(|value| value.to_str().unwrap_or_default());
+    match (value("sec-fetch-site"), value("origin")) {
+        (Some(site), _) => site != "same-origin",
+        (None, Some(origin)) => origin.split_once("://").is_none_or(|(_, own)| !own.eq_ignore_ascii_case(host)),
+        (None, None) => false,
+    }
+}
+
+pub async fn admit(State(site): State<Arc<Site>>, mut request: Request, next: Next) -> Response {
+    let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default().to_owned();
+    let (is_read, path) = ([Method::GET, Method::HEAD].contains(request.method()), request.uri().path().to_owned());
+    let guest = match () {
+        () if !site.is_own_host(&host) => {
+            Err(forbidden("This host name is not allowed. Start the viewer with --allow-host NAME."))
+        }
+        () if !is_read && is_from_another_site(request.headers(), &host) => {
+            Err(forbidden("Another site cannot change anything here."))
+        }
+        () => site.guest(&path, &host).await,
+    };
+    let mut response = match guest {
+        Ok(guest) if is_read || guest.role == Role::Desk || guest.campaign.may_roll() => {
+            if guest.role != Role::Player {
+                net::trust(&request);
+            }
+            request.extensions_mut().insert(guest);
+            next.run(request).await
+        }
+        Ok(_) => {
+            (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "GET, HEAD")], "This edition only reads.").into_response()
+        }
+        Err(refused) => refused.into_response(),
+    };
+    response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
+    response
+}
