@@ -36,7 +36,7 @@ fn names_a_kind(label: &str) -> bool {
     let Some(named) = super::kinds::of_label(label).filter(|named| !named.is_general) else { return false };
     let (tokens, is_plural) = (words::tokens(label), label.to_lowercase().ends_with('s'));
     let is_one_of_them = tokens.first().is_some_and(|first| first.senses.has(Sense::Article)) && !is_plural
-        || label.ends_with(|c: char| c.is_ascii_digit());
+        || label.split('(').next().unwrap_or(label).trim_end().ends_with(|c: char| c.is_ascii_digit());
     !is_one_of_them && (named.is_pure || named.is_last && named.kind != Kind::Note && tokens.len() == 2 && is_plural)
 }
 
@@ -134,4 +134,10 @@ impl Splitter<'_> {
             _ => blocks.push(block),
         }
     }
+}
+
+#[test]
+fn a_numbered_title_is_no_list() {
+    let titles = ["04 NPCs", "NPCs (Act 1)", "Session 3", "Session 01 (2024-02-17)"];
+    assert_eq!(titles.map(names_a_kind), [true, true, false, false]);
 }
