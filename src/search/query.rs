@@ -59,24 +59,15 @@ impl<'a> Searcher<'a> {
     /// word matched: in the name, as a whole word, or as part of one.
     pub fn all_words(&self, wanted: Source, query: &str) -> Result<Vec<Hit>> {
         let parts = if wanted == Source::Entity { &Part::OWN[..] } else { &Part::OWN[1..] };
-        Ok(self.all_words_in(Matcher::new(self.viewpoint(), |source| source == wanted, parts), query)?.0)
+        self.all_words_in(Matcher::new(self.viewpoint(), |source| source == wanted, parts), query)
     }
 
-    /// The same in records of every source, and the words of the query that may have been read as other words.
-    pub fn everywhere(&self, query: &str) -> Result<(Vec<Hit>, Vec<Word>)> {
-        let matcher = || Matcher::new(self.viewpoint(), |source| source != Source::Link, &Part::OWN);
-        let (hits, had_slips) = self.all_words_in(matcher(), query)?;
-        let (mut matcher, mut slips) = (matcher(), Vec::new());
-        for word in required_words(query).into_iter().filter(|_| !hits.is_empty()) {
-            if had_slips || matcher.matches(&word, Reach::Substrings)?.is_empty() {
-                slips.push(word);
-            }
-        }
-        Ok((hits, slips))
+    /// The same in records of every source.
+    pub fn everywhere(&self, query: &str) -> Result<Vec<Hit>> {
+        self.all_words_in(Matcher::new(self.viewpoint(), |source| source != Source::Link, &Part::OWN), query)
     }
 
-    /// Also whether any word was taken for a slip, because together they matched nothing.
-    fn all_words_in(&self, mut matcher: Matcher, query: &str) -> Result<(Vec<Hit>, bool)> {
+    fn all_words_in(&self, mut matcher: Matcher, query: &str) -> Result<Vec<Hit>> {
         let mut words = required_words(query);
         if words.len() > limits::LIST {
             refuse!(
@@ -92,11 +83,11 @@ impl<'a> Searcher<'a> {
             || words.len() < 2
             || words.iter().all(|word| typo_distance(word) == 0 && !word.is_conjunction())
         {
-            return Ok((hits, false));
+            return Ok(hits);
         }
         // A slip may match some other word, and so go uncorrected.
         words.retain(|word| !word.is_conjunction());
-        Ok((intersect(&mut matcher, &words, with_slips)?, true))
+        intersect(&mut matcher, &words, with_slips)
     }
 
     /// The IDs of one source's records in view, in order.

@@ -34,7 +34,9 @@ struct Row {
 impl Row {
     fn of_entity(page: &Page, entity: &Entity) -> Self {
         let attributes = entity.attributes.iter().map(|attribute| format!("{}: {}", attribute.name, attribute.text()));
-        let facts: Vec<String> = entity.aliases.iter().chain(&entity.tags).cloned().chain(attributes).collect();
+        let short = [&entity.role, &entity.status].into_iter().filter(|own| !own.is_empty());
+        let facts: Vec<String> =
+            entity.aliases.iter().chain(&entity.tags).chain(short).cloned().chain(attributes).collect();
         Self {
             url: page.entity_url(entity.id),
             title: shown_name(&entity.name),
@@ -136,7 +138,7 @@ fn close_in_meaning(searcher: &Searcher, probe: Option<&Probe>, found: &[Hit]) -
 }
 
 fn results(page: &Page, searcher: &Searcher, words: &str, probe: Option<&Probe>) -> Result<Markup> {
-    let (hits, slips) = searcher.everywhere(words)?;
+    let hits = searcher.everywhere(words)?;
     let near = close_in_meaning(searcher, probe, &hits)?;
     let (entities, mut story): (Vec<Hit>, Vec<Hit>) = hits.into_iter().partition(|hit| hit.source == Source::Entity);
     let (entity_count, story_count) = (entities.len(), story.len());
@@ -152,8 +154,7 @@ fn results(page: &Page, searcher: &Searcher, words: &str, probe: Option<&Probe>)
     let texts = entities.iter().take(5).chain(story.iter().take(5));
     let texts: Vec<&str> =
         texts.flat_map(|row| row.texts.iter().map(|(own, _)| own.as_str()).chain([row.title.as_str()])).collect();
-    let corrections: Vec<_> =
-        slips.iter().filter_map(|slip| Some((&slip.spelling, marker.correct(&slip.folded, &texts)?))).collect();
+    let corrections = marker.correct(&texts);
     let list = |rows: &[Row]| html! { ul.cards { @for row in rows { (row.show(page, &marker)) } } };
     Ok(html! {
         @if entity_count + story_count == 0 && !words.is_empty() { p { "Nothing matches “" (words) "”." } }

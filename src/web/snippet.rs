@@ -95,20 +95,25 @@ impl Marker {
         html! { @if start > 0 { "… " } (self.marked(&shortened(&plain[start..]))) }
     }
 
-    /// The word among `texts` that `slip` was taken for. From now on it is marked too.
-    pub fn correct(&mut self, slip: &str, texts: &[&str]) -> Option<String> {
-        let words = texts
-            .iter()
-            .flat_map(|own| text::pieces(text::prefix(own, 20_000)))
-            .filter(|piece| piece.shape == Shape::Word);
-        let near = words.filter(|word| word.text.len().abs_diff(slip.len()) <= 4);
-        let (edits, meant) = near
-            .map(|word| (strsim::osa_distance(&text::fold(word.text), slip), word.text))
-            .min_by_key(|(edits, _)| *edits)?;
-        (1..=2).contains(&edits).then(|| {
-            self.0.push(text::fold(meant));
-            meant.into()
-        })
+    /// The words that are not in the hits' `texts`, each with the one there that it was taken for. From now on those
+    /// are marked too.
+    pub fn correct(&mut self, texts: &[&str]) -> Vec<(String, String)> {
+        let mut corrections = Vec::new();
+        for slip in self.0.clone() {
+            let alone = Self(vec![slip.clone()]);
+            if texts.iter().any(|own| alone.finds_in(own)) {
+                continue;
+            }
+            let words = texts.iter().flat_map(|own| text::pieces(text::prefix(own, 20_000)));
+            let near = words.filter(|word| word.shape == Shape::Word && word.text.len().abs_diff(slip.len()) <= 4);
+            let nearest = near.map(|word| (strsim::osa_distance(&text::fold(word.text), &slip), word.text)).min();
+            let most = (slip.chars().count() / 3).min(2);
+            if let Some((_, meant)) = nearest.filter(|(edits, _)| *edits <= most) {
+                self.0.push(text::fold(meant));
+                corrections.push((slip, meant.into()));
+            }
+        }
+        corrections
     }
 }
 
