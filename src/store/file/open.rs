@@ -17,7 +17,7 @@ use super::shadow::Shadow;
 use crate::error::{Error, Result};
 
 /// redb's default is 1 GiB. The operating system's cache holds the rest.
-const CACHE_BYTES: usize = 16 << 20;
+const CACHE_BYTES: usize = 8 << 20;
 
 fn builder(mode: ConcurrencyMode) -> Builder {
     let mut builder = Builder::new();
