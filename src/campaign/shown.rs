@@ -150,7 +150,7 @@ impl Reader<'_> {
     }
 
     pub(super) fn show_message(&self, stored: ChatMessage) -> Option<ChatMessage> {
-        self.knows(stored.secret, &[]).then(|| ChatMessage {
+        self.knows(stored.secret, &[]).then_some(ChatMessage {
             id: stored.id,
             speaker: stored.speaker,
             text: stored.text,

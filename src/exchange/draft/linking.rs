@@ -77,11 +77,11 @@ impl Tie {
         ties
     }
 
-    pub fn as_hint(self) -> Self {
+    pub fn into_hint(self) -> Self {
         Self { is_hint: true, ..self }
     }
 
-    pub fn as_secret(self) -> Self {
+    pub fn into_secret(self) -> Self {
         Self { secret: true, role: Role::Other, ..self }
     }
 }

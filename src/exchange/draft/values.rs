@@ -61,12 +61,12 @@ impl Values {
     pub fn add_hints(&mut self, hints: &[Field]) {
         for hint in hints.iter().filter(|hint| hint.value.len() <= limits::NAME) {
             if matches!(Role::of(&hint.key), Role::Place { .. } | Role::Holder) {
-                self.ties.extend(Tie::all_in(&hint.key, &hint.value.as_str().into()).into_iter().map(Tie::as_hint));
+                self.ties.extend(Tie::all_in(&hint.key, &hint.value.as_str().into()).into_iter().map(Tie::into_hint));
             }
         }
         let nested = self.entity.tags.iter().filter_map(|tag| tag.split_once('/'));
         let placing = nested.filter(|(key, _)| matches!(Role::of(key), Role::Place { .. }));
-        self.ties.extend(placing.flat_map(|(key, name)| Tie::all_in(key, &name.into())).map(Tie::as_hint));
+        self.ties.extend(placing.flat_map(|(key, name)| Tie::all_in(key, &name.into())).map(Tie::into_hint));
     }
 
     /// Within the limits. What is beyond one becomes text.
@@ -153,7 +153,7 @@ impl Reader<'_, '_> {
                 self.hide(key, &value);
                 self.values
                     .ties
-                    .extend(Tie::all_in(key, &value).into_iter().filter(|tie| tie.is_link).map(Tie::as_secret));
+                    .extend(Tie::all_in(key, &value).into_iter().filter(|tie| tie.is_link).map(Tie::into_secret));
             }
             return;
         }

@@ -119,7 +119,10 @@ impl Tidier<'_> {
             Block::Table(rows) => {
                 let mut had_code = false;
                 for row in rows.iter_mut() {
-                    let has_code = row.iter_mut().fold(false, |found, cell| self.clean(cell) || found);
+                    let mut has_code = false;
+                    for cell in row.iter_mut() {
+                        has_code |= self.clean(cell);
+                    }
                     if has_code && row.iter().skip(1).all(|cell| !cell.contains(char::is_alphanumeric)) {
                         row.clear();
                     }

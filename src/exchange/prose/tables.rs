@@ -68,15 +68,15 @@ pub fn take_secrets(
         let name = row.first().cloned().unwrap_or_default();
         // A bar too many shifts a secret cell into those after it.
         let is_ragged = row.len() > head.len();
-        for at in 0..row.len() {
+        for (at, cell) in row.iter_mut().enumerate() {
             let label = head.get(at).map_or("", String::as_str);
             if columns.contains(&at) && at > 0 || is_ragged && columns.first().is_some_and(|&first| at > first) {
-                let cell = std::mem::take(&mut row[at]);
+                let cell = std::mem::take(cell);
                 lines.extend(
                     (!cell.is_empty() && words::flag(&cell).is_none()).then(|| format!("{name}, {label}: {cell}")),
                 );
             } else {
-                lines.extend(in_cell(&mut row[at]).into_iter().map(|part| format!("{name}: {part}")));
+                lines.extend(in_cell(cell).into_iter().map(|part| format!("{name}: {part}")));
             }
         }
         rows.push(row);
