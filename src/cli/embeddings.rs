@@ -63,7 +63,7 @@ pub fn given_folder() -> Option<PathBuf> {
 }
 
 fn models() -> Result<Models> {
-    let folder = given_folder().or_else(|| Some(dirs::data_dir()?.join("rpg-worldstate").join("models")));
+    let folder = given_folder().or_else(|| super::folders::usual("models"));
     folder.map(Models).ok_or_else(|| refusal!("This user has no data directory. Set {MODELS_VARIABLE}."))
 }
 

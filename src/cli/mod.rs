@@ -4,6 +4,7 @@ mod config;
 mod demo;
 mod embeddings;
 mod export;
+mod folders;
 mod import;
 mod invites;
 mod place;
@@ -45,8 +46,8 @@ struct Arguments {
 enum Command {
     /// Add a sample campaign and play a few turns of it
     Demo,
-    /// Print a client's configuration
-    Config { client: config::Client },
+    /// Print a client's configuration, or write it
+    Config(config::Options),
     /// Show and edit the campaign in a browser
     View(view::Options),
     /// Give a player a seat: print a token for one world, and perhaps one character
@@ -93,7 +94,7 @@ pub fn run() -> ExitCode {
         Some(_) if serve.world.is_some() => {
             Err(crate::error::refusal!("--world: Here it limits only a server or a viewer."))
         }
-        Some(Command::Config { client }) => config::print(client, &place, player),
+        Some(Command::Config(options)) => options.run(&place, player),
         Some(Command::Worlds) => upkeep::worlds(&for_audience(place.open_existing()?, player)),
         Some(Command::Export(export)) => export.run(&for_audience(place.open_existing()?, player)),
         Some(_) if player => Err(crate::error::refusal!("--player: This command is the game master's.")),

@@ -29,7 +29,7 @@ impl Place {
             .find(|path| !path.to_string_lossy().trim().is_empty());
         let nearby =
             || ["rpg-worldstate.sqlite", DEFAULT_NAME].into_iter().map(PathBuf::from).find(|path| path.exists());
-        let usual = || dirs::data_dir().map(|data| data.join("rpg-worldstate").join(DEFAULT_NAME));
+        let usual = || super::folders::usual(DEFAULT_NAME);
         let path = given.map(|path| with_home(path.into())).or_else(nearby).or_else(usual);
         let path = path.ok_or_else(|| refusal!("This user has no data directory. Set --db or {VARIABLE}."))?;
         let path =

@@ -39,10 +39,11 @@ fn each_configuration_starts_a_server_on_this_save() {
             "Harbour"
         );
     }
-    let line = format!("RPG_WORLDSTATE_DB = {}", json!(save.path));
-    assert_has(
-        save.run(&["config", "codex", "--player"]),
-        &["[mcp_servers.rpg-worldstate]", "args = [\"--player\"]", &line],
+    let codex: toml_edit::DocumentMut = save.run(&["config", "codex", "--player"]).parse().unwrap();
+    let entry = &codex["mcp_servers"]["rpg-worldstate"];
+    assert_eq!(
+        [entry["args"][0].as_str(), entry["env"]["RPG_WORLDSTATE_DB"].as_str()],
+        [Some("--player"), save.path.to_str()]
     );
     assert_has(save.fail(&["config", "emacs"]), &["claude-desktop"]);
 }
@@ -55,4 +56,34 @@ fn help_version_and_exit_codes_follow_convention() {
     let code = |arguments: &[&str]| save.command(arguments).output().unwrap().status.code();
     assert_eq!([code(&["--nonsense"]), code(&["check"])], [Some(2), Some(1)]);
     assert!(!save.path.exists());
+}
+
+#[test]
+fn writing_a_configuration_keeps_all_else_and_a_copy() {
+    let save = Save::new();
+    let old = "\u{feff}{\r\n  // mine\r\n  \"servers\": {\"other\": {}, \"rpg-worldstate\": {\"command\": \"node\", \"env\": {\"A\": \"b\"}},},\r\n}\r\n";
+    save.put(".vscode/mcp.json", old);
+    for _ in 0..2 {
+        save.run(&["config", "vscode", "--write"]);
+    }
+    assert_has(save.get(".vscode/mcp.json"), &["// mine\r\n", "\"other\": {}", "\"A\": \"b\"", "RPG_WORLDSTATE_DB"]);
+    assert_lacks(save.get(".vscode/mcp.json"), &["\"node\""]);
+    assert_eq!(save.names_in(".vscode"), ["mcp.json", "mcp.json.1.bak"]);
+    assert_eq!(save.get(".vscode/mcp.json.1.bak"), old);
+
+    save.put("codex/config.toml", "# mine\nmodel = 'a'\n\n[mcp_servers.other]\ncommand = 'b'\n");
+    let mut codex = save.command(&["config", "codex", "--write"]);
+    assert!(codex.env("CODEX_HOME", "codex").output().unwrap().status.success());
+    assert_has(
+        save.get("codex/config.toml"),
+        &["# mine\nmodel = 'a'", "command = 'b'", "[mcp_servers.rpg-worldstate.env]"],
+    );
+
+    save.run(&["config", "claude-code", "--write"]);
+    assert_eq!(save.get(".mcp.json"), save.run(&["config", "claude-code"]));
+    for broken in ["{\"mcpServers\": ", "{\"mcpServers\": []}"] {
+        save.put(".mcp.json", broken);
+        assert_has(save.fail(&["config", "claude-code", "--write"]), &[".mcp.json", "left as it is"]);
+        assert_eq!(save.get(".mcp.json"), broken);
+    }
 }
