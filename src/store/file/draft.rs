@@ -52,7 +52,9 @@ impl Draft {
 
     /// For a cache, which checks itself.
     pub fn replace_unsynced(self) -> io::Result<()> {
-        Ok(self.path.persist(&self.destination)?)
+        // On Windows, `persist` refuses a destination that is open, and `rename` does not.
+        let path = self.path.keep()?;
+        fs::rename(&path, &self.destination).inspect_err(|_| drop(fs::remove_file(&path)))
     }
 
     /// Takes its name, unless a file has it. Returns whether it did.
