@@ -2,6 +2,7 @@
 //!
 //! Its interface is the protocol and the command line. `docs/architecture.md` maps the modules.
 
+mod access;
 mod adventure;
 mod arguments;
 mod blocking;

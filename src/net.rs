@@ -43,6 +43,11 @@ impl Token {
         Self(blake3::hash(secret.as_bytes()))
     }
 
+    /// Tells it from another, for as long as it is in use.
+    pub fn fingerprint(&self) -> [u8; 32] {
+        self.0.into()
+    }
+
     pub fn matches(&self, given: &[u8]) -> bool {
         // blake3 compares hashes in constant time.
         self.0 == blake3::hash(given)

@@ -44,8 +44,9 @@ impl Campaign {
         !matches!(self.grant, Grant::GameMaster(_))
     }
 
-    pub fn is_invite(&self) -> bool {
-        matches!(self.grant, Grant::Invite { .. })
+    /// The invite that this handle is.
+    pub fn invite_id(&self) -> Option<Id> {
+        if let Grant::Invite { id, .. } = self.grant { Some(id) } else { None }
     }
 
     /// Whether it is an invite that may record rolls.

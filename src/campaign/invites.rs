@@ -105,6 +105,10 @@ impl Campaign {
         self.for_invite_where(|invite| hash == invite.token_hash)
     }
 
+    pub fn for_invite_with_id(&self, id: Id) -> Result<Option<Self>> {
+        self.for_invite_where(|invite| invite.id == id)
+    }
+
     fn for_invite_where(&self, is_meant: impl Fn(&Invite) -> bool) -> Result<Option<Self>> {
         self.store.read(|save| {
             let invite = save.invites()?.into_iter().find(|invite| is_meant(invite) && self.knows_world(invite.world));

@@ -5,6 +5,7 @@ mod allowance;
 mod arrival;
 pub mod batch;
 mod chronicle;
+mod connections;
 mod contents;
 mod corrections;
 mod embedding;
@@ -31,6 +32,7 @@ use std::sync::Arc;
 
 pub use self::arrival::Arrival;
 pub use self::chronicle::{Cut, Entry, Strand};
+pub use self::connections::{ACCESS_SECONDS, Tokens};
 pub use self::contents::Contents;
 pub use self::history::{Rewound, Target};
 pub use self::invites::{Seat, is_token, new_token};
@@ -45,7 +47,7 @@ pub use self::timers::{Reminder, Reminders};
 pub use self::turns::{DEFAULT_WORLD, NewTurn, Report};
 pub use self::worlds::{NewCalendar, NewCheckpoint, WorldFields, Written};
 
-pub use crate::store::{Author, FILE_NAME, Restored, RestoredWorld, Revision, Tie, TieChange, Version};
+pub use crate::store::{Author, Credential, FILE_NAME, Restored, RestoredWorld, Revision, Tie, TieChange, Version};
 
 use self::allowance::{Allowances, Turn};
 use self::grant::Grant;
@@ -108,6 +110,11 @@ impl Campaign {
     /// Opens the save now. Returns the fingerprint of the file that it was made from.
     pub fn open(&self) -> Result<Option<u64>> {
         self.store.read(|save| save.origin())
+    }
+
+    /// Only this save's servers can make it.
+    pub fn signature(&self, text: &str) -> Result<blake3::Hash> {
+        Ok(blake3::keyed_hash(&self.own_store()?.read(|save| save.signing_key())?, text.as_bytes()))
     }
 
     /// The save's file.

@@ -2,21 +2,24 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use super::embeddings;
 use super::for_audience;
 use super::place::{Place, with_home};
 use super::signals::until_stopped;
+use crate::access::{Doors, Origins, PublicUrl, ROUTE, oauth};
 use crate::adventure::Settings;
 use crate::campaign::Campaign;
 use crate::cancel::Cancel;
 use crate::error::{At, Error, Result, refusal, refuse};
 use crate::mcp::{Context, http, stdio};
 use crate::net::{self, Token};
+use crate::web::{self, CODEX, Edition, Site};
 
 pub const LOOPBACK: &str = "127.0.0.1";
+const SAFE_TOKEN_BYTES: usize = 16;
 
 /// Each is a string here, because a variable that is blank counts as unset.
 #[derive(clap::Args)]
@@ -49,6 +52,12 @@ pub struct Options {
     /// Its private key
     #[arg(long, env = "RPG_WORLDSTATE_TLS_KEY", value_name = "PEM")]
     tls_key: Option<String>,
+    /// The https address at which Claude or ChatGPT reach this server. Turns on OAuth, and invites' pages
+    #[arg(long, env = "RPG_WORLDSTATE_PUBLIC_URL", value_name = "URL")]
+    public_url: Option<String>,
+    /// A web page's origin that may call the server
+    #[arg(long, value_name = "ORIGIN")]
+    allow_origin: Vec<String>,
     /// With --player: serve this world alone
     #[arg(long, value_name = "WORLD", help_heading = "Options")]
     pub world: Option<String>,
@@ -73,6 +82,9 @@ impl Options {
         }
         match given(&self.transport).unwrap_or("stdio").to_lowercase().as_str() {
             "stdio" => {
+                if given(&self.public_url).is_some() {
+                    tracing::warn!("the public URL has no effect without --transport http");
+                }
                 let opening = Opening::begin(place, place.campaign()?)?;
                 let _background = embed_in_background(&opening.campaign)?;
                 let campaign = narrowed(opening.campaign.clone(), for_players, self.world.as_deref())?;
@@ -111,15 +123,36 @@ impl Options {
         let tls = (scheme == "https")
             .then(|| net::tls(&pem(&self.tls_cert, "TLS_CERT")?, &pem(&self.tls_key, "TLS_KEY")?))
             .transpose()?;
+        let public_url = given(&self.public_url).map(PublicUrl::parse).transpose();
+        let public_url = public_url.at("RPG_WORLDSTATE_PUBLIC_URL (--public-url)")?;
+        let origins = Origins::new(&self.allow_origin, public_url.as_ref())?;
+        let is_short = |token: &Option<String>| given(token).is_some_and(|token| token.len() < SAFE_TOKEN_BYTES);
+        if public_url.is_some() && (is_short(&self.token) || is_short(&self.player_token)) {
+            tracing::warn!("a short token can be guessed on a public server: use 32 random characters");
+        }
 
         let opening = Opening::begin(place, place.campaign()?)?;
         let _background = embed_in_background(&opening.campaign)?;
         let campaign = narrowed(opening.campaign.clone(), for_players, self.world.as_deref())?;
-        let context = Context { campaign, settings: self.settings.clone() };
-        let router = http::router(http::Doors { master: token, player: player_token, context });
+        let doors = Arc::new(Doors::new(campaign.clone(), token, player_token, public_url.clone()));
+        let endpoint =
+            http::Endpoint { doors: doors.clone(), origins: origins.clone(), settings: self.settings.clone() };
         until_stopped(tokio::runtime::Builder::new_multi_thread(), &opening.cancel, |stop| async {
             let (listener, address) = net::listen(given(&self.host).unwrap_or(LOOPBACK), port).await?;
-            tracing::info!("listening on {scheme}://{address}{}", http::ROUTE);
+            tracing::info!("listening on {scheme}://{address}{}", ROUTE);
+            let mut router = http::router(endpoint);
+            if let Some(url) = public_url {
+                tracing::info!(
+                    "hosted clients connect to {}, and an invite opens {}{CODEX}/TOKEN/",
+                    url.resource(),
+                    url.origin()
+                );
+                let codex = web::router(Site::new(campaign, Edition::Codex, address, Vec::new()));
+                router = router
+                    .merge(oauth::router(doors, url))
+                    .route(&format!("{CODEX}/{{*rest}}"), axum::routing::any_service(codex));
+            }
+            let router = origins.around(router);
             if tls.is_none() && !address.ip().is_loopback() {
                 tracing::warn!("tokens and secrets cross the network unencrypted: use https, or a proxy that does");
             }

@@ -4,55 +4,42 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
-use axum::body::{Body, Bytes};
+use axum::body::Body;
 use axum::extract::{Request, State};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
+use rmcp::model::{ErrorCode, ProtocolVersion};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
-use serde_json::json;
+use serde_json::Value;
 
 use super::context::Context;
+use super::envelope;
 use super::server::Server;
+use crate::access::{Doors, Origins, ROUTE};
+use crate::adventure::Settings;
 use crate::arguments::message;
-use crate::blocking::survive;
 use crate::error::Error;
 use crate::model::limits;
-use crate::net::Token;
 
-pub const ROUTE: &str = "/mcp";
 /// For a whole body to arrive.
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
 const SEAT_MESSAGE_BYTES: usize = 1 << 20;
+const JSON: [(header::HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/json")];
 
 type Service = StreamableHttpService<Server, NeverSessionManager>;
+type Refused = (StatusCode, String);
 
-/// Each token opens its own handle on the save, so what a player may do is fixed before any tool runs.
-pub struct Doors {
-    pub master: Token,
-    pub player: Option<Token>,
-    /// The most that any caller gets.
-    pub context: Context,
+pub struct Endpoint {
+    pub doors: Arc<Doors>,
+    pub origins: Origins,
+    pub settings: Settings,
 }
 
-impl Doors {
-    async fn open(&self, token: &[u8]) -> crate::error::Result<Option<Context>> {
-        let campaign = self.context.campaign.clone();
-        let campaign = match () {
-            () if self.master.matches(token) => Some(campaign),
-            () if self.player.as_ref().is_some_and(|player| player.matches(token)) => Some(campaign.for_players()),
-            () => {
-                let token = String::from_utf8_lossy(token).into_owned();
-                survive(move || campaign.for_invite(&token)).await?
-            }
-        };
-        Ok(campaign.map(|campaign| Context { campaign, settings: self.context.settings.clone() }))
-    }
-}
-
-pub fn router(doors: Doors) -> Router {
-    Router::new().fallback(handle).with_state(Arc::new(doors))
+pub fn router(endpoint: Endpoint) -> Router {
+    Router::new().fallback(handle).with_state(Arc::new(endpoint))
 }
 
 fn service(context: Context) -> Service {
@@ -66,10 +53,8 @@ fn service(context: Context) -> Service {
     Service::new(move || Ok(server.clone()), Arc::default(), config)
 }
 
-fn refusal(status: StatusCode, message: &str) -> Response {
-    let code = if status == StatusCode::BAD_REQUEST { -32700 } else { -32600 };
-    let body = json!({"jsonrpc": "2.0", "id": null, "error": {"code": code, "message": message}});
-    (status, [(header::CONTENT_TYPE, "application/json")], body.to_string()).into_response()
+fn refused(status: StatusCode, message: &str) -> Refused {
+    (status, message.into())
 }
 
 fn bearer(headers: &HeaderMap) -> &[u8] {
@@ -78,59 +63,98 @@ fn bearer(headers: &HeaderMap) -> &[u8] {
     parts.map_or(&[], |(_, token)| token.trim_ascii())
 }
 
-async fn handle(State(doors): State<Arc<Doors>>, request: Request) -> Response {
+async fn handle(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Response {
+    // The header came with the version after this one.
+    let version = request.headers().get("mcp-protocol-version").and_then(|version| version.to_str().ok());
+    let version = version.unwrap_or(ProtocolVersion::V_2025_03_26.as_str()).to_owned();
+    answer(&endpoint, request, &version).await.unwrap_or_else(|(status, message)| {
+        let is_unreadable = status == StatusCode::BAD_REQUEST && message != envelope::NO_BATCH;
+        let code = if is_unreadable { ErrorCode::PARSE_ERROR } else { ErrorCode::INVALID_REQUEST };
+        let advice = match status {
+            StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, endpoint.doors.challenge())]),
+            StatusCode::METHOD_NOT_ALLOWED => Some([(header::ALLOW, "POST".into())]),
+            _ => None,
+        };
+        (status, JSON, advice, envelope::failure(Value::Null, code, &message, &version).to_string()).into_response()
+    })
+}
+
+async fn answer(endpoint: &Endpoint, request: Request, version: &str) -> Result<Response, Refused> {
     if request.uri().path() != ROUTE {
-        return refusal(StatusCode::NOT_FOUND, "The route is POST /mcp.");
+        return Err(refused(StatusCode::NOT_FOUND, "The route is POST /mcp."));
     }
     let token = bearer(request.headers()).to_vec();
-    let context = match doors.open(&token).await {
-        Ok(Some(context)) => context,
-        Ok(None) => {
-            let challenge = [(header::WWW_AUTHENTICATE, "Bearer realm=\"rpg-worldstate\"")];
-            let refused = refusal(StatusCode::UNAUTHORIZED, "The bearer token is missing or wrong.");
-            return (challenge, refused).into_response();
-        }
-        Err(Error::Limited(message)) => return refusal(StatusCode::TOO_MANY_REQUESTS, &message),
+    let campaign = match endpoint.doors.open(&token).await {
+        Ok(Some(campaign)) => campaign,
+        Ok(None) => return Err(refused(StatusCode::UNAUTHORIZED, "The bearer token is missing or wrong.")),
+        Err(Error::Limited(message)) => return Err((StatusCode::TOO_MANY_REQUESTS, message)),
         Err(failure) => {
             tracing::warn!("{failure}");
-            return refusal(StatusCode::SERVICE_UNAVAILABLE, "The save cannot be read.");
+            return Err(refused(StatusCode::SERVICE_UNAVAILABLE, "The save cannot be read."));
         }
     };
-    let most = if context.campaign.is_invite() { SEAT_MESSAGE_BYTES } else { limits::MESSAGE_BYTES };
-    if request.headers().contains_key(header::ORIGIN) {
-        return refusal(StatusCode::FORBIDDEN, "Requests from web pages are not accepted.");
+    if !endpoint.origins.admit(request.headers()) {
+        return Err(refused(StatusCode::FORBIDDEN, "Requests from web pages are not accepted without --allow-origin."));
     }
     if request.method() != Method::POST {
-        return ([(header::ALLOW, "POST")], refusal(StatusCode::METHOD_NOT_ALLOWED, "The route is POST /mcp."))
-            .into_response();
+        return Err(refused(StatusCode::METHOD_NOT_ALLOWED, "The route is POST /mcp."));
     }
     crate::net::trust(&request);
     let (mut head, body) = request.into_parts();
+    let most = if campaign.invite_id().is_some() { SEAT_MESSAGE_BYTES } else { limits::MESSAGE_BYTES };
+    let message = read_body(&head.headers, body, most).await?;
     // Every answer is JSON, so a client need not also accept a stream.
     head.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
-    let body = read_body(&head.headers, body, most).await;
     head.headers.remove(header::CONTENT_LENGTH);
-    match body {
-        Ok(body) => service(context).handle(Request::from_parts(head, Body::from(body))).await.into_response(),
-        Err((status, message)) => refusal(status, message),
+    head.headers.remove(header::ORIGIN);
+    let service = service(Context { campaign, settings: endpoint.settings.clone() });
+    match message {
+        Value::Array(batch) if envelope::takes_batch(version, batch.len()) => Ok(in_turn(&service, head, batch).await),
+        Value::Array(_) => Err(refused(StatusCode::BAD_REQUEST, envelope::NO_BATCH)),
+        message => Ok(one(&service, head, message).await),
     }
 }
 
-async fn read_body(headers: &HeaderMap, body: Body, most: usize) -> Result<Bytes, (StatusCode, &'static str)> {
-    const TOO_LARGE: (StatusCode, &str) =
-        (StatusCode::PAYLOAD_TOO_LARGE, "The message is larger than the limit of 16 MiB, or for an invite 1 MiB.");
+async fn one(service: &Service, head: Parts, mut message: Value) -> Response {
+    message::repair_arguments(&mut message);
+    service.handle(Request::from_parts(head, Body::from(message.to_string()))).await.into_response()
+}
+
+async fn in_turn(service: &Service, head: Parts, batch: Vec<Value>) -> Response {
+    let mut replies = Vec::new();
+    for message in batch {
+        let (id, response) = (message["id"].clone(), one(service, head.clone(), message).await);
+        if response.status() == StatusCode::ACCEPTED {
+            continue;
+        }
+        let bytes = axum::body::to_bytes(response.into_body(), usize::MAX).await.unwrap_or_default();
+        let invalid = |_| envelope::failure(id, ErrorCode::INVALID_REQUEST, &String::from_utf8_lossy(&bytes), "");
+        replies.push(serde_json::from_slice(&bytes).unwrap_or_else(invalid));
+    }
+    if replies.is_empty() {
+        StatusCode::ACCEPTED.into_response()
+    } else {
+        (JSON, Value::Array(replies).to_string()).into_response()
+    }
+}
+
+async fn read_body(headers: &HeaderMap, body: Body, most: usize) -> Result<Value, Refused> {
+    let too_large = || {
+        refused(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            "The message is larger than the limit of 16 MiB, or for an invite 1 MiB.",
+        )
+    };
     let declared = headers.get(header::CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
     if declared.is_some_and(|length| length > most as u64) {
-        return Err(TOO_LARGE);
+        return Err(too_large());
     }
     let bytes = match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, most).collect()).await {
         Ok(Ok(collected)) => collected.to_bytes(),
-        Ok(Err(cause)) if cause.is::<LengthLimitError>() => return Err(TOO_LARGE),
-        Ok(Err(_)) => return Err((StatusCode::BAD_REQUEST, "The body broke off.")),
-        Err(_) => return Err((StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive.")),
+        Ok(Err(cause)) if cause.is::<LengthLimitError>() => return Err(too_large()),
+        Ok(Err(_)) => return Err(refused(StatusCode::BAD_REQUEST, "The body broke off.")),
+        Err(_) => return Err(refused(StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive.")),
     };
-    let unreadable = |_| (StatusCode::BAD_REQUEST, "The body is not valid JSON, or has too many values.");
-    let mut message = message::read(&bytes).map_err(unreadable)?;
-    message::repair_arguments(&mut message);
-    Ok(message.to_string().into())
+    message::read(&bytes)
+        .map_err(|_| refused(StatusCode::BAD_REQUEST, "The body is not valid JSON, or has too many values."))
 }

@@ -1,11 +1,14 @@
 //! The Model Context Protocol: arguments, schemas, answer shapes and transports.
 
+mod card;
 mod context;
+mod envelope;
 pub mod http;
 mod narration;
 mod prompts;
 mod resources;
 mod room;
+mod round_trip;
 mod server;
 mod session;
 pub mod stdio;

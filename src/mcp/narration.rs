@@ -6,16 +6,17 @@ use std::time::Duration;
 
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CancelledNotificationParam, ClientResult, CreateMessageRequest,
-    CreateMessageRequestParams, CreateMessageResult, InputRequest, InputRequiredResult, LoggingLevel, ModelHint,
-    ModelPreferences, SamplingMessage, SamplingMessageContentBlock, ServerRequest,
+    CreateMessageRequestParams, CreateMessageResult, InputRequest, InputRequests, InputRequiredResult, InputResponses,
+    LoggingLevel, ModelHint, ModelPreferences, SamplingMessage, SamplingMessageContentBlock, ServerRequest,
 };
 use rmcp::service::PeerRequestOptions;
 
+use super::round_trip::RoundTrip;
 use super::session::{Call, Session, Turnstile, is_stateless, reply};
 use super::tool::{self, Entry};
 use super::tools::play::{DungeonMaster, turn_answer};
-use crate::adventure::{Attempt, Pending, Prompt, Step};
-use crate::error::{Result, refusal, refuse};
+use crate::adventure::{Pending, Prompt, Step};
+use crate::error::{Result, refuse};
 use crate::pattern::pattern;
 
 const NARRATIVE: &str = "narrative";
@@ -36,19 +37,26 @@ pub async fn play(
     mut call: Call,
 ) -> Result<CallToolResponse> {
     let played = tool::parse::<DungeonMaster>(request.arguments.unwrap_or_default().into(), &tool.schema)?.into();
-    let retry = request.request_state.map(|state| serde_json::from_str::<Attempt>(&state)).transpose();
-    let retry =
-        retry.map_err(|_| refusal!("requestState: It is not one that this server gave out. Call again without it."))?;
-    let pending = match session.blocking(&call, move |context| context.adventure().prepare(played, true, retry)).await?
-    {
-        Step::Done(outcome) => return Ok(reply(Ok(turn_answer(outcome)))),
-        Step::Narrate(pending) => *pending,
+    let prepared = session.blocking(&call, move |context| {
+        let earlier = request.request_state.map(|state| RoundTrip::open(&state, &context.campaign)).transpose()?;
+        let step = context.adventure().prepare(played, true, earlier.as_ref().map(|earlier| earlier.attempt))?;
+        Ok((step, earlier.map(|earlier| earlier.responses)))
+    });
+    let (pending, earlier) = match prepared.await? {
+        (Step::Done(outcome), _) => return Ok(reply(Ok(turn_answer(outcome)))),
+        (Step::Narrate(pending), earlier) => (*pending, earlier),
     };
 
     let (narrative, summary) = if is_stateless(&call) {
-        let Some(mut responses) = request.input_responses.filter(|_| retry.is_some()) else {
-            return Ok(ask(session, &pending).into());
-        };
+        let latest = request.input_responses.filter(|_| earlier.is_some());
+        let mut responses: InputResponses = earlier.into_iter().chain(latest).flatten().collect();
+        responses.retain(|key, _| [NARRATIVE, SUMMARY].contains(&key.as_str()));
+        let missing = requests(session, &pending, &responses);
+        if !missing.is_empty() {
+            let state = RoundTrip { attempt: pending.attempt, responses };
+            let sealed = session.blocking(&call, move |context| state.seal(&context.campaign)).await?;
+            return Ok(InputRequiredResult::new(Some(missing), Some(sealed)).into());
+        }
         let mut take = |key: &str| {
             let response = responses.remove(key).ok_or("the client sent no reply")?;
             text_of(serde_json::from_value(response).map_err(|_| "the client's reply is not a message")?)
@@ -93,12 +101,12 @@ fn message(session: &Session, prompt: &Prompt) -> CreateMessageRequest {
     CreateMessageRequest::new(request)
 }
 
-/// The summary covers only older turns, so it can be asked for in the same round.
-fn ask(session: &Session, pending: &Pending) -> InputRequiredResult {
+/// Those that have no response yet. The summary covers only older turns, so it can be asked for in the same round.
+fn requests(session: &Session, pending: &Pending, responses: &InputResponses) -> InputRequests {
     let prompts = std::iter::once((NARRATIVE, &pending.narration))
         .chain(pending.summary.as_ref().map(|(prompt, _)| (SUMMARY, prompt)));
-    let requests = prompts.map(|(key, prompt)| (key.into(), InputRequest::CreateMessage(message(session, prompt))));
-    InputRequiredResult::new(Some(requests.collect()), serde_json::to_string(&pending.attempt).ok())
+    let missing = prompts.filter(|(key, _)| !responses.contains_key(*key));
+    missing.map(|(key, prompt)| (key.into(), InputRequest::CreateMessage(message(session, prompt)))).collect()
 }
 
 async fn sample(session: &Session, call: &Call, prompt: &Prompt) -> Sampled {

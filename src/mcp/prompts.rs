@@ -1,8 +1,8 @@
 //! The server's instructions, its prompts, and completion of their arguments.
 
 use rmcp::model::{
-    ArgumentInfo, CompleteResult, CompletionInfo, GetPromptRequestParams, GetPromptResult, Prompt, PromptArgument,
-    PromptMessage, Role,
+    CompleteRequestParams, CompleteResult, CompletionInfo, GetPromptRequestParams, GetPromptResult, Prompt,
+    PromptArgument, PromptMessage, Reference, Role,
 };
 
 use crate::campaign::{Audience, Campaign};
@@ -20,7 +20,7 @@ struct Script {
     without_world: &'static str,
 }
 
-const SCRIPTS: [Script; 2] = [
+static SCRIPTS: [Script; 2] = [
     Script {
         name: "game_master",
         title: "Run a campaign",
@@ -53,11 +53,13 @@ pub fn list(for_players: bool) -> Vec<Prompt> {
     SCRIPTS.iter().filter(|_| !for_players).map(prompt).collect()
 }
 
+fn script(campaign: &Campaign, name: &str) -> Result<&'static Script> {
+    let script = SCRIPTS.iter().find(|script| script.name == name && !campaign.is_for_players());
+    script.ok_or_else(|| refusal!("There is no prompt \"{}\". prompts/list shows them.", text::clip(name, 60)))
+}
+
 pub fn get(campaign: &Campaign, request: &GetPromptRequestParams) -> Result<GetPromptResult> {
-    let script = SCRIPTS.iter().find(|script| script.name == request.name && !campaign.is_for_players());
-    let script = script.ok_or_else(|| {
-        refusal!("There is no prompt \"{}\". prompts/list shows them.", text::clip(&request.name, 60))
-    })?;
+    let script = script(campaign, &request.name)?;
     let given = request.arguments.as_ref().and_then(|arguments| arguments.get(WORLD)).filter(|world| !world.is_null());
     let given = given
         .map(|world| world.as_str().map_or_else(|| world.to_string(), Into::into))
@@ -71,7 +73,11 @@ pub fn get(campaign: &Campaign, request: &GetPromptRequestParams) -> Result<GetP
 }
 
 /// World names that contain what was typed, those that start with it first.
-pub fn complete(campaign: &Campaign, argument: &ArgumentInfo) -> Result<CompleteResult> {
+pub fn complete(campaign: &Campaign, request: &CompleteRequestParams) -> Result<CompleteResult> {
+    if let Reference::Prompt(prompt) = &request.r#ref {
+        script(campaign, &prompt.name)?;
+    }
+    let argument = &request.argument;
     let typed = text::fold(argument.value.trim());
     let mut names = if argument.name == WORLD {
         campaign.each_world(&Audience::Player, |reader| Ok(reader.world()?.world.name))?

@@ -3,6 +3,7 @@
 use percent_encoding::percent_decode_str;
 use rmcp::model::{ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
 
+use super::card;
 use super::tools::{entity_page, overview};
 use crate::campaign::{Audience, Campaign};
 use crate::error::{Result, refuse};
@@ -29,6 +30,9 @@ pub fn list(campaign: &Campaign) -> Result<Vec<Resource>> {
 }
 
 pub fn read(campaign: &Campaign, uri: &str) -> Result<ReadResourceResult> {
+    if uri == card::URI {
+        return Ok(ReadResourceResult::new(vec![card::contents()]));
+    }
     let path = uri.strip_prefix(ROOT).into_iter().flat_map(|path| path.split('/'));
     let segments: Vec<_> = path.map(|segment| percent_decode_str(segment).decode_utf8_lossy()).collect();
     let (world, entity) = match &segments[..] {

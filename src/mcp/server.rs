@@ -4,10 +4,10 @@
 use std::sync::Arc;
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, GetPromptRequestParams,
-    GetPromptResponse, Implementation, InitializeResult, ListPromptsResult, ListResourceTemplatesResult,
-    ListResourcesResult, ListToolsResult, PaginatedRequestParams, ReadResourceRequestParams, ReadResourceResponse,
-    ServerCapabilities, SetLevelRequestParams,
+    CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CustomRequest, CustomResult,
+    ErrorCode, GetPromptRequestParams, GetPromptResponse, Implementation, InitializeResult, ListPromptsResult,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, SetLevelRequestParams,
 };
 use rmcp::{ErrorData, ServerHandler};
 
@@ -44,7 +44,27 @@ fn invalid(error: Error) -> ErrorData {
     protocol_error(error, |message| ErrorData::invalid_params(message, None))
 }
 
+/// Every list is whole, so no cursor is ours.
+fn first_page(request: Option<PaginatedRequestParams>) -> Result<(), ErrorData> {
+    match request.and_then(|request| request.cursor).filter(|cursor| !cursor.is_empty()) {
+        Some(_) => Err(invalid(refusal!("cursor: It is not one that this server gave out. Ask again without it."))),
+        None => Ok(()),
+    }
+}
+
 impl ServerHandler for Server {
+    /// rmcp also sends a known method here, if its parameters do not fit.
+    async fn on_custom_request(&self, request: CustomRequest, _: Call) -> Result<CustomResult, ErrorData> {
+        const KNOWN: &str = "initialize ping tools/list tools/call prompts/list prompts/get completion/complete \
+            resources/list resources/templates/list resources/read logging/setLevel server/discover";
+        match KNOWN.split(' ').find(|method| *method == request.method) {
+            Some(method) => {
+                Err(invalid(refusal!("The params do not fit {method}: one is missing, or of the wrong type.")))
+            }
+            None => Err(ErrorData::new(ErrorCode::METHOD_NOT_FOUND, request.method, None)),
+        }
+    }
+
     fn get_info(&self) -> InitializeResult {
         let capabilities = ServerCapabilities::builder()
             .enable_tools()
@@ -57,7 +77,8 @@ impl ServerHandler for Server {
             .with_instructions(prompts::instructions(&self.0.context.campaign))
     }
 
-    async fn list_tools(&self, _: Option<PaginatedRequestParams>, _: Call) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(&self, page: Option<PaginatedRequestParams>, _: Call) -> Result<ListToolsResult, ErrorData> {
+        first_page(page)?;
         let offered = tools::ALL.iter().filter(|tool| self.offers(tool));
         Ok(ListToolsResult::with_all_items(offered.map(|tool| tool.listing(&self.0.context.campaign)).collect()))
     }
@@ -87,7 +108,12 @@ impl ServerHandler for Server {
         Ok(())
     }
 
-    async fn list_prompts(&self, _: Option<PaginatedRequestParams>, _: Call) -> Result<ListPromptsResult, ErrorData> {
+    async fn list_prompts(
+        &self,
+        page: Option<PaginatedRequestParams>,
+        _: Call,
+    ) -> Result<ListPromptsResult, ErrorData> {
+        first_page(page)?;
         Ok(ListPromptsResult::with_all_items(prompts::list(self.for_players())))
     }
 
@@ -100,17 +126,15 @@ impl ServerHandler for Server {
     }
 
     async fn complete(&self, request: CompleteRequestParams, call: Call) -> Result<CompleteResult, ErrorData> {
-        self.0
-            .blocking(&call, move |context| prompts::complete(&context.campaign, &request.argument))
-            .await
-            .map_err(invalid)
+        self.0.blocking(&call, move |context| prompts::complete(&context.campaign, &request)).await.map_err(invalid)
     }
 
     async fn list_resources(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         call: Call,
     ) -> Result<ListResourcesResult, ErrorData> {
+        first_page(page)?;
         self.0
             .blocking(&call, |context| resources::list(&context.campaign))
             .await
@@ -120,9 +144,10 @@ impl ServerHandler for Server {
 
     async fn list_resource_templates(
         &self,
-        _: Option<PaginatedRequestParams>,
+        page: Option<PaginatedRequestParams>,
         _: Call,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
+        first_page(page)?;
         Ok(ListResourceTemplatesResult::with_all_items(resources::templates()))
     }
 

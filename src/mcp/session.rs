@@ -4,9 +4,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use rmcp::RoleServer;
-use rmcp::model::{
-    CallToolResponse, CallToolResult, ContentBlock, LoggingLevel, LoggingMessageNotificationParam, ProtocolVersion,
-};
+use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, LoggingLevel, LoggingMessageNotificationParam};
 use rmcp::service::RequestContext;
 use tokio::sync::OwnedSemaphorePermit;
 
@@ -62,13 +60,16 @@ impl Session {
 }
 
 pub fn is_stateless(call: &Call) -> bool {
-    call.protocol_version().is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
+    call.protocol_version().is_some_and(|version| super::envelope::is_stateless(version.as_str()))
 }
 
 pub fn reply(result: Result<Answer>) -> CallToolResponse {
     match result {
-        Ok(Answer { json, note }) => {
-            CallToolResult::success(std::iter::once(json).chain(note).map(ContentBlock::text).collect())
+        Ok(Answer { json, note, structured }) => {
+            let mut result =
+                CallToolResult::success(std::iter::once(json).chain(note).map(ContentBlock::text).collect());
+            result.structured_content = structured;
+            result
         }
         Err(error) => CallToolResult::error(vec![ContentBlock::text(error.to_string())]),
     }

@@ -13,11 +13,13 @@ pub struct Answer {
     pub json: String,
     /// A second text block, for what an array cannot say itself.
     pub note: Option<String>,
+    /// The same for a card.
+    pub structured: Option<Value>,
 }
 
 impl From<String> for Answer {
     fn from(json: String) -> Self {
-        Self { json, note: None }
+        Self { json, note: None, structured: None }
     }
 }
 
@@ -53,6 +55,9 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     /// Those that a seat with a character may give all the same. With any, the tool writes there too.
     const FOR_SEATS: &[&str] = &[];
 
+    /// Whether a host with MCP Apps draws its answer.
+    const HAS_CARD: bool = false;
+
     /// A look at the arguments before they are made to fit the schema.
     fn screen(_arguments: &mut Value) -> Result<()> {
         Ok(())
@@ -69,6 +74,7 @@ pub struct Entry {
     pub schema: Value,
     not_for_players: &'static [&'static str],
     for_seats: &'static [&'static str],
+    has_card: bool,
     run: fn(&Context, Value, &Value) -> Result<Answer>,
 }
 
@@ -79,6 +85,7 @@ impl Entry {
             schema: schema::portable::<T>(),
             not_for_players: T::NOT_FOR_PLAYERS,
             for_seats: T::FOR_SEATS,
+            has_card: T::HAS_CARD,
             run: |context, arguments, schema| parse::<T>(arguments, schema)?.run(context),
         }
     }
@@ -100,9 +107,11 @@ impl Entry {
         if effect != Effect::Reads {
             annotations = annotations.destructive(effect == Effect::Overwrites);
         }
-        rmcp::model::Tool::new(name, description, schema::published(&self.schema, &hidden))
+        let mut tool = rmcp::model::Tool::new(name, description, schema::published(&self.schema, &hidden))
             .with_title(title)
-            .annotate(annotations)
+            .annotate(annotations);
+        tool.meta = self.has_card.then(super::card::link);
+        tool
     }
 }
 

@@ -272,7 +272,10 @@ impl Store {
         let draft = Draft::new(path, directory).map_err(|cause| unwritable(&cause))?;
         let built = build(draft.path(), |transaction| {
             let now = Timestamp::now();
-            let mut tables = Writable::create(transaction, Ledger { created_at: now, ..Ledger::default() })?;
+            let mut tables = Writable::create(
+                transaction,
+                Ledger { created_at: now, signing_key: rand::random(), ..Ledger::default() },
+            )?;
             mark_as_current(&mut tables)?;
             let mut transaction = Transaction::new(tables, now);
             seed(&mut transaction)?;

@@ -13,6 +13,8 @@ pub struct Ledger {
     pub created_at: Timestamp,
     /// A fingerprint of the SQLite save that this one was made from.
     pub origin: Option<u64>,
+    /// Signs what a client is to hand back unchanged, to any process.
+    pub signing_key: [u8; 32],
     pub last_ids: BTreeMap<RecordKind, Id>,
     pub writes: u64,
     /// The marks of the worlds that were deleted since the last `compact`. Free pages may have their text.

@@ -4,6 +4,7 @@
 
 // What is stored.
 mod codec;
+mod connections;
 mod index;
 mod kind;
 mod patch;
@@ -37,6 +38,7 @@ mod upkeep;
 
 mod handle;
 
+pub use self::connections::{Connection, Credential};
 pub use self::earlier::Earlier;
 pub use self::file::{Draft, FILE_NAME, sweep_drafts};
 pub use self::handle::{Seed, Store};

@@ -45,6 +45,10 @@ impl<'a> Snapshot<'a> {
     pub fn origin(self) -> Result<Option<u64>> {
         Ok(self.0.ledger()?.origin)
     }
+
+    pub fn signing_key(self) -> Result<[u8; 32]> {
+        Ok(self.0.ledger()?.signing_key)
+    }
 }
 
 /// One world of a [`Snapshot`].

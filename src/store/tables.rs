@@ -50,6 +50,8 @@ pub(super) enum Rows {
     Journal,
     /// Under world 0.
     Invites,
+    /// Under world 0.
+    Connections,
 }
 
 impl Rows {
@@ -63,6 +65,7 @@ impl Rows {
             Self::Heads => "heads",
             Self::Journal => "journal",
             Self::Invites => "invites",
+            Self::Connections => "connections",
         })
     }
 }

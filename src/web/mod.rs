@@ -29,7 +29,7 @@ use axum::extract::DefaultBodyLimit;
 use axum::http::header;
 use axum::routing::{MethodRouter, get};
 
-pub use self::site::{Edition, Site};
+pub use self::site::{CODEX, Edition, Site};
 
 use self::visit::{serves, takes};
 use crate::model::Kind;

@@ -26,6 +26,8 @@ const HEADERS: [(header::HeaderName, &str); 4] = [
     (header::X_CONTENT_TYPE_OPTIONS, "nosniff"),
 ];
 
+pub const CODEX: &str = "/codex";
+
 pub enum Edition {
     /// Every path starts with the token. Unlike a cookie, it is not sent to other servers on this host.
     GameMaster {
@@ -33,6 +35,8 @@ pub enum Edition {
         has_desk: bool,
     },
     Players,
+    /// Beside the MCP server, at a public address: the seats, and nothing else.
+    Codex,
 }
 
 pub struct Site {
@@ -79,13 +83,14 @@ fn forbidden(message: &str) -> Refused {
 
 impl Site {
     pub fn new(campaign: Campaign, edition: Edition, address: SocketAddr, host_names: Vec<String>) -> Self {
+        let base = if matches!(edition, Edition::Codex) { CODEX } else { "" };
         Self {
             campaign,
             edition,
             address: net::reachable(address),
             is_local: address.ip().is_loopback(),
             host_names,
-            base: "",
+            base,
             receipts: Receipts::default(),
         }
     }
@@ -94,7 +99,7 @@ impl Site {
     pub fn url(&self) -> String {
         match &self.edition {
             Edition::GameMaster { token, .. } => format!("http://{}/{token}/", self.address),
-            Edition::Players => format!("http://{}/", self.address),
+            Edition::Players | Edition::Codex => format!("http://{}{}/", self.address, self.base),
         }
     }
 
@@ -104,6 +109,10 @@ impl Site {
 
     /// A web page can point its own name at this machine, but it cannot be called by an address.
     fn is_own_host(&self, host: &str) -> bool {
+        // There, every page needs a token, and a tunnel may pass any name.
+        if matches!(self.edition, Edition::Codex) {
+            return true;
+        }
         let Ok(authority) = host.parse::<axum::http::uri::Authority>() else { return false };
         let name = authority.host().trim_matches(['[', ']']);
         name.parse::<IpAddr>().is_ok_and(|address| address.is_loopback() || !self.is_local)
@@ -150,6 +159,7 @@ impl Site {
                 }
             }
             Edition::Players => Ok(guest(campaign.for_players(), Role::Player, self.base)),
+            Edition::Codex => Err(forbidden("Open the whole link of your invite.")),
             Edition::GameMaster { .. } => Err(forbidden("Open the whole URL that `rpg-worldstate view` printed.")),
         }
     }

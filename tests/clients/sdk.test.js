@@ -1,14 +1,12 @@
 // The official TypeScript client, on every transport, with both tokens and both protocol generations.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 
 import { StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { Agent, fetch } from "undici";
 
-import { call, connect, demo, listen, stdio } from "./server.js";
+import { call, certificate, connect, demo, listen, stdio } from "./server.js";
 
 const GENERATIONS = { "2025-11-25": "legacy", "2026-07-28": { pin: "2026-07-28" } };
 
@@ -16,9 +14,7 @@ const GENERATIONS = { "2025-11-25": "legacy", "2026-07-28": { pin: "2026-07-28" 
 async function transports(t, scheme) {
   const save = demo();
   if (scheme === "stdio") return (who) => stdio(save, who === "player" ? ["--player"] : []);
-  const [cert, key] = [join(save, "cert.pem"), join(save, "key.pem")];
-  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
-  execFileSync("openssl", [...request.split(" "), "-out", cert, "-keyout", key], { stdio: "pipe" });
+  const { cert, key } = certificate(save);
   const flags = ["--port", "0", "--token", "master", "--player-token", "player", "--tls-cert", cert, "--tls-key", key];
   const { url, stop } = await listen(save, ["--transport", scheme, ...flags]);
   t.after(stop);
@@ -43,7 +39,7 @@ for (const scheme of ["stdio", "http", "https"]) {
         content: { type: "text", text: "Fog rolls in." },
       }));
       assert.equal(master.getNegotiatedProtocolVersion(), version);
-      assert.deepEqual([(await master.listTools()).tools.length, (await player.listTools()).tools.length], [22, 10]);
+      assert.deepEqual([(await master.listTools()).tools.length, (await player.listTools()).tools.length], [23, 11]);
 
       const wound = { action: "update", entityRef: "@Wren", attributes: [{ name: "hp", add: -2 }], gmNotes: "Poisoned." };
       await call(master, "apply_world_changes", { changes: [wound], summary: "Wren was cut.", gmSummary: "By a poisoned blade." });

@@ -31,6 +31,14 @@ export async function listen(save, args) {
   throw new Error(`${args.join(" ")} did not start`);
 }
 
+/** A self-signed certificate for 127.0.0.1, and its key, as files in `folder`. */
+export function certificate(folder) {
+  const [cert, key] = [join(folder, "cert.pem"), join(folder, "key.pem")];
+  const request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1";
+  execFileSync("openssl", [...request.split(" "), "-out", cert, "-keyout", key], { stdio: "pipe" });
+  return { cert, key };
+}
+
 export function view(save, ...args) {
   return listen(save, ["view", "--port", "0", ...args]);
 }

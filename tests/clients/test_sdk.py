@@ -75,7 +75,7 @@ class Table(unittest.IsolatedAsyncioTestCase):
                     await self.play(master, is_sampled=scheme == "stdio" or mode != "legacy")
 
     async def keep_a_secret(self, master, player):
-        self.assertEqual([len((await client.list_tools()).tools) for client in (master, player)], [22, 10])
+        self.assertEqual([len((await client.list_tools()).tools) for client in (master, player)], [23, 11])
         wound = {"action": "update", "entityRef": "@Wren", "attributes": [{"name": "hp", "add": -2}]}
         await text(master, "apply_world_changes", changes=[wound], summary="Wren was cut.", gmSummary="By venom.")
         self.assertIn("By venom.", await text(master, "recall", text="Has Wren venom in her?"))

@@ -309,6 +309,20 @@ fn a_round_trip_is_bound_to_its_action() {
 }
 
 #[test]
+fn a_round_trip_asks_again_for_what_is_missing_and_only_its_own_state_counts() {
+    let mut table = Table::new(&Save::new(), Path::RoundTrip, &NO_CHECKS);
+    let call = |state: &Value, responses: Value| json!({"name": "dungeon_master", "arguments": {"action": "I wait"}, "requestState": state, "inputResponses": responses});
+    let asked = table.finish(json!({"name": "dungeon_master", "arguments": {"action": "I wait"}}));
+    let again = table.finish(call(&asked["requestState"], json!({})));
+    assert!(again["inputRequests"]["narrative"].is_object(), "{asked} {again}");
+    let (state, told) = (&again["requestState"], json!({"narrative": message("Dusk falls.")}));
+    let forged = json!(state.as_str().unwrap().replace("\"turn\":1", "\"turn\":9"));
+    assert_has(answer(&table.finish(call(&forged, told.clone()))).unwrap_err(), &["requestState"]);
+    let mut restarted = Table::new(&table.client.save, Path::RoundTrip, &NO_CHECKS);
+    assert_has(answer(&restarted.finish(call(state, told))).unwrap(), &["Dusk falls."]);
+}
+
+#[test]
 fn a_narration_stays_with_its_turn() {
     let mut table = Table::new(&Save::new(), Path::Prompt, &NO_CHECKS);
     table.attempt(json!({"action": "I open the chest", "previousNarrative": "A damp crypt."})).unwrap();

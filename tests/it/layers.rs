@@ -6,10 +6,11 @@ use std::path::Path;
 use regex::Regex;
 
 /// Each may use those after it, apart from the exceptions below.
-const LAYERS: [&str; 13] = [
+const LAYERS: [&str; 14] = [
     "cli",
     "web",
     "mcp",
+    "access",
     "rows",
     "arguments",
     "adventure",

@@ -13,6 +13,7 @@ mod dice;
 mod export;
 mod faces;
 mod history;
+mod hosted;
 mod http;
 mod import;
 mod import_again;

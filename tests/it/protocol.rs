@@ -112,3 +112,56 @@ fn a_call_that_is_cancelled_while_it_waits_does_not_run() {
     assert_eq!(client.receive()["id"], 101);
     assert_eq!(column(&client.call("list_worlds", json!("")), "name"), json!(["Harbour"]));
 }
+
+#[test]
+fn a_batch_is_answered_as_one_in_the_version_that_has_them() {
+    let save = world().save.clone();
+    let call = |id: u64, name: &str, arguments: Value| json!({"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": {"name": name, "arguments": arguments}});
+    let batch = json!([
+        call(1, "apply_world_changes", json!({"worldId": 1, "summary": "Batched."})),
+        {"jsonrpc": "2.0", "method": "notifications/initialized"},
+        7,
+        call(2, "get_recent_events", json!({"worldId": 1})),
+    ])
+    .to_string();
+    let server = crate::support::seats::listen(&save, "http", &[]);
+    for version in ["2025-06-18", "2025-03-26"] {
+        let mut client = Client::spawn(&save, save.command(&[]));
+        client.initialize(version, json!({}));
+        client.send_line(batch.as_bytes());
+        let over_stdio = client.receive();
+        let headers = ["Authorization: Bearer master-token", &format!("MCP-Protocol-Version: {version}")];
+        for reply in [over_stdio, server.request("POST /mcp", &headers, &batch).json()] {
+            let Some(replies) = reply.as_array() else {
+                assert_eq!((version, &reply["error"]["code"]), ("2025-06-18", &json!(-32600)));
+                continue;
+            };
+            assert_eq!((version, replies.len()), ("2025-03-26", 3));
+            assert_has(replies.iter().find(|reply| reply["id"] == 2).unwrap(), &["Batched."]);
+        }
+    }
+}
+
+#[test]
+fn bad_parameters_are_called_so_and_an_unknown_id_is_left_out_where_the_version_says() {
+    let save = world().save.clone();
+    let completion = json!({"ref": {"type": "ref/prompt", "name": "none"}, "argument": {"name": "world", "value": ""}});
+    let cases = [
+        ("prompts/get", json!({"name": 5})),
+        ("resources/read", json!({})),
+        ("tools/call", json!({"name": []})),
+        ("tools/list", json!({"cursor": "next"})),
+        ("resources/list", json!({"cursor": "next"})),
+        ("completion/complete", completion),
+    ];
+    for (mut client, has_id) in
+        [(save.serve(), true), (Client::spawn(&save, save.command(&[])).stateless(json!({})), false)]
+    {
+        client.request("tools/list", json!({}));
+        for (method, params) in &cases {
+            assert_eq!(client.request(method, params.clone())["error"]["code"], -32602, "{method}");
+        }
+        client.send_line(b"{");
+        assert_eq!(client.receive().get("id").is_some(), has_id);
+    }
+}

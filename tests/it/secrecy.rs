@@ -279,9 +279,12 @@ fn secrets_make_no_difference_to_those_who_do_not_know_them() {
             let viewed = probes(&mut rng, step)
                 .into_iter()
                 .map(|(tool, arguments)| (tool, in_world(merged(arguments, view.clone()))));
-            for (tool, arguments) in
-                viewed.chain([("list_worlds", json!({})), ("list_checkpoints", json!({"worldId": 1}))])
-            {
+            for (tool, arguments) in viewed.chain([
+                ("list_worlds", json!({})),
+                ("list_checkpoints", json!({"worldId": 1})),
+                ("show", json!({"worldId": 1})),
+                ("show", json!({"worldId": 1, "ref": "Clara"})),
+            ]) {
                 let [a, b] = twins.each_mut().map(|twin| twin.read(tool, arguments.clone()));
                 assert_eq!(a, b, "seed {seed}, step {step}: {tool} {arguments}");
             }
@@ -321,8 +324,13 @@ fn another_world_and_anothers_secrets_make_no_difference_to_a_seat() {
                     twin.client.write(json!({"changes": [noted], "gmSummary": "A noise.", "eventKnownBy": ["@Anna"]}));
                 }
             }
-            let more =
-                [("list_worlds", json!({})), ("list_checkpoints", json!({})), ("recall", json!({"worldId": second}))];
+            let more = [
+                ("list_worlds", json!({})),
+                ("list_checkpoints", json!({})),
+                ("show", json!({})),
+                ("show", json!({"ref": "Anna"})),
+                ("recall", json!({"worldId": second})),
+            ];
             for (tool, arguments) in probes(&mut rng, step).into_iter().chain(more).filter(|_| step % 3 == 2) {
                 let [a, b] = seats.each_ref().map(|(token, server, _)| {
                     let answer = server.tool(token, tool, arguments.clone());
@@ -331,8 +339,7 @@ fn another_world_and_anothers_secrets_make_no_difference_to_a_seat() {
                 assert_eq!(a, b, "seed {seed}, step {step}: {tool} {arguments}");
             }
         }
-        let completion =
-            json!({"ref": {"type": "ref/prompt", "name": "game_master"}, "argument": {"name": "world", "value": ""}});
+        let completion = json!({"ref": {"type": "ref/resource", "uri": "rpg-worldstate://worlds/{world}"}, "argument": {"name": "world", "value": ""}});
         for (method, params) in
             [("resources/list", json!({})), ("prompts/list", json!({})), ("completion/complete", completion)]
         {

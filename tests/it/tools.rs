@@ -181,6 +181,7 @@ fn a_player_server_offers_and_shows_only_what_is_public() {
         "recall",
         "search_entities",
         "get_entity",
+        "show",
         "get_world_overview",
         "get_current_context",
         "get_recent_events",

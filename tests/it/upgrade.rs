@@ -3,6 +3,9 @@
 use std::fs;
 use std::process::Stdio;
 
+use crate::support::oauth::{Hosted, PUBLIC};
+use crate::support::pages::view;
+use crate::support::seats::listen;
 use crate::support::*;
 
 /// Every key of `old` is in `new`, with the same value.
@@ -19,15 +22,23 @@ fn assert_still_has(new: &Value, old: &Value, path: &str) {
     }
 }
 
-fn assert_whole(save: &Save) {
-    assert_has(save.run(&["check"]), &["is sound"]);
+fn contents(save: &Save) -> Value {
     let mut client = save.serve();
     let mut seen = json!({"history": client.ask("get_history", json!({"ref": "Mara"})), "roll": client.ask("roll_d20", json!({}))});
     for world in ["1", "2"] {
         save.run(&["export", world, "--out", world, "--force"]);
         seen[world] = serde_json::from_str(&save.get(world)).unwrap();
     }
-    assert_still_has(&seen, &serde_json::from_slice(&fs::read(fixture("format-1.json")).unwrap()).unwrap(), "");
+    seen
+}
+
+fn recorded(name: &str) -> Value {
+    serde_json::from_slice(&fs::read(fixture(name)).unwrap()).unwrap()
+}
+
+fn assert_whole(save: &Save) {
+    assert_has(save.run(&["check"]), &["is sound"]);
+    assert_still_has(&contents(save), &recorded("format-1.json"), "");
 }
 
 /// The fixture has every kind of record, an abandoned line, receipts, an import's triggers and a summary.
@@ -104,4 +115,60 @@ fn a_newer_save_is_refused_untouched_also_by_a_running_server() {
         assert_has(save.fail(arguments), &["format 99, from a newer"]);
     }
     assert!(save.bytes() == bytes);
+}
+
+const SOURCES: [(&str, &str); 3] = [
+    ("NPCs/Hob.md", "Sells rope.\n\n## The Secret Garden\nRoses."),
+    (
+        "book.json",
+        r#"{"entries": {"0": {"comment": "Port", "content": "Tar.", "key": ["wharf", "/quays?/"], "keysecondary": ["tide"], "selective": true}}}"#,
+    ),
+    (
+        "chat.jsonl",
+        "{\"name\": \"Ada\", \"is_user\": true, \"mes\": \"I row.\"}\n{\"name\": \"Narrator\", \"is_user\": false, \"mes\": \"Fog.\"}",
+    ),
+];
+
+#[test]
+#[ignore = "writes the current format's fixture, if that is not there"]
+fn make_the_fixture() {
+    let mut client = furnished();
+    let save = client.save.clone();
+    client.apply(json!([update("Mara", json!({"status": "abandoned"}))]));
+    client.ask("rewind_world", json!({"steps": 1, "requestId": "undo"}));
+    client.ask("update_world", json!({"calendar": {"months": [{"name": "Thaw", "days": 30}]}}));
+    let bounded = json!({"attributes": [{"name": "luck", "value": 2, "min": 0, "max": 3}], "timers": {"rent": "2h"}});
+    let changes = [update("Mara", bounded), off_stage("Osric", json!({"status": "dead", "tell": ["@Mara"]}))];
+    client.write(json!({"changes": changes, "now": "day 2 08:00", "gmSummary": "A splash."}));
+    let (invite, server) = (save.invite(&["--as", "Mara", "--label", "Jo"]), listen(&save, "http", &PUBLIC));
+    server.tool(&invite, "roll_dice", json!({"notation": "1d20", "reason": "to swim", "against": 10})).unwrap();
+    for token in ["master-token", "player-token", &invite] {
+        Hosted::register(&server).connect(token);
+    }
+    view(&save, &[]).form("desk/entities/4", "Save").with(&[("role", "host")]).save();
+    drop(imported(&save, &SOURCES, &["--skip", "Drafts"]));
+    let seen = merged(contents(&save), json!({"invite": invite}));
+    save.run(&["backup", "copy"]);
+    let mut file = fs::File::create_new(fixture("format-2.redb")).unwrap();
+    std::io::copy(&mut fs::File::open(save.scratch().join("copy/save.redb")).unwrap(), &mut file).unwrap();
+    fs::write(fixture("format-2.json"), format!("{seen:#}\n")).unwrap();
+}
+
+#[test]
+fn format_2_opens_whole() {
+    let (save, recorded) = (Save::of_fixture("format-2.redb"), recorded("format-2.json"));
+    assert_has(save.run(&["check"]), &["is sound"]);
+    assert_still_has(&merged(contents(&save), json!({"invite": recorded["invite"]})), &recorded, "");
+
+    let server = listen(&save, "http", &PUBLIC);
+    let hosted = Hosted::register(&server);
+    assert_has(hosted.sees(&hosted.connect(recorded["invite"].as_str().unwrap())), &["Hush Spy"]);
+    assert_has(view(&save, &[]).read("entities/4"), &["by the desk"]);
+    let mut client = imported(&save, &[("NPCs/Hob.md", "Sells nets."), ("Drafts/Eel.md", "No.")], &["--into", "2"]);
+    assert_eq!(client.names(json!({"worldId": 2, "query": "nets"})), json!(["Hob"]));
+    assert_eq!(client.names(json!({"worldId": 2, "name": "Eel"})), json!([]));
+    assert_has(client.ask("rewind_world", json!({"steps": 1, "requestId": "undo"})), &["previousRevision"]);
+    assert_eq!(client.entity("Mara")["role"], "host");
+    client.ask("rewind_world", json!({"revision": 1}));
+    assert_has(save.run(&["check"]), &["is sound"]);
 }

@@ -127,7 +127,7 @@ impl Tool for SearchEntities {
                         found.total - next
                     )
                 });
-                Ok(Answer { json: Value::from(shown).to_string(), note })
+                Ok(Answer { json: Value::from(shown).to_string(), note, structured: None })
             },
         )
     }

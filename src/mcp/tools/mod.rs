@@ -6,6 +6,7 @@ mod dice;
 mod entities;
 mod history;
 pub mod play;
+mod show;
 mod timeline;
 mod worlds;
 
@@ -16,7 +17,7 @@ pub use self::worlds::overview;
 
 use super::tool::Entry;
 
-pub static ALL: LazyLock<[Entry; 22]> = LazyLock::new(|| {
+pub static ALL: LazyLock<[Entry; 23]> = LazyLock::new(|| {
     [
         Entry::of::<worlds::ListWorlds>(),
         Entry::of::<worlds::CreateWorld>(),
@@ -26,6 +27,7 @@ pub static ALL: LazyLock<[Entry; 22]> = LazyLock::new(|| {
         Entry::of::<changes::ApplyWorldChanges>(),
         Entry::of::<entities::SearchEntities>(),
         Entry::of::<entities::GetEntity>(),
+        Entry::of::<show::Show>(),
         Entry::of::<changes::SetCurrentScene>(),
         Entry::of::<worlds::GetWorldOverview>(),
         Entry::of::<worlds::GetCurrentContext>(),

@@ -42,7 +42,7 @@ impl Tool for ListWorlds {
         let (shown, cut) = Room::new().fill(worlds.into_iter().skip(offset).map(Ok))?;
         let next = offset + shown.len();
         let note = cut.then(|| format!("{} more worlds. Call again with offset: {next}.", total - next));
-        Ok(Answer { json: Value::from(shown).to_string(), note })
+        Ok(Answer { json: Value::from(shown).to_string(), note, structured: None })
     }
 }
 

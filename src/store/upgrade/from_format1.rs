@@ -58,6 +58,7 @@ fn ledger(from: &ReadTransaction, revisions: &Revisions) -> Result<Ledger> {
         created_at: earliest.unwrap_or_else(Timestamp::now),
         origin: number(old::ORIGIN)?,
         writes: number(old::WRITES)?.unwrap_or(0),
+        signing_key: rand::random(),
         ..Ledger::default()
     };
     for (kind, _, counter) in old::KINDS {

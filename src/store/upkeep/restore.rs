@@ -120,6 +120,7 @@ fn swap_in(draft: Draft, path: &Path, cancel: &Cancel) -> Result<(Vec<RestoredWo
         let (mut restored, replaced) =
             (Writable::new(transaction), replaced.as_ref().map(|tables| tables as &dyn Source));
         invites::carry_over(replaced, &mut restored)?;
+        crate::store::connections::carry_over(replaced, &mut restored)?;
         replaced.map_or(Ok(()), |replaced| carry_over(replaced, &mut restored))?;
         restored.close()
     })?;

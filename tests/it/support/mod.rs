@@ -1,4 +1,5 @@
 mod client;
+pub mod oauth;
 pub mod pages;
 pub mod seats;
 #[cfg(feature = "embeddings")]
