@@ -14,6 +14,9 @@ function manifest({ name, version, description, license, keywords }, program) {
   const env = { RPG_WORLDSTATE_DB: "${user_config.save}", RPG_WORLDSTATE_EMBEDDINGS: "${user_config.embeddings}" };
   const save = { type: "string", title: "Save", description: "A folder, or a SQLite save of the Node server. Leave it empty for the usual place.", default: "" };
   const embeddings = { type: "string", title: "Recall by meaning", description: "auto downloads a model of 134 MB from Hugging Face, once, and runs it on this machine. on uses one only if it is installed, and off never.", default: "on" };
+  const path = `\${__dirname}/${program}`;
+  // Claude Desktop has unpacked bundles without the run bit.
+  const start = process.platform === "win32" ? { command: path, args: [] } : { command: "/bin/sh", args: ["-c", '[ -x "$0" ] || chmod +x "$0"; exec "$0"', path] };
   return {
     manifest_version: "0.3",
     name,
@@ -22,7 +25,7 @@ function manifest({ name, version, description, license, keywords }, program) {
     license,
     keywords,
     author: { name: `The ${name} contributors` },
-    server: { type: "binary", entry_point: program, mcp_config: { command: `\${__dirname}/${program}`, args: [], env } },
+    server: { type: "binary", entry_point: program, mcp_config: { ...start, env } },
     user_config: { save, embeddings },
     tools_generated: true,
     prompts_generated: true,
