@@ -14,14 +14,20 @@ pub fn on_one_line(html: &str) -> String {
     html.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-#[derive(Default)]
 pub struct Converter {
     pub text: String,
     /// Inside a table: its rows so far, and the cells of the last.
     table: Option<(usize, usize)>,
+    /// Those still to come.
+    table_ends: usize,
 }
 
 impl Converter {
+    /// For the parts of `whole`.
+    pub fn new(whole: &str) -> Self {
+        Self { text: String::new(), table: None, table_ends: pattern!(r"(?i)</table\s*>").find_iter(whole).count() }
+    }
+
     pub fn push(&mut self, source: &str) {
         let markup = pattern!(
             r#"(?is)`[^`\n]*`|<script.*?</script>|<style.*?</style>|&(?:[a-z]+\d?|#\d+|#x[\da-f]+);|</?[a-z][a-z0-9]*(?:\s[^<>]*=[^<>]*|\s*/?)>"#
@@ -40,6 +46,15 @@ impl Converter {
     }
 
     fn push_text(&mut self, text: &str) {
+        // A table that is never closed ends with its paragraph, or it would flatten every later mark.
+        if self.table.is_some()
+            && self.table_ends == 0
+            && let Some(end) = pattern!(r"\n\s*\n\s*\S").find(text)
+        {
+            self.text.push_str(&on_one_line(&text[..end.start()]));
+            self.table = None;
+            return self.text.push_str(&text[end.start()..]);
+        }
         if self.table.is_some() && text.contains('\n') {
             self.text.extend([&on_one_line(text), " "]);
         } else {
@@ -109,6 +124,7 @@ impl Converter {
         match (name, opens, &mut self.table) {
             ("table", ..) => {
                 self.table = opens.then_some((0, 0));
+                self.table_ends = self.table_ends.saturating_sub(usize::from(!opens));
                 self.text.push_str(&start.repeat(if opens { 1 } else { 2 }));
             }
             ("tr", true, Some((rows, cells))) => {

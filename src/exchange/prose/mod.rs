@@ -53,7 +53,7 @@ impl Findings {
 /// Whatever is marked as the game master's is inside a [`Block::Hidden`].
 pub fn read(source: &str, reading: Reading, findings: &mut Findings) -> Vec<Block> {
     let repaired = repair::repaired(source);
-    let (mut public, mut hidden) = (html::Converter::default(), Vec::new());
+    let (mut public, mut hidden) = (html::Converter::new(&repaired), Vec::new());
     for piece in spans::split(&repaired, reading, findings) {
         match piece {
             spans::Piece::Public(text) => public.push(text),
@@ -73,8 +73,9 @@ pub fn read(source: &str, reading: Reading, findings: &mut Findings) -> Vec<Bloc
 
 /// Without looking for marks.
 pub fn unmarked(source: &str) -> Vec<Block> {
-    let mut converter = html::Converter::default();
-    converter.push(&repair::repaired(source));
+    let repaired = repair::repaired(source);
+    let mut converter = html::Converter::new(&repaired);
+    converter.push(&repaired);
     tree::parse(&converter.text, 0)
 }
 
