@@ -61,27 +61,30 @@ fn help_version_and_exit_codes_follow_convention() {
 #[test]
 fn writing_a_configuration_keeps_all_else_and_a_copy() {
     let save = Save::new();
-    let old = "\u{feff}{\r\n  // mine\r\n  \"servers\": {\"other\": {}, \"rpg-worldstate\": {\"command\": \"node\", \"env\": {\"A\": \"b\"}},},\r\n}\r\n";
+    let old = "\u{feff}{\r\n  // mine\r\n  \"servers\": {\"other\": {}, \"rpg-worldstate\": {\"command\": \"node\", \"args\": [\"--player\"], \"env\": {\"A\": \"b\"}},},\r\n}\r\n";
     save.put(".vscode/mcp.json", old);
     for _ in 0..2 {
         save.run(&["config", "vscode", "--write"]);
     }
-    assert_has(save.get(".vscode/mcp.json"), &["// mine\r\n", "\"other\": {}", "\"A\": \"b\"", "RPG_WORLDSTATE_DB"]);
+    assert_has(
+        save.get(".vscode/mcp.json"),
+        &["// mine\r\n", "[\"--player\"]", "\"other\": {}", "\"A\": \"b\"", "RPG_WORLDSTATE_DB"],
+    );
     assert_lacks(save.get(".vscode/mcp.json"), &["\"node\""]);
     assert_eq!(save.names_in(".vscode"), ["mcp.json", "mcp.json.1.bak"]);
     assert_eq!(save.get(".vscode/mcp.json.1.bak"), old);
 
-    save.put("codex/config.toml", "# mine\nmodel = 'a'\n\n[mcp_servers.other]\ncommand = 'b'\n");
+    save.put("codex/config.toml", "# mine\nmodel = 'a'\n\n[mcp_servers.other]\ncommand = 'b'\n[mcp_servers.rpg-worldstate]\n# old\ncommand = 'c' # too\n");
     let mut codex = save.command(&["config", "codex", "--write"]);
     assert!(codex.env("CODEX_HOME", "codex").output().unwrap().status.success());
     assert_has(
         save.get("codex/config.toml"),
-        &["# mine\nmodel = 'a'", "command = 'b'", "[mcp_servers.rpg-worldstate.env]"],
+        &["# mine\nmodel = 'a'", "command = 'b'", "# old", "# too", "[mcp_servers.rpg-worldstate.env]"],
     );
 
     save.run(&["config", "claude-code", "--write"]);
     assert_eq!(save.get(".mcp.json"), save.run(&["config", "claude-code"]));
-    for broken in ["{\"mcpServers\": ", "{\"mcpServers\": []}"] {
+    for broken in ["{\"mcpServers\": ", "{\"mcpServers\": []}", r#"{"mcpServers": {"rpg-worldstate": {"url": "a"}}}"#] {
         save.put(".mcp.json", broken);
         assert_has(save.fail(&["config", "claude-code", "--write"]), &[".mcp.json", "left as it is"]);
         assert_eq!(save.get(".mcp.json"), broken);

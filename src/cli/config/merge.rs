@@ -23,7 +23,8 @@ pub enum Syntax {
 impl Syntax {
     pub fn merged(self, old: &str, entry: &Value) -> Result<String> {
         let unreadable = |cause: &dyn std::fmt::Display| refusal!("It cannot be read, and was left as it is: {cause}");
-        let misshapen = || unreadable(&"its servers are not laid out as this client documents them.");
+        let misshapen =
+            || refusal!("It has a remote server called {NAME}, or servers in another shape, and was left as it is.");
         match self {
             Self::Json(key) if old.trim().is_empty() => Ok(format!("{:#}\n", json!({key: {NAME: entry}}))),
             Self::Json(key) => {
@@ -45,8 +46,12 @@ fn texts(list: &Value) -> impl Iterator<Item = &str> {
     list.as_array().into_iter().flatten().filter_map(Value::as_str)
 }
 
-/// `wanted` holds objects, texts and lists of texts. `None` if something else is where it has an object.
+/// `wanted` holds objects, texts and lists of texts. A list is only added to, or a player's client would lose its
+/// `--player`. `None` if something of another shape is in the way.
 fn set_json(object: &CstObject, wanted: &Value) -> Option<()> {
+    if wanted.get("command").is_some() && object.get("url").is_some() {
+        return None;
+    }
     for (key, value) in wanted.as_object()? {
         let new = match value {
             Value::Object(_) => {
@@ -54,7 +59,15 @@ fn set_json(object: &CstObject, wanted: &Value) -> Option<()> {
                 continue;
             }
             Value::String(text) => CstInputValue::String(text.clone()),
-            list => CstInputValue::Array(texts(list).map(|text| CstInputValue::String(text.into())).collect()),
+            list => {
+                let stored = object.array_value_or_create(key)?;
+                let known: Vec<String> =
+                    stored.elements().iter().filter_map(|own| own.as_string_lit()?.decoded_value().ok()).collect();
+                for text in texts(list).filter(|text| known.iter().all(|own| own != text)) {
+                    stored.append(CstInputValue::String(text.into()));
+                }
+                continue;
+            }
         };
         match object.get(key) {
             Some(property) => property.set_value(new),
@@ -65,6 +78,9 @@ fn set_json(object: &CstObject, wanted: &Value) -> Option<()> {
 }
 
 fn set_toml(table: &mut dyn TableLike, wanted: &Value) -> Option<()> {
+    if wanted.get("command").is_some() && table.contains_key("url") {
+        return None;
+    }
     for (key, value) in wanted.as_object()? {
         match value {
             Value::Object(_) => {
@@ -75,8 +91,20 @@ fn set_toml(table: &mut dyn TableLike, wanted: &Value) -> Option<()> {
                 }
                 set_toml(table.get_mut(key)?.as_table_like_mut()?, value)?;
             }
-            Value::String(text) => drop(table.insert(key, toml_edit::value(text))),
-            list => drop(table.insert(key, toml_edit::value(toml_edit::Array::from_iter(texts(list))))),
+            Value::String(text) => {
+                let stored = table.entry(key).or_insert(toml_edit::value(text)).as_value_mut()?;
+                let comments = stored.decor().clone();
+                *stored = text.into();
+                *stored.decor_mut() = comments;
+            }
+            list => {
+                let stored = table.entry(key).or_insert(toml_edit::value(toml_edit::Array::new())).as_array_mut()?;
+                for text in texts(list) {
+                    if stored.iter().all(|own| own.as_str() != Some(text)) {
+                        stored.push(text);
+                    }
+                }
+            }
         }
     }
     Some(())
