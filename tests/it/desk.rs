@@ -108,6 +108,8 @@ fn a_form_is_saved_once_never_over_a_turn_and_never_for_another_site() {
     assert_eq!(refused.status, 422);
     assert_has(words(&refused.body), &["Nothing was saved", "Atlantis", "Kept."]);
 
+    assert_eq!(desk.form("desk/entities/5", "Save").with(&[("timer 1", "no moment")]).send(&[]).status, 422);
+
     let later = desk.form("desk/clock", "Save").with(&[("advance", "1 hour")]);
     assert_eq!([later.save(), later.save()].map(|page| page.contains("09:00")), [true; 2]);
 

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::{about, subject};
-use crate::error::{At, Result};
+use crate::error::{At, Result, refuse};
 use crate::model::{Advance, Attribute, Entity, Kind, Scalar, Timestamp};
 use crate::web::desk::batch;
 use crate::web::form::{Control, Editor, Field, Plan, Sheet, Typed};
@@ -116,7 +116,7 @@ fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
     let hidden = entity.hidden_topics().into_iter().map(|topic| topic.to_string());
     let reveal = hidden.filter(|topic| typed.is_on(&key("reveal", topic))).map(Value::from).collect();
     for (name, list) in
-        [("attributes", attributes(&entity, typed)), ("timers", timers(&entity, typed)), ("reveal", reveal)]
+        [("attributes", attributes(&entity, typed)), ("timers", timers(&entity, typed)?), ("reveal", reveal)]
     {
         change.extend((!list.is_empty()).then(|| (name.into(), list.into())));
     }
@@ -175,17 +175,20 @@ fn attributes(entity: &Entity, typed: &Typed) -> Vec<Value> {
     changes
 }
 
-fn timers(entity: &Entity, typed: &Typed) -> Vec<Value> {
+fn timers(entity: &Entity, typed: &Typed) -> Result<Vec<Value>> {
     let old = entity
         .timers
         .iter()
         .filter_map(|timer| Some((timer.name.as_str(), typed.changed(&key("moment", &timer.name))?)));
     let new =
         (1..=BLANK_ROWS).map(|row| (typed.get(&format!("timer {row}")), typed.get(&format!("timer {row} moment"))));
+    if let Some((name, _)) = new.clone().find(|(name, moment)| !name.is_empty() && moment.trim().is_empty()) {
+        refuse!("Say when the new timer \"{name}\" is due.");
+    }
     let timer = |(name, moment): (&str, &str)| match moment.trim() {
         "" => json!({"name": name, "remove": true}),
         duration if Advance::parse(duration).is_ok() => json!({"name": name, "in": duration}),
         moment => json!({"name": name, "at": moment}),
     };
-    old.chain(new.filter(|row| *row != ("", ""))).map(timer).collect()
+    Ok(old.chain(new.filter(|row| *row != ("", ""))).map(timer).collect())
 }
