@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::address::PublicUrl;
 use super::throttle::Throttle;
 use crate::blocking::survive;
-use crate::campaign::{Campaign, Credential};
+use crate::campaign::{Campaign, Credential, is_access_token};
 use crate::error::Result;
 use crate::net::Token;
 
@@ -45,6 +45,8 @@ impl Doors {
         survive(move || {
             let Some(url) = &doors.public_url else { return doors.campaign.for_invite(&token) };
             let credential = match doors.campaign.credential_of(&token, &url.resource())? {
+                // Its client must hear that it should renew it, however many strangers are guessing.
+                None if is_access_token(&token) => None,
                 None => doors.identify(&token, &doors.guesses)?,
                 known => known,
             };

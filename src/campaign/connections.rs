@@ -2,7 +2,7 @@
 //!
 //! An access token is `ID.SECRET`, and a refresh token `ID.FAMILY.SECRET`. The save has only hashes.
 
-use super::{Campaign, new_token};
+use super::{Campaign, is_token, new_token};
 use crate::error::Result;
 use crate::model::{Id, Timestamp};
 use crate::store::{Connection, Credential, Transaction};
@@ -26,6 +26,11 @@ fn hash(text: &str) -> blake3::Hash {
 
 fn id_in(token: &str) -> Option<Id> {
     token.split_once('.')?.0.parse().ok()
+}
+
+/// Whether it has the form of one.
+pub fn is_access_token(text: &str) -> bool {
+    text.split_once('.').is_some_and(|(id, secret)| id.parse::<Id>().is_ok() && is_token(secret))
 }
 
 fn is_younger(connection: &Connection, seconds: i64) -> bool {

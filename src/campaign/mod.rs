@@ -32,7 +32,7 @@ use std::sync::Arc;
 
 pub use self::arrival::Arrival;
 pub use self::chronicle::{Cut, Entry, Strand};
-pub use self::connections::{ACCESS_SECONDS, Tokens};
+pub use self::connections::{ACCESS_SECONDS, Tokens, is_access_token};
 pub use self::contents::Contents;
 pub use self::history::{Rewound, Target};
 pub use self::invites::{Seat, is_token, new_token};

@@ -84,7 +84,7 @@ fn the_consent_page_names_the_client_and_refuses_what_is_unsound() {
     ];
     for changed in unsound {
         let reply = client.authorize(&[changed], &[("token", "master-token")]);
-        assert!(reply.sent_back("error").is_some() && reply.sent_back("code").is_none(), "{changed:?}");
+        assert!(reply.status == 400 && reply.body.contains("app=1&amp;error="), "{changed:?}");
     }
     let denied = client.authorize(&[], &[("deny", "yes")]);
     assert_eq!(
@@ -96,6 +96,7 @@ fn the_consent_page_names_the_client_and_refuses_what_is_unsound() {
     assert_eq!([(); 10].map(|()| guess("wrong")), [403; 10]);
     assert_eq!([guess("master-token"), guess(&invite)], [429, 303]);
     assert!((0..101).any(|_| server.rpc("wrong", "ping", json!({})).0 == 429));
+    assert_eq!(server.rpc(&format!("7.{}", "0".repeat(32)), "ping", json!({})).0, 401);
 
     let register =
         |uri: &str| server.request("POST /register", &[], &json!({"redirect_uris": [uri]}).to_string()).status;

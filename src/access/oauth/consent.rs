@@ -52,18 +52,19 @@ impl Asking {
         self.parameters.require_resource(&issuer.url)
     }
 
-    fn send_back(&self, issuer: &Issuer, answer: &[(&str, &str)]) -> Response {
+    fn way_back(&self, issuer: &Issuer, answer: &[(&str, &str)]) -> String {
         let more = [("state", self.parameters.get("state")), ("iss", issuer.url.origin())];
         let mut url = self.redirect.clone();
         for (name, value) in answer.iter().chain(&more).filter(|(_, value)| !value.is_empty()) {
             let joint = if url.contains('?') { '&' } else { '?' };
             url = format!("{url}{joint}{name}={}", utf8_percent_encode(value, NON_ALPHANUMERIC));
         }
-        (StatusCode::SEE_OTHER, [(header::LOCATION, url)], [(header::CACHE_CONTROL, "no-store")]).into_response()
+        url
     }
 
-    fn refuse(&self, issuer: &Issuer, failure: &Failure) -> Response {
-        self.send_back(issuer, &[("error", failure.code), ("error_description", &failure.description)])
+    fn send_back(&self, issuer: &Issuer, answer: &[(&str, &str)]) -> Response {
+        let headers = [(header::LOCATION, self.way_back(issuer, answer)), (header::CACHE_CONTROL, "no-store".into())];
+        (StatusCode::SEE_OTHER, headers).into_response()
     }
 
     fn form(&self, uri: &Uri, trouble: Option<Failure>) -> Response {
@@ -115,12 +116,16 @@ fn page(status: StatusCode, main: Markup) -> Response {
     (status, headers, whole.into_string()).into_response()
 }
 
-/// The request, or the answer to one that cannot be granted.
+/// The request, or the page that says what is wrong with it. Anyone can register an address, so nobody is sent there unasked.
 fn sound(issuer: &Issuer, uri: &Uri) -> Result<Asking, Box<Response>> {
-    let explain =
-        |failure: Failure| page(failure.status, html! { h1 { "Cannot connect" } p { (failure.description) } });
-    let asking = Asking::read(uri).map_err(explain)?;
-    asking.check(issuer).map_err(|failure| asking.refuse(issuer, &failure))?;
+    let explain = |failure: &Failure, more: Markup| {
+        page(failure.status, html! { h1 { "Cannot connect" } p { (failure.description) } (more) })
+    };
+    let asking = Asking::read(uri).map_err(|failure| explain(&failure, html! {}))?;
+    if let Err(failure) = asking.check(issuer) {
+        let back = asking.way_back(issuer, &[("error", failure.code), ("error_description", &failure.description)]);
+        return Err(explain(&failure, html! { p { a href=(back) { "Back to " (asking.redirect) } } }).into());
+    }
     Ok(asking)
 }
 
@@ -138,7 +143,7 @@ pub async fn answer(State(issuer): State<Arc<Issuer>>, uri: Uri, request: Reques
 async fn decide(issuer: Arc<Issuer>, asking: &Asking, request: Request) -> Result<Response, Failure> {
     let typed = Parameters::of_form(request).await?;
     if !typed.get("deny").is_empty() {
-        return Ok(asking.refuse(&issuer, &bad("access_denied", "The user said no.")));
+        return Ok(asking.send_back(&issuer, &[("error", "access_denied")]));
     }
     let token = typed.get("token").trim();
     let link = pattern!("^https?://.*/([0-9a-fA-F]{32})(?:/|$)").captures(token);
