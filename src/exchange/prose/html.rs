@@ -29,8 +29,12 @@ impl Converter {
     }
 
     pub fn push(&mut self, source: &str) {
+        // A tag has no blank line, and a `>` at a line's start begins a quote.
         let markup = pattern!(
-            r#"(?is)`[^`\n]*`|<script.*?</script>|<style.*?</style>|&(?:[a-z]+\d?|#\d+|#x[\da-f]+);|</?[a-z][a-z0-9]*(?:\s[^<>]*=[^<>]*|\s*/?)>"#
+            r"(?isx) `[^`\n]*` | <script.*?</script> | <style.*?</style> | &(?:[a-z]+\d?|\#\d+|\#x[\da-f]+);
+            | </?[a-z][a-z0-9]* (?:
+                (?:[\ \t]|\n[\ \t]*[^\s<>]) (?:[^<>\n]|\n[\ \t]*[^\s<>])* = (?:[^<>\n]|\n[\ \t]*[^\s<>])* | [\ \t]*/?
+            )>"
         );
         let mut at = 0;
         for found in markup.find_iter(source) {
