@@ -6,7 +6,7 @@ use std::sync::Arc;
 use tokio_rustls::rustls;
 
 use crate::support::seats::listen;
-use crate::support::web::{exchange, head, read_reply};
+use crate::support::web::exchange;
 use crate::support::*;
 
 const MASTER: &str = "Authorization: Bearer master-token";
@@ -87,6 +87,7 @@ fn idle_and_slow_connections_starve_nobody() {
 #[cfg(unix)]
 #[test]
 fn sigterm_finishes_the_call_in_flight() {
+    use crate::support::web::{head, read_reply};
     let save = world().save.clone();
     let mut server = listen(&save, "http", &[]);
     let (mut stream, body) = (server.connect(), call("apply_world_changes", json!({"summary": "Last words"})));
