@@ -35,15 +35,15 @@ impl Run<'_, '_, '_> {
                 Link { id: self.edit.next_id(RecordKind::Link)?, from, to, relation, ..Link::default() }
             }
         };
-        let (winto_secret, what) = (link.secret, format!("the link \"{}\"", link.relation));
-        link.secret = change.secret.unwrap_or(winto_secret) && !reveals;
+        let (was_secret, what) = (link.secret, format!("the link \"{}\"", link.relation));
+        link.secret = change.secret.unwrap_or(was_secret) && !reveals;
         self.share(&mut link.known_by, link.secret, change, &what)?;
         self.edit.put(&link)?;
 
         if reveals && ends.has_a_secret_one() {
             self.warnings
                 .add(Concern::StaysHidden, format!("Players do not see {what} while one of its ends is secret."));
-        } else if !reveals && (link.secret || winto_secret || ends.has_a_secret_one()) {
+        } else if !reveals && (link.secret || was_secret || ends.has_a_secret_one()) {
             self.touch_secret_link(&ends);
         } else if !reveals && change.known_by.as_ref().is_some_and(|knowers| !knowers.is_empty()) {
             let message =
