@@ -59,6 +59,7 @@ impl Import {
         Ok(())
     }
 
+    #[cfg(feature = "sqlite-import")]
     fn whole(worlds: Vec<(Option<Id>, Contents)>, report: Report) -> Self {
         Self { worlds, stand_ins: Vec::new(), report }
     }

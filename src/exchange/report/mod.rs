@@ -32,6 +32,7 @@ impl Display for Remark {
 const SECRET: &str = "Secret";
 
 impl Report {
+    #[cfg(feature = "sqlite-import")]
     pub fn new(format: &'static str) -> Self {
         Self { formats: vec![format], ..Self::default() }
     }
