@@ -177,7 +177,8 @@ impl Draft {
     fn follow(&mut self, from: Id, tie: Tie, (targets, path): (&Targets, &str), found: &mut Found) {
         // "The Eel, Port" names the innermost first.
         let first_part = || targets.find(tie.target.split([',', '(', ';']).next()?, path).filter(|_| !tie.is_link);
-        let Some(to) = targets.find(&tie.target, path).or_else(first_part) else {
+        let whole = targets.find(&tie.target, path);
+        let Some(to) = whole.or_else(first_part) else {
             if tie.is_link && !tie.is_hint {
                 self.keep_as_attribute(from, &tie);
                 found.dangling.push(tie.target);
@@ -185,7 +186,7 @@ impl Draft {
             return;
         };
         let (is_item, kind) = (self.get(from).kind == Kind::Item, self.get(to).kind);
-        let is_whole = tie.is_link || targets.find(&tie.target, path).is_some();
+        let is_whole = tie.is_link || whole.is_some();
         let offer = Offer { outer: to, key: tie.key.clone(), is_hint: tie.is_hint, is_link: tie.is_link, is_whole };
         match (tie.role, kind) {
             _ if to == from => {}
