@@ -47,7 +47,9 @@ impl Options {
             Err(missing) => tracing::warn!("{missing} The viewer shows its worlds once it is there."),
         }
         let campaign = narrowed(whole.clone(), for_players, self.world.as_deref().or(world))?;
-        warn_of_other_worlds(&campaign);
+        if for_players {
+            warn_of_other_worlds(&campaign);
+        }
         let _background = if place.exists() { embed_in_background(&whole)? } else { None };
         let edition = match for_players {
             true => Edition::Players,
@@ -73,7 +75,7 @@ impl Options {
 
 fn warn_of_other_worlds(campaign: &Campaign) {
     let count = campaign.each_world(&Audience::Player, |_| Ok(())).map_or(0, |worlds| worlds.len());
-    if campaign.is_for_players() && count > 1 {
+    if count > 1 {
         tracing::warn!(
             "players can open all {count} worlds of this save at this address: add --world WORLD, or give each an invite"
         );
