@@ -55,10 +55,7 @@ pub fn routes() -> Vec<(&'static str, MethodRouter)> {
         ("/desk/doubts/{id}", does(doubts::settle)),
         ("/desk/history", shows(|visit| visit.read(revisions::page)).merge(does(revisions::rewind))),
         ("/desk/recall", shows(recall::page)),
-        (
-            "/desk/invites",
-            shows(invites::page).merge(takes(|visit| at_desk(visit, || form::submit(visit, &invites::NEW)))),
-        ),
+        ("/desk/invites", shows(invites::page).merge(does(|visit| form::submit(visit, &invites::NEW)))),
         ("/desk/invites/{id}", does(invites::end)),
     ]
 }

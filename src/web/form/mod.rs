@@ -9,10 +9,9 @@ mod receipts;
 use axum::http::StatusCode;
 use maud::{Markup, html};
 
-pub use self::fields::{Control, Field, Typed};
+pub use self::fields::{Control, Field, Typed, digest};
 pub use self::receipts::{Receipts, Saved};
 
-use self::fields::digest;
 use super::layout::{self, Page, Section};
 use super::visit::{Reply, Visit};
 use crate::campaign::{Campaign, new_token};

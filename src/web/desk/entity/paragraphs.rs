@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::model::{Entity, text};
 use crate::pattern::pattern;
 use crate::web::desk::batch;
-use crate::web::form::{Editor, Field, Plan, Sheet, Typed};
+use crate::web::form::{Editor, Field, Plan, Sheet, Typed, digest};
 use crate::web::layout::Page;
 
 pub const PARAGRAPHS: Editor = Editor { sheet, plan };
@@ -30,10 +30,7 @@ fn paragraphs(whole: &str) -> Vec<&str> {
 /// A field's name says which text it has, so that a tick stays with its paragraph after a conflict.
 fn sides(entity: &Entity) -> [Vec<(String, &str)>; 2] {
     [("hide", &entity.description), ("show", &entity.gm_notes)].map(|(verb, whole)| {
-        paragraphs(whole)
-            .into_iter()
-            .map(|part| (format!("{verb} {:.12}", blake3::hash(part.trim().as_bytes()).to_hex()), part))
-            .collect()
+        paragraphs(whole).into_iter().map(|part| (format!("{verb} {}", digest(part.trim())), part)).collect()
     })
 }
 
