@@ -12,7 +12,7 @@ pub use self::roll::{Die, Fate, Roll};
 
 use self::expression::{Comparison, Expression};
 use crate::error::{At, Result};
-use crate::model::RecordedRoll;
+use crate::model::{RecordedRoll, text};
 
 /// A roll that was asked for, and understood.
 pub struct Throw {
@@ -47,7 +47,7 @@ impl Throw {
     pub fn record(&self, roll: &Roll) -> RecordedRoll {
         let verdict = if self.success(roll) == Some(true) { RecordedRoll::SUCCESS } else { RecordedRoll::FAILURE };
         let verdict = self.against.map(|against| format!("{verdict}{against}")).unwrap_or_default();
-        let notation = self.notation.split_whitespace().collect::<Vec<_>>().join(" ");
+        let notation = text::one_line(&self.notation);
         RecordedRoll { notation, reason: self.reason.clone(), outcome: format!("{roll}{verdict}"), by: String::new() }
     }
 }

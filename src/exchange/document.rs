@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value};
 
-use crate::model::{Entity, Kind, Timestamp};
+use crate::model::{Entity, Kind, Timestamp, text};
 use crate::pattern::pattern;
 
 /// A note, a row, a card or an entry.
@@ -53,7 +53,7 @@ pub struct Relation {
 
 impl Document {
     pub fn named(name: &str) -> Self {
-        let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+        let name = text::one_line(name);
         Self { part: name.clone(), entity: Entity::new(0, Kind::Note, name, Timestamp::default()), ..Self::default() }
     }
 }

@@ -179,6 +179,11 @@ pub fn sentences(text: &str, longest: usize) -> Vec<std::ops::Range<usize>> {
     spans
 }
 
+/// With one space for each run of white space, and none at the ends.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
 /// Appends a paragraph, unless it is blank.
 pub fn push_paragraph(text: &mut String, paragraph: &str) {
     if paragraph.trim().is_empty() {

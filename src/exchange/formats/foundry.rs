@@ -7,8 +7,8 @@ use crate::error::Result;
 use crate::exchange::decode::{Json, Object};
 use crate::exchange::document::Document;
 use crate::exchange::fields::{field, squeezed, text_of};
-use crate::exchange::prose::on_one_line;
 use crate::exchange::words;
+use crate::model::text::one_line;
 use crate::model::{Attribute, Kind, Scalar};
 use crate::pattern::pattern;
 
@@ -81,7 +81,7 @@ fn read_journal(journal: &Value, sink: &mut dyn Sink) -> Result<()> {
         let markdown = Some(text_of(field(text, &["markdown"])))
             .filter(|own| !own.is_empty() && text_of(field(text, &["format"])) == MARKDOWN);
         let body = markdown
-            .unwrap_or_else(|| on_one_line(&text_of(field(if text.is_object() { text } else { page }, &["content"]))));
+            .unwrap_or_else(|| one_line(&text_of(field(if text.is_object() { text } else { page }, &["content"]))));
         if body.is_empty() {
             sink.skipped(&format!("{name}, {title}"), "the page has no text");
             continue;
@@ -135,7 +135,7 @@ fn add_texts(value: &Value, depth: usize, document: &mut Document) {
     const PUBLIC: [&str; 8] =
         ["biography", "description", "publicnotes", "blurb", "appearance", "backstory", "notes", "public"];
     let hide = |document: &mut Document, html: &str| {
-        document.texts.push(format!("<secret>{}</secret>", prose(&on_one_line(html))))
+        document.texts.push(format!("<secret>{}</secret>", prose(&one_line(html))))
     };
     for (key, inner) in value.as_object().into_iter().flatten() {
         let own = text_of(if inner.is_object() { field(inner, &["value"]) } else { inner });
@@ -146,7 +146,7 @@ fn add_texts(value: &Value, depth: usize, document: &mut Document) {
             if is_private || !field(inner, &["public"]).is_null() {
                 hide(document, &own);
             } else {
-                document.texts.push(prose(&on_one_line(&own)));
+                document.texts.push(prose(&one_line(&own)));
             }
         }
         if depth < 3 && !is_private {

@@ -141,10 +141,7 @@ fn document(head: &Row, row: Row, names: usize, groups: &[String]) -> Document {
     }
     for (at, cell) in row.into_iter().enumerate().filter(|(at, cell)| *at != names && !cell.is_empty()) {
         let column = head.get(at).filter(|column| !column.is_empty());
-        let mut key = column.map_or_else(
-            || format!("Column {}", at + 1),
-            |column| column.split_whitespace().collect::<Vec<_>>().join(" "),
-        );
+        let mut key = column.map_or_else(|| format!("Column {}", at + 1), |column| text::one_line(column));
         if document.fields.contains_key(&key) {
             key = format!("{key} ({})", at + 1);
         }

@@ -3,16 +3,12 @@
 use pulldown_cmark::{Event, Parser};
 
 use super::repair;
+use crate::model::text::one_line;
 use crate::pattern::pattern;
 
 const BLOCKS: &str = "p div section article aside blockquote details summary center figure figcaption header footer ul ol dl dt dd pre hr";
 const INLINE: &str = "span font u i em small big sup sub mark img iframe input label a s del ins code abbr thead tbody tfoot \
     colgroup col caption video audio source button html body head meta link";
-
-/// In HTML alone, line breaks mean nothing.
-pub fn on_one_line(html: &str) -> String {
-    html.split_whitespace().collect::<Vec<_>>().join(" ")
-}
 
 pub struct Converter {
     pub text: String,
@@ -55,12 +51,12 @@ impl Converter {
             && self.table_ends == 0
             && let Some(end) = pattern!(r"\n\s*\n\s*\S").find(text)
         {
-            self.text.push_str(&on_one_line(&text[..end.start()]));
+            self.text.push_str(&one_line(&text[..end.start()]));
             self.table = None;
             return self.text.push_str(&text[end.start()..]);
         }
         if self.table.is_some() && text.contains('\n') {
-            self.text.extend([&on_one_line(text), " "]);
+            self.text.extend([&one_line(text), " "]);
         } else {
             self.text.push_str(text);
         }

@@ -10,7 +10,6 @@ mod spans;
 mod tables;
 mod tree;
 
-pub use self::html::on_one_line;
 pub use self::inline::{Field, fields, hides, tags};
 pub use self::noise::{Dropped, drop_empty_titles, tidy};
 pub use self::render::{Texts, render};

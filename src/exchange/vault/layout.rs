@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use crate::model::text::one_line;
 use crate::pattern::pattern;
 
 pub const PAGES: [&str; 3] = ["World", "Timeline", "Recaps"];
@@ -9,10 +10,6 @@ pub const PAGES: [&str; 3] = ["World", "Timeline", "Recaps"];
 pub const CHAT: &str = "Chat";
 pub const NOTES_TITLE: &str = "GM notes";
 pub const PRESENT: &str = "Present: ";
-
-pub fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
 
 /// So that Obsidian hides no text as a comment.
 pub fn escaped(text: &str) -> String {

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::layout::{CHAT, NOTES_TITLE, PAGES, PRESENT, callout, escaped, one_line};
+use super::layout::{CHAT, NOTES_TITLE, PAGES, PRESENT, callout, escaped};
 use super::off_stage::{self, Wikilinks};
 use crate::campaign::Contents;
 use crate::exchange::document::is_markdown;
@@ -74,7 +74,7 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
         let secret = if link.secret { format!(" (secret{known})") } else { String::new() };
         links.entry(link.from).or_default().push(format!(
             "- {} → {}{secret}",
-            one_line(&link.relation),
+            text::one_line(&link.relation),
             wikilink(&link.to)
         ));
     }
