@@ -10,6 +10,12 @@ pub enum Error {
     Refused(String),
     /// The request names something that is not there, or not in its view.
     NotFound(String),
+    /// A file is of no format that an import knows.
+    UnknownFormat(String),
+    /// An import would not fit in memory.
+    TooLarge(String),
+    /// The world has left the revision that a write was made for.
+    Overtaken,
     /// Another process kept the save for longer than we wait.
     Busy(String),
     /// One seat at the table has asked for more than its share.
@@ -31,7 +37,10 @@ pub enum Error {
 impl Error {
     /// Whether the request is at fault.
     pub fn is_refusal(&self) -> bool {
-        matches!(self, Self::Refused(_) | Self::NotFound(_) | Self::Limited(_))
+        matches!(
+            self,
+            Self::Refused(_) | Self::NotFound(_) | Self::UnknownFormat(_) | Self::TooLarge(_) | Self::Limited(_)
+        )
     }
 
     /// Changes a refusal's message, and leaves a failure as it is.
@@ -39,6 +48,8 @@ impl Error {
         match self {
             Self::Refused(message) => Self::Refused(reword(message)),
             Self::NotFound(message) => Self::NotFound(reword(message)),
+            Self::UnknownFormat(message) => Self::UnknownFormat(reword(message)),
+            Self::TooLarge(message) => Self::TooLarge(reword(message)),
             failure => failure,
         }
     }
@@ -52,7 +63,10 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Cancelled => "It was cancelled, and changed nothing.",
+            Self::Overtaken => "The world changed in the meantime, so nothing was stored. Look again first.",
             Self::Refused(message)
+            | Self::UnknownFormat(message)
+            | Self::TooLarge(message)
             | Self::NotFound(message)
             | Self::Busy(message)
             | Self::Limited(message)

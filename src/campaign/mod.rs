@@ -58,9 +58,6 @@ use crate::model::Id;
 use crate::search::{Indexes, Searcher};
 use crate::store::{Seed, Store, Transaction};
 
-/// Of a write through [`Campaign::only_at`].
-pub const OVERTAKEN: &str = "The world changed in the meantime, so nothing was stored. Look again first.";
-
 /// A handle on a save. Clones share it.
 #[derive(Clone)]
 pub struct Campaign {
@@ -122,7 +119,7 @@ impl Campaign {
         self.store.path()
     }
 
-    /// A handle whose writes fail with [`Error::Busy`] once `world` has left `revision`.
+    /// A handle whose writes fail with [`Error::Overtaken`] once `world` has left `revision`.
     pub fn only_at(&self, world: Id, revision: u64) -> Self {
         Self { expected: Some((world, revision)), ..self.clone() }
     }
@@ -185,7 +182,7 @@ impl Campaign {
             if let Some((world, revision)) = self.expected
                 && transaction.snapshot().world(world)?.head()?.revision != revision
             {
-                return Err(Error::Busy(OVERTAKEN.into()));
+                return Err(Error::Overtaken);
             }
             write(transaction)
         })

@@ -11,7 +11,7 @@ use super::rules::{self, Rules};
 use super::words::{self, Sense};
 use super::{Import, Report, sqlite};
 use crate::campaign::{Contents, Memory};
-use crate::error::{At, Result, refuse};
+use crate::error::{At, Error, Result, refuse};
 use crate::model::{Event, Flags, Root, limits, text};
 
 /// A refusal lists so many conversations.
@@ -194,10 +194,10 @@ fn read_path(
         match read {
             Ok(format) => draft.report.read_as(format),
             Err(error) if is_single => return Err(error),
-            Err(error) if intake.is_fatal || !error.is_refusal() || super::room::is_lacking(&error) => {
+            Err(error) if intake.is_fatal || !error.is_refusal() || matches!(error, Error::TooLarge(_)) => {
                 return Err(error).at(path);
             }
-            Err(error) if formats::is_unknown(&error) => draft.report.skipped(path, "its format is unknown"),
+            Err(Error::UnknownFormat(_)) => draft.report.skipped(path, "its format is unknown"),
             Err(error) => draft.report.skipped(path, error),
         }
     }

@@ -1,17 +1,11 @@
 //! Refusing an import that would not fit in memory, before the system ends the process for it.
 
-use crate::error::{Error, Result, refuse};
+use crate::error::{Error, Result};
 
 /// Less is not worth asking for.
 const SMALL: usize = 8 << 20;
 /// For storing the world, beside what is asked for.
 const RESERVE: usize = 128 << 20;
-
-const WAY_OUT: &str = "Nothing was stored. Import it in parts, with --skip and --into.";
-
-pub fn is_lacking(error: &Error) -> bool {
-    error.to_string().ends_with(WAY_OUT)
-}
 
 pub fn require(bytes: usize) -> Result<()> {
     if bytes < SMALL {
@@ -21,7 +15,11 @@ pub fn require(bytes: usize) -> Result<()> {
     // Untouched memory costs nothing, and is refused under a limit on the address space.
     let is_granted = std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(needed).is_ok();
     if !is_granted || available().is_some_and(|available| available < needed) {
-        refuse!("It needs another {} MB of memory, which this process cannot have. {WAY_OUT}", needed >> 20);
+        return Err(Error::TooLarge(format!(
+            "It needs another {} MB of memory, which this process cannot have. Nothing was stored. Import it in \
+             parts, with --skip and --into.",
+            needed >> 20
+        )));
     }
     Ok(())
 }

@@ -30,7 +30,12 @@ const SEAT_MESSAGE_BYTES: usize = 1 << 20;
 const JSON: [(header::HeaderName, &str); 1] = [(header::CONTENT_TYPE, "application/json")];
 
 type Service = StreamableHttpService<Server, NeverSessionManager>;
-type Refused = (StatusCode, String);
+
+struct Refused {
+    status: StatusCode,
+    code: ErrorCode,
+    message: String,
+}
 
 pub struct Endpoint {
     pub doors: Arc<Doors>,
@@ -54,7 +59,11 @@ fn service(context: Context) -> Service {
 }
 
 fn refused(status: StatusCode, message: &str) -> Refused {
-    (status, message.into())
+    Refused { status, code: ErrorCode::INVALID_REQUEST, message: message.into() }
+}
+
+fn unreadable(message: &str) -> Refused {
+    Refused { code: ErrorCode::PARSE_ERROR, ..refused(StatusCode::BAD_REQUEST, message) }
 }
 
 fn bearer(headers: &HeaderMap) -> &[u8] {
@@ -67,9 +76,7 @@ async fn handle(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Resp
     // The header came with the version after this one.
     let version = request.headers().get("mcp-protocol-version").and_then(|version| version.to_str().ok());
     let version = version.unwrap_or(ProtocolVersion::V_2025_03_26.as_str()).to_owned();
-    answer(&endpoint, request, &version).await.unwrap_or_else(|(status, message)| {
-        let is_unreadable = status == StatusCode::BAD_REQUEST && message != envelope::NO_BATCH;
-        let code = if is_unreadable { ErrorCode::PARSE_ERROR } else { ErrorCode::INVALID_REQUEST };
+    answer(&endpoint, request, &version).await.unwrap_or_else(|Refused { status, code, message }| {
         let advice = match status {
             StatusCode::UNAUTHORIZED => Some([(header::WWW_AUTHENTICATE, endpoint.doors.challenge())]),
             StatusCode::METHOD_NOT_ALLOWED => Some([(header::ALLOW, "POST".into())]),
@@ -87,7 +94,7 @@ async fn answer(endpoint: &Endpoint, request: Request, version: &str) -> Result<
     let campaign = match endpoint.doors.open(&token).await {
         Ok(Some(campaign)) => campaign,
         Ok(None) => return Err(refused(StatusCode::UNAUTHORIZED, "The bearer token is missing or wrong.")),
-        Err(Error::Limited(message)) => return Err((StatusCode::TOO_MANY_REQUESTS, message)),
+        Err(Error::Limited(message)) => return Err(refused(StatusCode::TOO_MANY_REQUESTS, &message)),
         Err(failure) => {
             tracing::warn!("{failure}");
             return Err(refused(StatusCode::SERVICE_UNAVAILABLE, "The save cannot be read."));
@@ -152,9 +159,8 @@ async fn read_body(headers: &HeaderMap, body: Body, most: usize) -> Result<Value
     let bytes = match tokio::time::timeout(BODY_TIMEOUT, Limited::new(body, most).collect()).await {
         Ok(Ok(collected)) => collected.to_bytes(),
         Ok(Err(cause)) if cause.is::<LengthLimitError>() => return Err(too_large()),
-        Ok(Err(_)) => return Err(refused(StatusCode::BAD_REQUEST, "The body broke off.")),
+        Ok(Err(_)) => return Err(unreadable("The body broke off.")),
         Err(_) => return Err(refused(StatusCode::REQUEST_TIMEOUT, "The body took too long to arrive.")),
     };
-    message::read(&bytes)
-        .map_err(|_| refused(StatusCode::BAD_REQUEST, "The body is not valid JSON, or has too many values."))
+    message::read(&bytes).map_err(|_| unreadable("The body is not valid JSON, or has too many values."))
 }

@@ -96,9 +96,13 @@ impl Visit {
     fn apology(&self, error: &Error) -> Reply {
         let (status, title) = match error {
             Error::NotFound(_) => (StatusCode::NOT_FOUND, "Not found"),
-            Error::Refused(_) => (StatusCode::BAD_REQUEST, "That cannot be done"),
+            Error::Refused(_) | Error::UnknownFormat(_) | Error::TooLarge(_) => {
+                (StatusCode::BAD_REQUEST, "That cannot be done")
+            }
             Error::Limited(_) => (StatusCode::TOO_MANY_REQUESTS, "Not so fast"),
-            Error::Busy(_) | Error::Cancelled => (StatusCode::SERVICE_UNAVAILABLE, "The save is busy"),
+            Error::Busy(_) | Error::Overtaken | Error::Cancelled => {
+                (StatusCode::SERVICE_UNAVAILABLE, "The save is busy")
+            }
             Error::Damaged(_) | Error::Storage(_) => (StatusCode::INTERNAL_SERVER_ERROR, "The save cannot be read"),
             Error::Index(_) | Error::Io(_) | Error::Internal(_) => {
                 (StatusCode::INTERNAL_SERVER_ERROR, "Something failed")

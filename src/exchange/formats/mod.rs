@@ -46,12 +46,7 @@ pub fn may_be_known(path: &str) -> bool {
 }
 
 fn unknown(cause: &str) -> Error {
-    refusal!("{cause} The formats that can be imported are {FORMATS}.")
-}
-
-/// Whether a refusal says only that the file is of no format that we know.
-pub fn is_unknown(error: &Error) -> bool {
-    error.to_string().ends_with(&format!("{FORMATS}."))
+    Error::UnknownFormat(format!("{cause} The formats that can be imported are {FORMATS}."))
 }
 
 /// Goes by the content, and where that is plain text, by the name. Returns the format's name.

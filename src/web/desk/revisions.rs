@@ -83,7 +83,7 @@ pub fn rewind(visit: &Visit) -> Result<Reply> {
                 }
             });
         match told {
-            Err(Error::Busy(message)) => Ok(Saved::new(&message, Vec::new())),
+            Err(error @ (Error::Busy(_) | Error::Overtaken)) => Ok(Saved::new(&error.to_string(), Vec::new())),
             told => Ok(Saved::new(&told?, Vec::new())),
         }
     })

@@ -114,7 +114,7 @@ pub fn submit(visit: &Visit, editor: &Editor) -> Result<Reply> {
     visit.site.receipts.once(visit, || {
         let mut tried = attempt(visit, editor);
         for _ in 1..TRIES {
-            if matches!(tried, Err(Error::Busy(ref message)) if message == crate::campaign::OVERTAKEN) {
+            if matches!(tried, Err(Error::Overtaken)) {
                 tried = attempt(visit, editor);
             }
         }
