@@ -43,11 +43,12 @@ impl Doors {
         }
         let (doors, token) = (self.clone(), String::from_utf8_lossy(bearer).into_owned());
         survive(move || {
-            let Some(url) = &doors.public_url else { return doors.campaign.for_invite(&token) };
+            let seat = doors.campaign.for_invite(&token)?;
+            let (None, Some(url)) = (&seat, &doors.public_url) else { return Ok(seat) };
             let credential = match doors.campaign.credential_of(&token, &url.resource())? {
                 // Its client must hear that it should renew it, however many strangers are guessing.
                 None if is_access_token(&token) => None,
-                None => doors.identify(&token, &doors.guesses)?,
+                None => doors.guesses.guess(|| doors.fixed(token.as_bytes()))?,
                 known => known,
             };
             credential.map_or(Ok(None), |credential| doors.handle(credential))
