@@ -10,6 +10,8 @@ use crate::search::{Hit, Similar, Source};
 /// Each ranking's scores are scaled from 0 to 1 over its best.
 const SCALED: usize = 300;
 const MEANING: f32 = 0.65;
+/// The nearest event is at least so far above the score of no worth.
+const LEAST_SPREAD: f32 = 0.01;
 
 /// So many of a source's nearest records count however far they are. In a small world the only answer may be.
 fn nearest(source: Source) -> usize {
@@ -42,7 +44,7 @@ pub fn fuse(
     // Short names are near to any short message, and must not set the standard for events.
     let events =
         by_meaning.iter().filter(|hit| matches!(hit.source, Source::Event | Source::Chat)).map(|hit| hit.score);
-    let mean = events.reduce(f32::max).map_or(mean, |best| mean.min(best - 0.01));
+    let mean = events.reduce(f32::max).map_or(mean, |best| mean.min(best - LEAST_SPREAD));
     let (words, nearness) = (scale(&mut by_words, 0.0), scale(&mut by_meaning, mean));
     let mut fused = HashMap::new();
     for hit in by_words {

@@ -28,6 +28,9 @@ use crate::model::Id;
 use crate::search::{Searcher, common_words};
 
 pub const BYTES_PER_TOKEN: usize = 3;
+pub const FEWEST_TOKENS: usize = 200;
+pub const DEFAULT_TOKENS: usize = 2_000;
+pub const MOST_TOKENS: usize = 15_000;
 
 pub struct Question<'a> {
     /// Without one, the campaign is resumed.

@@ -12,7 +12,7 @@ use crate::mcp::room::{Omitted, Room};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
 use crate::model::{Id, Kind, limits};
-use crate::recall::{BYTES_PER_TOKEN, Question, Thread, recall};
+use crate::recall::{BYTES_PER_TOKEN, DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS, Question, Thread, recall};
 use crate::rows;
 
 const LATEST_EVENTS: usize = 10;
@@ -24,7 +24,7 @@ pub struct Recall {
     /// The player's last message or a question, plus the names you think it means.
     text: Option<String>,
     /// Default 2000.
-    #[schemars(range(min = 200, max = 15_000))]
+    #[schemars(range(min = FEWEST_TOKENS, max = MOST_TOKENS))]
     max_tokens: Option<usize>,
     /// A name or ref: adds story, that entity's events from first to last.
     #[schemars(transform = unset_when_empty)]
@@ -58,7 +58,7 @@ impl Tool for Recall {
             text: self.text.as_deref(),
             thread: Thread { about: self.about.as_deref(), since_checkpoint: self.since_checkpoint_id },
             since_revision: self.since_revision,
-            bytes: self.max_tokens.unwrap_or(2_000) * BYTES_PER_TOKEN,
+            bytes: self.max_tokens.unwrap_or(DEFAULT_TOKENS) * BYTES_PER_TOKEN,
         };
         let recalled =
             recall(&context.campaign, self.world_id, &self.view.widest_audience(&context.campaign)?, &question)?;

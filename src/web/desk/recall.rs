@@ -4,12 +4,13 @@ use maud::{Markup, html};
 
 use crate::campaign::Audience;
 use crate::error::{Error, Result};
-use crate::recall::{self, BYTES_PER_TOKEN, Question, Thread};
+use crate::recall::{self, BYTES_PER_TOKEN, DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS, Question, Thread};
 use crate::web::layout::Section;
 use crate::web::visit::Visit;
 
 pub fn page(visit: &Visit) -> Result<Markup> {
-    let (message, tokens) = (visit.text("text"), visit.number("tokens").unwrap_or(2_000).clamp(200, 15_000) as usize);
+    let (message, tokens) = (visit.text("text"), visit.number("tokens").map_or(DEFAULT_TOKENS, |asked| asked as usize));
+    let tokens = tokens.clamp(FEWEST_TOKENS, MOST_TOKENS);
     let text = Some(message).filter(|message| !message.is_empty());
     let question = Question { text, thread: Thread::default(), since_revision: None, bytes: tokens * BYTES_PER_TOKEN };
     let recalled = recall::recall(&visit.campaign, visit.world, &Audience::GameMaster, &question)?;
