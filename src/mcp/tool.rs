@@ -49,6 +49,9 @@ pub struct About {
 pub trait Tool: DeserializeOwned + JsonSchema {
     const ABOUT: About;
 
+    /// What its description goes on to say, to the game master alone.
+    const ON_SECRETS: &str = "";
+
     /// The arguments that a player's listing leaves out.
     const NOT_FOR_PLAYERS: &[&str] = &["includeSecrets", "asCharacter"];
 
@@ -72,6 +75,7 @@ pub trait Tool: DeserializeOwned + JsonSchema {
 pub struct Entry {
     pub about: About,
     pub schema: Value,
+    on_secrets: &'static str,
     not_for_players: &'static [&'static str],
     for_seats: &'static [&'static str],
     has_card: bool,
@@ -83,6 +87,7 @@ impl Entry {
         Self {
             about: T::ABOUT,
             schema: schema::portable::<T>(),
+            on_secrets: T::ON_SECRETS,
             not_for_players: T::NOT_FOR_PLAYERS,
             for_seats: T::FOR_SEATS,
             has_card: T::HAS_CARD,
@@ -97,11 +102,13 @@ impl Entry {
     /// As `tools/list` shows it.
     pub fn listing(&self, campaign: &Campaign) -> rmcp::model::Tool {
         let About { name, title, description, mut effect, .. } = self.about;
-        let mut hidden = Vec::new();
+        let (mut description, mut hidden) = (description.to_owned(), Vec::new());
         if campaign.is_for_players() {
             let allowed = if campaign.may_roll() { self.for_seats } else { &[] };
             effect = if allowed.is_empty() { Effect::Reads } else { effect };
             hidden.extend(self.not_for_players.iter().copied().filter(|name| !allowed.contains(name)));
+        } else if !self.on_secrets.is_empty() {
+            description.extend([" ", self.on_secrets]);
         }
         let mut annotations = rmcp::model::ToolAnnotations::new().read_only(effect == Effect::Reads).open_world(false);
         if effect != Effect::Reads {

@@ -189,7 +189,9 @@ fn a_player_server_offers_and_shows_only_what_is_public() {
         "random_numbers",
         "roll_dice",
     ]);
-    assert_eq!(column(&player.request("tools/list", json!({}))["result"]["tools"], "name"), offered);
+    let listed = player.request("tools/list", json!({}))["result"]["tools"].take();
+    assert_eq!(column(&listed, "name"), offered);
+    assert_lacks(column(&listed, "description"), &["includeSecrets", "gmNotes"]);
     for tool in ["recall", "get_current_context"] {
         assert_lacks(player.ask(tool, json!({})).to_string().to_lowercase(), &["hush"]);
         assert_has(player.refusal(tool, json!({"includeSecrets": true})), &["includeSecrets", "players"]);

@@ -45,13 +45,14 @@ impl Tool for Recall {
         title: "Recall for this turn",
         description: "The one read a turn needs: call it with the player's message before you narrate. Gives the scene, \
             the clock, due and upcoming timers, the pinned, mentioned, present and matching entities, and the past events \
-            that fit best. Without text it resumes a campaign: latest checkpoint and what happened since. It shows you \
-            secrets unless includeSecrets is false. Never repeat or hint at one to players: gmNotes, whatever is marked \
-            secret, and the true values of a row with playersSee, which holds what they believe instead. Play out a due \
-            timer, then remove it. For a row with cut: true, get_entity has all of it.",
+            that fit best. Without text it resumes a campaign: latest checkpoint and what happened since. For a row with \
+            cut: true, get_entity has all of it.",
         effect: Effect::Reads,
         for_players: true,
     };
+    const ON_SECRETS: &str = "It shows you secrets unless includeSecrets is false. Never repeat or hint at one to \
+        players: gmNotes, whatever is marked secret, and the true values of a row with playersSee, which holds what \
+        they believe instead. Play out a due timer, then remove it.";
 
     fn run(self, context: &Context) -> Result<Answer> {
         let question = Question {
@@ -93,11 +94,11 @@ impl Tool for SearchEntities {
     const ABOUT: About = About {
         name: "search_entities",
         title: "Search entities",
-        description: "Lists the entities that pass every filter given: best first with query, else by kind and name. \
-            No secrets unless includeSecrets.",
+        description: "Lists the entities that pass every filter given: best first with query, else by kind and name.",
         effect: Effect::Reads,
         for_players: true,
     };
+    const ON_SECRETS: &str = "No secrets unless includeSecrets.";
 
     fn run(self, context: &Context) -> Result<Answer> {
         let query = EntityQuery {
@@ -150,11 +151,11 @@ impl Tool for GetEntity {
     const ABOUT: About = About {
         name: "get_entity",
         title: "Get an entity",
-        description: "One entity in full: where it is, what it holds or contains, its links and its latest events. \
-            No secrets unless includeSecrets.",
+        description: "One entity in full: where it is, what it holds or contains, its links and its latest events.",
         effect: Effect::Reads,
         for_players: true,
     };
+    const ON_SECRETS: &str = "No secrets unless includeSecrets.";
 
     fn run(self, context: &Context) -> Result<Answer> {
         let read = |reader: &Reader| entity_page(reader, &self.reference, self.offset.unwrap_or(0));

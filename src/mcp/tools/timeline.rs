@@ -79,10 +79,11 @@ impl Tool for GetRecentEvents {
     const ABOUT: About = About {
         name: "get_recent_events",
         title: "Recent events",
-        description: "What happened, newest first. For older events pass nextBeforeId as beforeId. No secrets unless includeSecrets.",
+        description: "What happened, newest first. For older events pass nextBeforeId as beforeId.",
         effect: Effect::Reads,
         for_players: true,
     };
+    const ON_SECRETS: &str = "No secrets unless includeSecrets.";
 
     fn run(self, context: &Context) -> Result<Answer> {
         let query =
@@ -115,11 +116,11 @@ impl Tool for ListCheckpoints {
     const ABOUT: About = About {
         name: "list_checkpoints",
         title: "List checkpoints",
-        description: "Checkpoints and their recaps, newest first. For older ones pass nextBeforeId as beforeId. \
-            No gmNotes unless includeSecrets.",
+        description: "Checkpoints and their recaps, newest first. For older ones pass nextBeforeId as beforeId.",
         effect: Effect::Reads,
         for_players: true,
     };
+    const ON_SECRETS: &str = "No gmNotes unless includeSecrets.";
 
     fn run(self, context: &Context) -> Result<Answer> {
         let audience = ViewArguments { include_secrets: self.include_secrets, as_character: None }.audience()?;

@@ -156,10 +156,11 @@ impl Tool for GetWorldOverview {
     const ABOUT: About = About {
         name: "get_world_overview",
         title: "World overview",
-        description: "A world at a glance: latest checkpoint, current scene, active plots and counts. No secrets unless includeSecrets.",
+        description: "A world at a glance: latest checkpoint, current scene, active plots and counts.",
         effect: Effect::Reads,
         for_players: true,
     };
+    const ON_SECRETS: &str = "No secrets unless includeSecrets.";
 
     fn run(self, context: &Context) -> Result<Answer> {
         Ok(context.campaign.read(self.world_id, &self.view.audience()?, overview)?.into())
@@ -219,10 +220,11 @@ impl Tool for GetCurrentContext {
         name: "get_current_context",
         title: "Current context",
         description: "The current scene, its location, the characters there and the active plots, as full rows. \
-            The game master sees secrets unless includeSecrets is false. recall is leaner and finds more.",
+            recall is leaner and finds more.",
         effect: Effect::Reads,
         for_players: true,
     };
+    const ON_SECRETS: &str = "The game master sees secrets unless includeSecrets is false.";
 
     fn run(self, context: &Context) -> Result<Answer> {
         Ok(context
