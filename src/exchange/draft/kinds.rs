@@ -179,3 +179,13 @@ fn the_folder_that_names_a_kind_wins() {
         );
     }
 }
+
+#[test]
+fn a_stated_type_wins_over_its_folder_whatever_game_it_is_of() {
+    let around = ["Bestiary".to_owned()];
+    for (stated, kind) in [("pf2eHazard", Kind::Note), ("dnd5e-weapon", Kind::Item), ("pf2eMonster", Kind::Character)] {
+        let fields = Map::from_iter([("noteType".to_owned(), stated.into())]);
+        let evidence = Evidence { fields: &fields, hints: &[], around: &around, tags: &[], root: "" };
+        assert_eq!(of(&evidence), Some(kind), "{stated}");
+    }
+}
