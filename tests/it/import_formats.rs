@@ -248,6 +248,7 @@ fn a_sheet_reads_alike_however_it_was_saved() {
                 .into(),
         ),
         ("npcs.txt", utf16(with("\t"))),
+        ("npcs.csv", format!("{}Total,,,,,7\n", clean.replacen('\n', "\n,,,,-,(points)\n", 1)).into()),
         (
             "npcs.csv",
             format!("Our campaign,,,,,\nSaved today\n,,,,,\n{clean},,,,,\n").chars().map(|c| c as u8).collect(),

@@ -124,11 +124,29 @@ pub fn read(text: &str, sink: &mut dyn Sink) -> Result<&'static str> {
             let title = text::clip(row.join(" ").trim(), 60).into_owned();
             sink.skipped(&format!("line {line}"), &format!("\"{title}\" is above the head"));
             groups.insert(0, title);
+        } else if is_total(&row) {
+            sink.skipped(&format!("line {line}"), "it adds up other rows");
+        } else if at == above + 1 && gives_units(&row, names) {
+            sink.skipped(&format!("line {line}"), "it gives the columns' units");
         } else {
             sink.document(document(&head, row, names, &groups))?;
         }
     }
     Ok("a sheet")
+}
+
+fn is_total(row: &Row) -> bool {
+    let mut cells = row.iter().filter(|cell| !cell.is_empty());
+    cells.next().is_some_and(|label| words::meaning(label).has(Sense::Total))
+        && filled(row) > 1
+        && cells.all(|cell| cell.contains(|c: char| c.is_ascii_digit()) && text::words(cell).len() <= 3)
+}
+
+/// It names nobody, and has only cells such as "gp", "(ft)" or "-".
+fn gives_units(row: &Row, names: usize) -> bool {
+    const LONGEST: usize = 8;
+    let is_unit = |cell: &String| cell.chars().count() <= LONGEST && !cell.contains(char::is_numeric);
+    row.get(names).is_none_or(|name| ["", "-"].contains(&name.as_str())) && row.iter().all(is_unit)
 }
 
 fn document(head: &Row, row: Row, names: usize, groups: &[String]) -> Document {

@@ -86,6 +86,8 @@ senses! {
     PersonKey = "person key",
     /// Says only how a note looks.
     LookKey = "look key",
+    /// Starts a sheet's row of sums.
+    Total = "total",
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq)]
