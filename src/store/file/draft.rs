@@ -50,6 +50,18 @@ impl Draft {
         sync_folder(&destination)
     }
 
+    /// As [`Self::replace`], and keeps the replaced file in `directory`, as `stem.redb` or the like.
+    pub fn replace_keeping(self, directory: &Path, stem: &str) -> io::Result<PathBuf> {
+        let replaced = self.destination.clone();
+        let kept = keep_as(&replaced, directory, stem)?;
+        let failure = self.replace().err();
+        // A second name for the save itself would pass for a backup.
+        if failure.is_some() && same_file::is_same_file(&kept, &replaced).unwrap_or(false) {
+            let _ = fs::remove_file(&kept);
+        }
+        failure.map_or(Ok(kept), Err)
+    }
+
     /// For a cache, which checks itself.
     pub fn replace_unsynced(self) -> io::Result<()> {
         // On Windows, `persist` refuses a destination that is open, and `rename` does not.
@@ -122,7 +134,7 @@ pub fn sweep_drafts(directory: &Path) {
 }
 
 /// Gives a file that is about to be replaced a second name: `stem.redb`, or one like it that is free.
-pub fn keep_as(file: &Path, directory: &Path, stem: &str) -> io::Result<PathBuf> {
+fn keep_as(file: &Path, directory: &Path, stem: &str) -> io::Result<PathBuf> {
     let mut kept = directory.join(format!("{stem}.redb"));
     for number in 2.. {
         if !kept.exists() {
@@ -146,4 +158,16 @@ pub fn keep_as(file: &Path, directory: &Path, stem: &str) -> io::Result<PathBuf>
 /// Makes a new name for `file` survive a power cut. Windows has no such call, and needs none.
 fn sync_folder(file: &Path) -> io::Result<()> {
     if cfg!(unix) { File::open(folder_of(file))?.sync_all() } else { Ok(()) }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replacement_that_fails_leaves_no_second_name() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = folder.path().join("save.redb");
+    fs::write(&save, "old").unwrap();
+    let draft = Draft::new(&save, &save).unwrap();
+    fs::remove_file(draft.path()).unwrap();
+    assert!(draft.replace_keeping(folder.path(), "kept").is_err());
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
 }

@@ -8,7 +8,6 @@ mod lock;
 mod open;
 mod shadow;
 
-pub(super) use self::draft::keep_as;
 pub use self::draft::{Draft, sweep_drafts};
 pub(super) use self::failure::{explain, storage};
 pub(super) use self::format::{CURRENT_FORMAT, format_of, has_current_index, mark_as_current};

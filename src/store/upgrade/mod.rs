@@ -15,7 +15,7 @@ pub(super) use self::from_format1::census as format1_census;
 pub(super) use self::helpers::rebuild_indexes;
 
 use self::progress::Progress;
-use super::file::{CURRENT_FORMAT, Draft, Hold, OpenFile, Patience, build, format_of, keep_as, storage};
+use super::file::{CURRENT_FORMAT, Draft, Hold, OpenFile, Patience, build, format_of, storage};
 use super::tables::Tables;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result};
@@ -34,9 +34,8 @@ pub(super) fn upgrade(path: &Path, old: &OpenFile, patience: &Patience) -> Resul
     let draft = Draft::new(&real, &real).map_err(storage)?;
     convert(&old.begin_read()?, format, &draft, &patience.cancel)?;
     let directory = path.parent().unwrap_or(Path::new("."));
-    let kept = keep_as(&real, directory, &format!("save.format-{format}")).map_err(storage)?;
     old.abandon();
-    draft.replace().map_err(storage)?;
+    let kept = draft.replace_keeping(directory, &format!("save.format-{format}")).map_err(storage)?;
     tracing::info!("upgraded. The old file is kept as {}, which you may delete", kept.display());
     Ok(())
 }

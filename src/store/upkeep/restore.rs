@@ -9,7 +9,7 @@ use crate::cancel::Cancel;
 use crate::error::{Error, Result, not_found, refuse};
 use crate::model::{Id, Timestamp, World};
 use crate::store::file::{
-    CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, explain, format_of, has_current_index, keep_as, storage,
+    CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, explain, format_of, has_current_index, storage,
 };
 use crate::store::invites;
 use crate::store::read::Snapshot;
@@ -128,14 +128,13 @@ fn swap_in(draft: Draft, path: &Path, cancel: &Cancel) -> Result<(Vec<RestoredWo
     let worlds = list_worlds(&Tables::new(copy.begin_read()?))?;
     copy.close()?;
     cancel.check()?;
-    let mut kept = None;
-    if hold.is_some() {
-        let (real, directory) = (path.canonicalize().map_err(storage)?, path.parent().unwrap_or(Path::new(".")));
-        let stem = format!("save.replaced-{}", time_as_name(Timestamp::now()));
-        kept = Some(keep_as(&real, directory, &stem).map_err(storage)?);
+    if hold.is_none() {
+        draft.replace().map_err(storage)?;
+        return Ok((worlds, None));
     }
-    draft.replace().map_err(storage)?;
-    Ok((worlds, kept))
+    let stem = format!("save.replaced-{}", time_as_name(Timestamp::now()));
+    let kept = draft.replace_keeping(path.parent().unwrap_or(Path::new(".")), &stem).map_err(storage)?;
+    Ok((worlds, Some(kept)))
 }
 
 /// What a restore must not take back. A client may still hold an ID or a revision from after the
