@@ -1,5 +1,6 @@
 //! The desk's forms, without a browser.
 
+use crate::import_formats::{chat_of, tavern_chat};
 use crate::support::pages::{view, words};
 use crate::support::*;
 
@@ -135,4 +136,16 @@ fn the_desk_shows_doubts_and_recall_and_makes_invites() {
     assert_has(&client.all_events()[0], &["Ada", "1d1+4"]);
     desk.form("desk/invites", "End invite 1").save();
     assert_eq!(desk.get(&seat).status, 403);
+}
+
+#[test]
+fn a_chat_is_deleted_by_the_message_or_whole() {
+    let save = Save::new();
+    save.put("chat.jsonl", tavern_chat(&["One.", "Two.", "Three."]));
+    save.run(&["import", "chat.jsonl"]);
+    let desk = view(&save, &[]);
+    desk.form("desk/chat/2", "Delete").save();
+    assert_eq!(chat_of(&save), json!(["One.", "Three."]));
+    desk.form("desk/chat/1", "Delete").with(&[("all", "yes")]).save();
+    assert_lacks(players_export(&save), &["One.", "Three."]);
 }

@@ -142,3 +142,17 @@ fn an_empty_or_damaged_save_is_explained_to_each_reader() {
     assert_has(master.get(&master.path).body, &["save.redb"]);
     assert_lacks(player.get("/").body, &["save.redb"]);
 }
+
+#[test]
+fn a_search_adds_what_is_close_in_meaning_and_in_view() {
+    let mut client = world();
+    client.write(json!({"summary": "Osric rots in prison.", "gmSummary": "The hush prison has a tunnel."}));
+    client.record("Bernd leaves.");
+    client.save.install_tiny_model();
+    client.save.run(&["embeddings", "build"]);
+    assert_has(view(&client.save, &[]).read("search?q=jail"), &["Close in meaning", "Osric rots", "hush"]);
+    let player = view(&client.save, &["--player"]);
+    assert_has(player.read("search?q=jail"), &["Close in meaning", "Osric rots"]);
+    assert_lacks(player.read("search?q=jail"), &["hush"]);
+    assert_eq!(player.read("search?q=prison").matches("Osric rots").count(), 1);
+}
