@@ -19,11 +19,13 @@ export function demo() {
   return folder;
 }
 
-/** Runs a command that listens, and returns its URL and ways to stop and signal it. */
+/** Runs a command that listens, and returns its URL and ways to signal and stop it. Stopping gives all of its stderr. */
 export async function listen(save, args) {
   const child = spawn(BINARY, ["--db", save, ...args]);
-  const exited = once(child, "exit");
-  const stop = () => (child.kill(), exited);
+  const closed = once(child, "close");
+  let said = "";
+  child.stderr.setEncoding("utf8").on("data", (text) => (said += text));
+  const stop = async () => (child.kill(), child.stdout.resume(), child.stderr.resume(), await closed, said);
   for await (const line of createInterface(args[0] === "view" ? child.stdout : child.stderr)) {
     const [url] = line.match(/https?:\/\/\S+/) ?? [];
     if (url) return { url, stop, signal: (name) => child.kill(name) };
