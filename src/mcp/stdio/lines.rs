@@ -2,7 +2,8 @@
 
 use std::io::{self, BufRead, Read};
 
-use rmcp::model::{ClientJsonRpcMessage, ClientRequest, ErrorCode};
+use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcRequest};
+use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
 
@@ -85,13 +86,9 @@ impl Lines {
             version.clone_into(&mut self.version);
         }
         message::repair_arguments(&mut message);
-        // rmcp would copy them several times while it finds out what sort of message this is.
-        let is_call = message["method"] == "tools/call";
-        let arguments = message
-            .pointer_mut("/params/arguments")
-            .and_then(Value::as_object_mut)
-            .filter(|_| is_call)
-            .map(std::mem::take);
+        if let Some(call) = tool_call(&mut message) {
+            return Ok(call);
+        }
         let id = message
             .get("id")
             .filter(|_| message.get("method").is_some() || message.get("result").or(message.get("error")).is_none())
@@ -99,21 +96,26 @@ impl Lines {
         let invalid = |id: Option<Value>| self.invalid(id.into(), "The line is not one JSON-RPC 2.0 message.");
         match serde_json::from_value(message) {
             Ok(ClientJsonRpcMessage::Notification(_)) if id.is_some() => Err(invalid(id)),
-            Ok(ClientJsonRpcMessage::Request(mut request)) => {
-                if let ClientRequest::CallToolRequest(call) = &mut request.request {
-                    call.params.arguments = arguments;
-                }
-                Ok(ClientJsonRpcMessage::Request(request))
-            }
             Ok(message) => Ok(message),
             Err(_) => Err(invalid(id)),
         }
     }
 }
 
+/// rmcp would copy the arguments several times, while it tries each sort of message in turn.
+fn tool_call(message: &mut Value) -> Option<ClientJsonRpcMessage> {
+    if message["method"] != "tools/call" || message.get("result").or(message.get("error")).is_some() {
+        return None;
+    }
+    let arguments = message.pointer_mut("/params/arguments").and_then(Value::as_object_mut).map(std::mem::take);
+    let JsonRpcRequest { id, mut request, .. } = JsonRpcRequest::<CallToolRequest>::deserialize(&*message).ok()?;
+    request.params.arguments = arguments;
+    Some(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(request), id))
+}
+
 /// Skipping is more forgiving than parsing, so half a surrogate pair still leaves the ID.
 fn id_of_unreadable(line: &[u8]) -> Value {
-    #[derive(serde::Deserialize)]
+    #[derive(Deserialize)]
     struct Envelope {
         id: Value,
     }
