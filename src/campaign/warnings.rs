@@ -51,6 +51,9 @@ impl Warnings {
 
     /// `public` is text that players will read, and `argument` its name.
     pub fn check_public_text(&mut self, data: WorldData, argument: &str, public: &str) -> Result<()> {
+        if data.listed_from(Index::Named.whole().secret(true), "")?.next().is_none() {
+            return Ok(());
+        }
         let (reader, words) = (Reader::game_master(data), text::words(public));
         // "The Black Queen" is also named without its article, but "The Cellar" is not.
         let mut spotted = reader.spot(Index::Named, &[true], "the ", &words)?;
