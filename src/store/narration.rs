@@ -4,10 +4,11 @@
 //! away from the head, so a record that only its first revision has touched can be completed in
 //! place, and then reads as if that revision had made it so.
 
-use super::codec::encode;
+use super::codec::{decode, encode};
 use super::kind::RecordKind;
 use super::read::WorldData;
-use super::revision::FIRST_REVISION;
+use super::revision::Step;
+use super::tables::Rows;
 use super::write::Transaction;
 use crate::error::Result;
 use crate::model::{Id, Turn};
@@ -21,8 +22,9 @@ impl WorldData<'_> {
     /// Whether no turn was played after the last one, not even one that is undone. Else what a client tells of "the
     /// last turn" may be about another.
     pub fn last_turn_is_the_latest(self) -> Result<bool> {
-        for number in (FIRST_REVISION + 1..=self.head()?.last_revision).rev() {
-            let step = self.step(number)?;
+        // By its rows, because a restore leaves gaps among the numbers.
+        for row in self.raw(Rows::Journal)?.rev() {
+            let step: Step = decode(&row?.1)?;
             if step.patches.iter().any(|(key, _)| key.kind == RecordKind::Turn) {
                 return Ok(!step.revision.abandoned);
             }
@@ -40,8 +42,6 @@ impl Transaction<'_> {
         }
         let last = data.last::<Turn>()?.unwrap_or_else(|| Turn { created_at: self.now(), ..Turn::default() });
         let bytes = encode(&Turn { narrative: narrative.into(), ..last })?;
-        self.tables
-            .replace_row(super::tables::Rows::Records(RecordKind::Turn), (world, last.number), Some(&bytes))
-            .map(drop)
+        self.tables.replace_row(Rows::Records(RecordKind::Turn), (world, last.number), Some(&bytes)).map(drop)
     }
 }

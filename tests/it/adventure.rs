@@ -458,3 +458,14 @@ fn any_game_ends_with_the_story_that_a_plain_model_expects() {
         seeds(2).for_each(|seed| play_randomly(path, seed));
     }
 }
+
+#[test]
+fn a_turn_gets_its_narration_after_a_restore() {
+    let mut client = world();
+    client.ask("dungeon_master", json!({"action": "I knock"}));
+    client.save.run(&["backup", "copy"]);
+    client.record("This is taken back.");
+    client.save.run(&["restore", "copy"]);
+    client.ask("dungeon_master", json!({"action": "I go in", "previousNarrative": "The door opens."}));
+    assert_has(players_export(&client.save), &["The door opens.", "I go in"]);
+}
