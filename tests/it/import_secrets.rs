@@ -75,6 +75,7 @@ fn a_secret_survives_any_way_of_writing_it() {
         "#+BEGIN_COMMENT\nhush\n#+END_COMMENT",
         "<span style=\"display: none\">hush</span>",
         "---\nname: DM Notes\n---\n# DM Notes\nhush",
+        "---\nHidden from players: He did hush\n---\nOpen.",
     ];
     notes.iter().enumerate().for_each(|(at, text)| save.put(&format!("notes/{at}.md"), text));
     let files =

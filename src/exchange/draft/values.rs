@@ -148,7 +148,7 @@ impl Reader<'_, '_> {
         {
             return;
         }
-        if labels.is_secret_key(key) && !meaning.has(Sense::UnpublishKey) {
+        if labels.is_secret_key(key) {
             if flag(&value).is_none() {
                 self.hide(key, &value);
                 self.values
