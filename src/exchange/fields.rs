@@ -5,6 +5,9 @@ use serde_json::Value;
 use super::words;
 use crate::model::text;
 
+/// The keys by which a program's record may say that it is not for players.
+pub const SECRECY_KEYS: [&str; 7] = ["secret", "issecret", "hidden", "private", "gmonly", "visibility", "access"];
+
 /// A key without case or separators.
 pub fn squeezed(key: &str) -> String {
     key.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()

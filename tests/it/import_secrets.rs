@@ -81,13 +81,17 @@ fn a_secret_survives_any_way_of_writing_it() {
     let files =
         ["DM Stuff/Villain.md", "Vorbereitung/Woche.md", "Vex (GM only).md", "Session 4 plan.md", "Segreti/Vex.txt"];
     files.iter().for_each(|name| save.put(&format!("notes/{name}"), "hush"));
+    save.put(
+        "notes/book.json",
+        r#"{"entries": {"0": {"comment": "Plan", "key": ["a"], "content": "hush", "access": "gm"}}}"#,
+    );
     save.run(&["import", "notes"]);
     let mut client = save.serve();
     assert_eq!(client.names(json!({"query": "hush"})), json!([]));
     assert_lacks(players_export(&save), &["hush"]);
     assert_eq!(
         client.names(json!({"query": "hush", "includeSecrets": true, "limit": 200})).as_array().unwrap().len(),
-        notes.len() + files.len()
+        notes.len() + files.len() + 1
     );
 }
 

@@ -10,7 +10,7 @@ use super::Sink;
 use crate::error::Result;
 use crate::exchange::decode::{Json, Object};
 use crate::exchange::document::{Document, Shape};
-use crate::exchange::fields::{field, flag, list_of, text_of, texts_of};
+use crate::exchange::fields::{SECRECY_KEYS, field, flag, list_of, text_of, texts_of};
 use crate::model::{Condition, Cue, Entity, Needs, limits, text};
 use crate::pattern::pattern;
 
@@ -130,7 +130,7 @@ fn read_entry(
     document
         .groups
         .extend(category.into_iter().chain([text_of(field(entry, &["type"]))]).filter(|group| !group.is_empty()));
-    for key in ["secret", "issecret", "hidden", "private", "gmonly", "visibility"] {
+    for key in SECRECY_KEYS {
         document.fields.extend(
             Some(field(entry, &[key])).filter(|value| !value.is_null()).map(|value| (key.to_owned(), value.clone())),
         );

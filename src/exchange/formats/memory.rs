@@ -6,6 +6,7 @@ use super::{Record, Sink};
 use crate::error::Result;
 use crate::exchange::decode::Object;
 use crate::exchange::document::{Document, Relation, Shape};
+use crate::exchange::fields::SECRECY_KEYS;
 use crate::exchange::fields::{field, text_of, texts_of};
 use crate::exchange::prose::hides;
 use crate::exchange::words::Labels;
@@ -25,8 +26,7 @@ fn key(name: &str) -> Digest {
 }
 
 fn is_marked(record: &Object) -> bool {
-    let keys = ["secret", "issecret", "hidden", "private", "gmonly", "visibility", "access"];
-    keys.iter().any(|key| hides(key, &record.text(&[key]), &Labels::default()))
+    SECRECY_KEYS.iter().any(|key| hides(key, &record.text(&[key]), &Labels::default()))
 }
 
 pub fn read(records: &[Record], sink: &mut dyn Sink) -> Result<&'static str> {
