@@ -7,7 +7,7 @@ use super::secrecy::Signs;
 use super::values::Values;
 use super::{Draft, Source, Splitting, subjects};
 use crate::error::Result;
-use crate::exchange::document::{Document, Shape, without_extension, without_id};
+use crate::exchange::document::{Document, Shape};
 use crate::exchange::fields::text_of;
 use crate::exchange::prose::{self, Block, Dropped, Field, Findings, Reading, Texts};
 use crate::exchange::vault;
@@ -16,10 +16,7 @@ use crate::model::{Kind, text};
 
 /// The folders around a file and the groups inside it, outermost first.
 fn labels_around(source: Source, document: &Document) -> Vec<String> {
-    let folders = source.path.rsplit_once('/').into_iter().flat_map(|(folders, _)| folders.split('/'));
-    let folders =
-        folders.map(|folder| without_id(if folder.ends_with(".zip") { without_extension(folder) } else { folder }));
-    folders.map(Into::into).chain(document.groups.iter().cloned()).collect()
+    source.folders().map(Into::into).chain(document.groups.iter().cloned()).collect()
 }
 
 /// The value of the first key that has a sense.

@@ -18,7 +18,8 @@ pub use self::subjects::Splitting;
 use self::linking::Tie;
 use self::targets::Targets;
 use self::template_lines::TemplateLines;
-use super::document::{Chat, Document};
+use super::document::{Chat, Document, without_extension, without_id};
+use super::prose::Findings;
 use super::rules::Rules;
 use super::{Import, Report, room, vault};
 use crate::campaign::{Contents, Memory};
@@ -37,6 +38,14 @@ pub struct Source<'a> {
     pub path: &'a str,
     pub rules: &'a Rules,
     pub splitting: Splitting,
+}
+
+impl<'a> Source<'a> {
+    /// Those around the file, outermost first.
+    fn folders(self) -> impl Iterator<Item = &'a str> {
+        let folders = self.path.rsplit_once('/').into_iter().flat_map(|(folders, _)| folders.split('/'));
+        folders.map(|folder| without_id(if folder.ends_with(".zip") { without_extension(folder) } else { folder }))
+    }
 }
 
 /// What is still to do for an entity once all documents are read.
@@ -178,12 +187,15 @@ impl Draft {
         if ruling.is_skipped {
             return self.report.skipped(format_args!("{}#{}", source.path, chat.title), "--skip says so");
         }
-        self.push_chat(
-            source.root,
-            &format!("{}#{}", source.path, chat.title),
-            chat.messages,
-            ruling.secret.is_some_and(|(secret, _)| secret),
-        );
+        let path = format!("{}#{}", source.path, chat.title);
+        let reason = match ruling.secret {
+            Some((secret, flag)) => secret.then_some(flag),
+            None => secrecy::by_folder(source, source.folders(), &mut Findings::default()),
+        };
+        if let Some(reason) = &reason {
+            self.report.secret(&path, reason);
+        }
+        self.push_chat(source.root, &path, chat.messages, reason.is_some());
     }
 
     fn push_chat(&mut self, root: usize, path: &str, messages: Vec<ChatMessage>, secret: bool) {

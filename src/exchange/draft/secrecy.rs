@@ -64,26 +64,10 @@ impl Signs<'_> {
             })
         };
         let tag = evidence.tags.iter().find(is_marker).map(|tag| format!("its tag \"{tag}\""));
-        tag.or_else(|| {
-            if is_declared_public { None } else { self.by_folder(findings).or_else(|| self.by_title(findings)) }
-        })
-    }
-
-    fn by_folder(&self, findings: &mut Findings) -> Option<String> {
-        let root = self.source.root_name;
-        if self.labels.is_marker(root) && self.labels.judge(root, "").hides() {
-            return Some(format!("its folder \"{root}\""));
+        if tag.is_some() || is_declared_public {
+            return tag;
         }
-        let (folder, verdict) = self
-            .evidence
-            .around
-            .iter()
-            .map(|folder| (folder, self.labels.judge_folder(folder)))
-            .max_by_key(|(_, verdict)| *verdict)?;
-        if verdict == Verdict::Title {
-            findings.doubt(true, folder, "its folder was read as a title, and not as a mark");
-        }
-        verdict.hides().then(|| format!("its folder \"{folder}\""))
+        by_folder(self.source, evidence.around.iter().map(String::as_str), findings).or_else(|| self.by_title(findings))
     }
 
     fn by_title(&self, findings: &mut Findings) -> Option<String> {
@@ -108,6 +92,20 @@ impl Signs<'_> {
             _ => Publishing::Settled,
         }
     }
+}
+
+/// `around` is the folders and groups below the root.
+pub fn by_folder<'a>(source: Source, around: impl Iterator<Item = &'a str>, findings: &mut Findings) -> Option<String> {
+    let (root, labels) = (source.root_name, &source.rules.labels);
+    if labels.is_marker(root) && labels.judge(root, "").hides() {
+        return Some(format!("its folder \"{root}\""));
+    }
+    let (folder, verdict) =
+        around.map(|folder| (folder, labels.judge_folder(folder))).max_by_key(|(_, verdict)| *verdict)?;
+    if verdict == Verdict::Title {
+        findings.doubt(true, folder, "its folder was read as a title, and not as a mark");
+    }
+    verdict.hides().then(|| format!("its folder \"{folder}\""))
 }
 
 /// No list of marks is complete, so a person is shown what reads like a secret.
