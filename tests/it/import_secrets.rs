@@ -76,10 +76,19 @@ fn a_secret_survives_any_way_of_writing_it() {
         "<span style=\"display: none\">hush</span>",
         "---\nname: DM Notes\n---\n# DM Notes\nhush",
         "---\nHidden from players: He did hush\n---\nOpen.",
+        "**Apparent Role**: Open\n**True Affiliation**: hush",
+        "- **What Actually Happened**:\n\n    > hush",
+        "Open.\n# Soluzione\nhush",
     ];
     notes.iter().enumerate().for_each(|(at, text)| save.put(&format!("notes/{at}.md"), text));
-    let files =
-        ["DM Stuff/Villain.md", "Vorbereitung/Woche.md", "Vex (GM only).md", "Session 4 plan.md", "Segreti/Vex.txt"];
+    let files = [
+        "DM Stuff/Villain.md",
+        "Vorbereitung/Woche.md",
+        "Vex (GM only).md",
+        "Session 4 plan.md",
+        "Kanda Quest Ideas.md",
+        "Segreti/Vex.txt",
+    ];
     files.iter().for_each(|name| save.put(&format!("notes/{name}"), "hush"));
     save.put(
         "notes/book.json",

@@ -131,6 +131,9 @@ impl Labels {
         let all = tokens(title);
         match self.judge(title, "") {
             _ if any(&all, &[Prep]) && any(&all, &[Session]) => Verdict::Mark,
+            _ if all.last_chunk().is_some_and(|[what, last]| what.senses.has(Sense::Plot) && last.senses.has(Prep)) => {
+                Verdict::Mark
+            }
             Verdict::Likely => Verdict::Title,
             verdict => verdict,
         }
