@@ -120,6 +120,7 @@ fn a_mark_ends_where_its_writer_meant_it_to() {
         "| a || b || c |\n|-|-|-|-|-|\n| x || Open. || z |",
         "---\npublish: true\nstatus: The DM is unsure\n---\nOpen.",
         "---\nsecret_door_dc: 10\n---\nOpen.",
+        "A comment starts with `<!--`. Open.",
     ];
     let save = Save::new();
     notes.iter().enumerate().for_each(|(at, text)| save.put(&format!("notes/n{at}.md"), text));

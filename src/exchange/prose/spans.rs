@@ -39,7 +39,7 @@ enum Span {
 
 pub fn split<'t>(text: &'t str, reading: Reading, findings: &mut Findings) -> Vec<Piece<'t>> {
     let openers = pattern!(
-        r"(?imx) `%%` | %% | <!-- | >! | \|\| | \[spoiler[^\[\]\n]*\] | \[(?://|comment)\]:[\x20]*(?:\#|<>)
+        r"(?imx) `%%` | `<!--` | %% | <!-- | >! | \|\| | \[spoiler[^\[\]\n]*\] | \[(?://|comment)\]:[\x20]*(?:\#|<>)
         | [\[(](?<field>[^\[\]():<%|>\n]+)::
         | ^[\x20\t>]*(?::::+(?<container>.*) | (?:!!!|\?\?\?)(?<admonition>.*) | \#\+begin_(?<org>\w+))
         | <(?<tag>[a-z][a-z0-9_-]*)(?<html>(?:\s[^<>]*)?>(?:\s*<summary[^<>]*>(?:\s*<[^<>/]+>)*[^<\n]*)?)"
@@ -53,7 +53,7 @@ pub fn split<'t>(text: &'t str, reading: Reading, findings: &mut Findings) -> Ve
         let rest = &text[opener.end()..];
         match scanner.span(&found, &text[..opener.start()], rest) {
             // Any other opener starts with one byte, and may have a comment inside it.
-            Span::None if opener.as_str() == "`%%`" => at = opener.end(),
+            Span::None if opener.as_str().starts_with('`') => at = opener.end(),
             Span::None => at = opener.start() + 1,
             Span::Until(closer) => {
                 pieces.extend([Piece::Public(&text[kept_from..opener.start()]), Piece::Hidden(&rest[..closer.start])]);
