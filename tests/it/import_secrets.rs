@@ -156,3 +156,13 @@ fn where_notes_opt_in_to_publishing_the_others_are_hidden() {
     );
     assert_eq!(client.names(json!({})), json!(["A", "B", "C", "E"]));
 }
+
+#[test]
+fn public_text_that_names_a_secret_or_reads_like_one_is_doubtful() {
+    let save = Save::new();
+    save.put("notes/Secrets/Black Hand.md", "hush");
+    save.put("notes/Ilse.md", "A net mender. She serves the Black Hand.");
+    save.put("notes/Bram.md", "He sells Black Handkerchiefs. His limp is a red herring.");
+    let report = save.run(&["import", "notes"]);
+    assert_has(&report, &["Check 2 doubtful", "She serves the Black Hand.\": it names", "His limp is a red herring."]);
+}

@@ -177,7 +177,7 @@ impl Draft {
                 findings.doubts.retain(|doubt| !doubt.is_public);
                 self.report.secret(&path, reason);
             }
-            None if !is_exported => super::secrecy::doubt_public_text(&entity, &mut findings),
+            None if !is_exported => super::doubts::find_hints(&entity, &mut findings),
             None => {}
         }
         self.report.dropped(&path, &dropped);

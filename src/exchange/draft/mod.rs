@@ -1,6 +1,7 @@
 //! One world, put together from the documents of any format, within our rules.
 
 mod addition;
+mod doubts;
 mod kinds;
 mod linking;
 mod long_texts;
@@ -272,6 +273,7 @@ impl Draft {
         }
         self.connect(&mut targets)?;
         self.read_exported(&targets)?;
+        self.doubt_named_secrets();
         self.split_long_texts()?;
         let Contents { entities, events, chat, .. } = &self.contents;
         if entities.len() == stand_ins.len() && events.is_empty() && chat.is_empty() && !self.has_saved_world {

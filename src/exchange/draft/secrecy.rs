@@ -6,7 +6,7 @@ use crate::exchange::document::{Document, Shape, file_stem};
 use crate::exchange::fields::{flag, squeezed, text_of};
 use crate::exchange::prose::{Findings, hides};
 use crate::exchange::words::{self, Labels, Sense, Verdict};
-use crate::model::{Entity, Id, text};
+use crate::model::Id;
 
 /// A vault publishes by choice if so many of its notes, and one in so many, say that they are published.
 const PUBLISHED: usize = 3;
@@ -106,16 +106,6 @@ pub fn by_folder<'a>(source: Source, around: impl Iterator<Item = &'a str>, find
         findings.doubt(true, folder, "its folder was read as a title, and not as a mark");
     }
     verdict.hides().then(|| format!("its folder \"{folder}\""))
-}
-
-/// No list of marks is complete, so a person is shown what reads like a secret.
-pub fn doubt_public_text(entity: &Entity, findings: &mut Findings) {
-    for line in entity.description.lines().chain([entity.status.as_str(), &entity.role]) {
-        if let Some(at) = words::hint_in(line) {
-            let sentence = text::sentences(line, 400).into_iter().find(|sentence| sentence.contains(&at));
-            findings.doubt(true, &line[sentence.unwrap_or(0..line.len())], "it reads like a secret, and has no mark");
-        }
-    }
 }
 
 impl Draft {
