@@ -8,6 +8,8 @@ use crate::model::{Id, text};
 
 /// A callout's line that this many notes with plugin code share came from their template.
 const USES: usize = 5;
+/// A shorter one may be a common value, and counts only between two that do.
+const TELLING_LINE: usize = 21;
 
 #[derive(Default)]
 pub struct TemplateLines(HashMap<String, Vec<Id>>);
@@ -21,6 +23,22 @@ impl TemplateLines {
     }
 }
 
+/// The lines that stay, and the prompts.
+fn split_prompts<'a>(description: &'a str, shared: &[&str]) -> (Vec<&'a str>, Vec<&'a str>) {
+    let lines: Vec<&str> = description.lines().collect();
+    let shared_at =
+        |at: usize| Some(lines.get(at)?.trim_start_matches([' ', '>', '-'])).filter(|own| shared.contains(own));
+    let is_telling = |at: usize| shared_at(at).is_some_and(|own| own.len() >= TELLING_LINE);
+    let (mut kept, mut prompts) = (Vec::new(), Vec::new());
+    for (at, line) in lines.iter().enumerate() {
+        match shared_at(at).filter(|_| is_telling(at) || at > 0 && is_telling(at - 1) && is_telling(at + 1)) {
+            Some(prompt) => prompts.push(prompt),
+            None => kept.push(*line),
+        }
+    }
+    (kept, prompts)
+}
+
 impl Draft {
     pub(super) fn drop_template_lines(&mut self) {
         let mut shared: Vec<_> =
@@ -28,18 +46,31 @@ impl Draft {
         shared.sort();
         let mut by_entity = BTreeMap::<Id, Vec<&str>>::new();
         for (line, users) in &shared {
-            let source = format!("{} and {} more", self.path(users[0]), users.len() - 1);
-            self.report.skipped(source, format_args!("\"{}\" is template text", text::clip(line, 80)));
             users.iter().for_each(|id| by_entity.entry(*id).or_default().push(line));
         }
-        for (id, lines) in by_entity {
+        let mut dropped = BTreeMap::<String, Vec<Id>>::new();
+        for (id, shared) in by_entity {
             let entity = self.entity(id);
-            let is_prompt = |line: &&str| lines.contains(&line.trim_start_matches([' ', '>', '-']));
-            let kept: Vec<&str> = entity.description.lines().filter(|line| !is_prompt(line)).collect();
+            let (kept, prompts) = split_prompts(&entity.description, &shared);
+            if prompts.is_empty() {
+                continue;
+            }
+            prompts.into_iter().for_each(|line| dropped.entry(line.into()).or_default().push(id));
             let mut blocks = prose::unmarked(&kept.join("\n"));
             prose::drop_empty_titles(&mut blocks);
             prose::tidy(&mut blocks, &entity.name, &mut Dropped::default());
             entity.description = prose::render(&blocks).public;
         }
+        for (line, users) in dropped {
+            let source = format!("{} and {} more", self.path(users[0]), users.len() - 1);
+            self.report.skipped(source, format_args!("\"{}\" is template text", text::clip(&line, 80)));
+        }
     }
+}
+
+#[test]
+fn a_short_line_is_a_prompt_only_among_prompts() {
+    let shared = ["Humans: 45% (natives, merchants)", "Elves: 5%", "Others: 5% (gnomes, kobolds)", "Village"];
+    let description = format!("Village\n- {}\n- {}\n- {}\nIt burns.", shared[0], shared[1], shared[2]);
+    assert_eq!(split_prompts(&description, &shared).0, ["Village", "It burns."]);
 }

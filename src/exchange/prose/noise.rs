@@ -16,7 +16,7 @@ pub fn is_plugin(language: &str) -> bool {
 pub struct Dropped {
     pub plugin_code: bool,
     pub embedded_files: bool,
-    /// The longer lines of public callouts, which may have come from a template.
+    /// The lines of public callouts, which may have come from a template.
     pub callout_lines: Vec<String>,
 }
 
@@ -100,7 +100,7 @@ impl Tidier<'_> {
         } else {
             line.trim_matches(['*', '|', ' ']).is_empty()
         };
-        if within.callout && !within.hidden && line.len() > 20 && !is_husk {
+        if within.callout && !within.hidden && !is_husk && !is_blank {
             self.dropped.callout_lines.push(line.clone());
         }
         !is_husk && !is_blank
