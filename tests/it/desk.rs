@@ -149,3 +149,17 @@ fn a_chat_is_deleted_by_the_message_or_whole() {
     desk.form("desk/chat/1", "Delete").with(&[("all", "yes")]).save();
     assert_lacks(players_export(&save), &["One.", "Three."]);
 }
+
+#[test]
+fn telling_of_many_rows_tells_no_hidden_value() {
+    let mut client = harbour();
+    client.apply(json!([
+        off_stage("Ilse", json!({"status": "hush"})),
+        create("character", "Vex", json!({"secret": true}))
+    ]));
+    let desk = view(&client.save, &[]);
+    desk.form("desk/rows", "Apply").with(&[("all", "yes"), ("deed", "tell"), ("characters", "Bram")]).save();
+    let known = client.ask("search_entities", json!({"asCharacter": "Bram"}));
+    assert_has(&known, &["Vex", "Ilse"]);
+    assert_lacks(known, &["hush"]);
+}

@@ -114,6 +114,8 @@ fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
             "hide" => json!({"secret": true}),
             "reveal" if is_event => json!({"reveal": ["all"]}),
             "reveal" => json!({"secret": false}),
+            // Of a public entity, it would tell the hidden values.
+            "tell" if !row.secret => continue,
             "tell" => json!({"tell": characters}),
             "only" => json!({"secret": true, "knownBy": characters}),
             "notes" if !is_event => {
@@ -127,7 +129,8 @@ fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
         changes.push(change);
     }
     if changes.is_empty() {
-        refuse!("Tick at least one row.");
+        let sort = if typed.get("deed") == "tell" { "secret row" } else { "row" };
+        refuse!("Tick at least one {sort}.");
     }
     batch::plan(page, json!({"changes": changes}), "Done.")
 }
