@@ -2,7 +2,7 @@
 
 use super::reader::View;
 use super::{Audience, Author, Campaign, Reader};
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 use crate::model::{Entity, Game, Id, Kind};
 use crate::store::{Invite, Snapshot, WorldData, unknown_world};
 
@@ -42,6 +42,23 @@ impl Campaign {
 
     pub fn is_for_players(&self) -> bool {
         !matches!(self.grant, Grant::GameMaster(_))
+    }
+
+    /// As its holder may hear it. A failure's message has the save's path, and is not for players.
+    pub fn screened(&self, error: Error) -> Error {
+        match error {
+            Error::Damaged(cause)
+            | Error::Storage(cause)
+            | Error::Index(cause)
+            | Error::Io(cause)
+            | Error::Internal(cause)
+                if self.is_for_players() =>
+            {
+                tracing::warn!("{cause}");
+                Error::Storage("The save cannot be used. Tell your game master.".into())
+            }
+            other => other,
+        }
     }
 
     /// The invite that this handle is.

@@ -38,7 +38,7 @@ impl Session {
         work: impl FnOnce(&Context) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let context = Context { campaign: self.context.campaign.until(call.ct.clone().into()), ..self.context.clone() };
-        survive(move || work(&context)).await
+        survive(move || work(&context)).await.map_err(|error| self.context.campaign.screened(error))
     }
 
     pub fn set_log_level(&self, level: LoggingLevel) {

@@ -84,13 +84,8 @@ impl Visit {
         self.campaign.search(self.world, &audience, |reader, searcher| render(&Page::new(self, reader), searcher))
     }
 
-    /// A failure's message has the save's path, and is not for players.
     pub fn explain(&self, error: &Error) -> String {
-        if error.is_refusal() || !self.campaign.is_for_players() {
-            error.to_string()
-        } else {
-            "Tell your game master.".into()
-        }
+        self.campaign.screened(error.clone()).to_string()
     }
 
     fn apology(&self, error: &Error) -> Reply {

@@ -137,10 +137,12 @@ fn an_empty_or_damaged_save_is_explained_to_each_reader() {
     let (master, player) = (view(&save, &[]), view(&save, &["--player"]));
     assert_has(master.read(&master.path), &["rpg-worldstate demo"]);
     assert_has(player.read("/"), &["Ask your game master"]);
+    let mut guest = save.serve_with(&["--player"]);
     save.put("other.redb", "not a save");
     std::fs::rename(save.scratch().join("other.redb"), save.file()).unwrap();
     assert_has(master.get(&master.path).body, &["save.redb"]);
     assert_lacks(player.get("/").body, &["save.redb"]);
+    assert_lacks(guest.refusal("list_worlds", json!({})), &["save.redb"]);
 }
 
 #[test]
