@@ -46,21 +46,24 @@ pub fn read(request: &Request, progress: Progress) -> Result<Import> {
         matched.extend(rules.matched().map(str::to_owned));
     }
     conversations.check(request.flags)?;
-    let Flags { hide, show, skip, kinds, .. } = request.flags;
-    for glob in hide
-        .iter()
-        .chain(show)
-        .chain(skip)
-        .chain(kinds.iter().map(|(glob, _)| glob))
-        .filter(|glob| !matched.contains(*glob))
-    {
-        draft.report.warn(format!("\"{glob}\" matches no file, so its flag did nothing."));
-    }
+    warn_of_idle_globs(request.flags, &matched, &mut draft.report);
     draft.finish(request.memory).at(request.paths.first().map_or(Path::new(""), PathBuf::as_path).display())
+}
+
+fn warn_of_idle_globs(flags: &Flags, matched: &HashSet<String>, report: &mut Report) {
+    let Flags { hide, show, skip, kinds, .. } = flags;
+    for glob in hide.iter().chain(show).chain(skip).chain(kinds.iter().map(|(glob, _)| glob)) {
+        if !matched.contains(glob) {
+            report.warn(format!("\"{glob}\" matches no file, so its flag did nothing."));
+        }
+    }
 }
 
 /// By itself, a save keeps its worlds apart, and their IDs.
 fn read_save(path: &Path, flags: &Flags) -> Result<Import> {
+    if !flags.skip.is_empty() || !flags.kinds.is_empty() {
+        refuse!("A save is imported as it is, so --skip and --kind do not apply.");
+    }
     let (mut import, _) = sqlite::read(path)?;
     let (rules, name) = (Rules::new(flags.clone(), "")?, name_of(path));
     let is_hidden = |part: &str| rules.ruling(&name, part).secret.is_some_and(|(secret, _)| secret);
@@ -68,6 +71,7 @@ fn read_save(path: &Path, flags: &Flags) -> Result<Import> {
         contents.entities.iter_mut().for_each(|entity| entity.secret |= is_hidden(&entity.name));
         contents.events.iter_mut().filter(|_| is_hidden("")).for_each(Event::hide);
     }
+    warn_of_idle_globs(flags, &rules.matched().map(str::to_owned).collect(), &mut import.report);
     Ok(import)
 }
 

@@ -116,3 +116,11 @@ fn the_save_stays_in_use_once_the_old_file_is_gone() {
     std::fs::remove_file(&save.path).unwrap();
     assert_eq!(save.run(&["worlds"]), worlds);
 }
+
+#[test]
+fn a_flag_that_does_nothing_to_a_save_is_not_passed_over() {
+    let save = Save::new();
+    node_save(&save.scratch().join("old.db"), 3);
+    assert_has(save.fail(&["import", "old.db", "--skip", "Loop"]), &["--skip"]);
+    assert_has(save.run(&["import", "old.db", "--hide", "Lopo"]), &["\"Lopo\" matches no file"]);
+}
