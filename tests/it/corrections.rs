@@ -156,3 +156,14 @@ fn slips_are_warned_of() {
         client.ask("rewind_world", json!({"steps": 1}));
     }
 }
+
+#[test]
+fn a_merge_keeps_the_conditions_of_the_triggers_that_it_takes() {
+    let entry =
+        json!({"comment": "Wolves", "content": "Grey.", "key": ["howl"], "keysecondary": ["night"], "selective": true});
+    let book = json!({"entries": {"0": entry}}).to_string();
+    let mut client = imported(&Save::new(), &[("book.json", &book), ("Pack.md", "Hungry.")], &[]);
+    client.apply(json!([merge("Wolves", "Pack")]));
+    assert_has(client.ask("recall", json!({"text": "A howl at night"})), &["Hungry."]);
+    assert_has(players_export(&client.save), &["howl", "night"]);
+}

@@ -7,7 +7,7 @@ use super::nesting;
 use super::run::{Outcome, Run};
 use crate::campaign::warnings::Concern;
 use crate::error::{At, Result, refusal, refuse};
-use crate::model::{Entity, Face, Fact, Game, Id, Kind, Link, Topic, Whereabouts, limits, repointed, text};
+use crate::model::{Cue, Entity, Face, Fact, Game, Id, Kind, Link, Topic, Whereabouts, limits, repointed, text};
 use crate::store::{Index, WorldData};
 
 impl Run<'_, '_, '_> {
@@ -135,8 +135,14 @@ impl Pair<'_> {
         let names = merged.aliases.iter().map(String::as_str).chain(first.names());
         merged.aliases = text::distinct(names.filter(|name| !text::same(name, &merged.name)));
         merged.tags = text::distinct(merged.tags.iter().chain(&first.tags));
+        if merged.triggers.is_empty() && merged.cue == Cue::default() {
+            merged.cue.conditions.clone_from(&first.cue.conditions);
+        }
         merged.triggers = text::distinct(merged.triggers.iter().chain(&first.triggers));
-        merged.cue.patterns = text::distinct(merged.cue.patterns.iter().chain(&first.cue.patterns));
+        merged
+            .cue
+            .patterns
+            .extend(first.cue.patterns.iter().filter(|own| !self.second.cue.patterns.contains(own)).cloned());
         merged.pinned |= first.pinned;
         for (field, own, other) in [
             ("description", &mut merged.description, &first.description),
