@@ -17,6 +17,9 @@ pub struct Arrival {
 impl Arrival {
     /// Refuses a name that the save already has. Names from a save are otherwise taken as they are.
     fn check_names(&self, save: Snapshot) -> Result<()> {
+        if !save.has_used_ids()? && self.worlds.iter().all(|(id, _)| id.is_some()) {
+            return Ok(());
+        }
         let way_out = match self.worlds.len() {
             1 => "--world or --rename sets another",
             _ => "--world picks one, and --rename renames it",
@@ -33,9 +36,7 @@ impl Arrival {
     pub(super) fn store(self, transaction: &mut Transaction) -> Result<Vec<Id>> {
         transaction.author = super::Author::Import;
         let keeps_ids = !transaction.snapshot().has_used_ids()?;
-        if !keeps_ids || self.worlds.iter().any(|(id, _)| id.is_none()) {
-            self.check_names(transaction.snapshot())?;
-        }
+        self.check_names(transaction.snapshot())?;
         let stored = self.worlds.into_iter().map(|(id, mut contents)| {
             contents.record_baselines();
             let ids = id.filter(|_| keeps_ids).map_or(Ids::New, Ids::Kept);
