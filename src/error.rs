@@ -24,7 +24,7 @@ pub enum Error {
     Cancelled,
     /// The save's content cannot be trusted.
     Damaged(String),
-    /// The save's file cannot be used: its disk failed, it is gone, or its format is not ours.
+    /// The save's file cannot be used: its disk failed or is full, or it cannot be opened.
     Storage(String),
     /// A cache in `index/` failed. The save is not affected.
     Index(String),
@@ -52,6 +52,10 @@ impl Error {
             Self::TooLarge(message) => Self::TooLarge(reword(message)),
             failure => failure,
         }
+    }
+
+    pub fn internal(cause: impl fmt::Display) -> Self {
+        Self::Internal(cause.to_string())
     }
 
     pub fn io(doing: impl fmt::Display, cause: impl fmt::Display) -> Self {

@@ -104,10 +104,6 @@ struct Stage<'a> {
     probe: Option<&'a Probe>,
 }
 
-fn internal(cause: serde_json::Error) -> Error {
-    Error::Internal(cause.to_string())
-}
-
 impl Adventure<'_> {
     /// `None` until the default world's first turn.
     pub fn world(&self, given: Option<Id>) -> Result<Option<Id>> {
@@ -225,7 +221,7 @@ impl Adventure<'_> {
 
     /// As the game stood right after that turn.
     fn answer_noted(&self, reader: &Reader, note: &str) -> Result<Played> {
-        let read = || serde_json::from_str::<Note>(note).map_err(internal);
+        let read = || serde_json::from_str::<Note>(note).map_err(Error::internal);
         let then = reader.read_earlier(read()?.revision, |earlier| self.answer(earlier, read()?))?;
         then.map_or_else(|| self.answer(reader, read()?), Ok)
     }
@@ -282,7 +278,7 @@ impl Adventure<'_> {
         let mut first = None;
         let note = |reader: &Reader, revision: u64| {
             let note = Note { turn: attempt.turn, revision, world_section, warnings };
-            let written = serde_json::to_string(&note).map_err(internal);
+            let written = serde_json::to_string(&note).map_err(Error::internal);
             first = Some(self.answer(reader, note)?);
             written
         };
@@ -305,7 +301,7 @@ fn world_section(stage: &Stage, action: &str, story: &Story) -> Result<String> {
         passage.source != Some(PassageSource::Turn) || passage.id.is_some_and(|turn| story.has_let_go_of(turn))
     });
     if !known.is_empty() {
-        text::push_paragraph(&mut section, &serde_json::to_string(&known).map_err(internal)?);
+        text::push_paragraph(&mut section, &serde_json::to_string(&known).map_err(Error::internal)?);
     }
     Ok(section)
 }

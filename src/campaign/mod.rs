@@ -8,6 +8,7 @@ mod chronicle;
 mod connections;
 mod contents;
 mod corrections;
+mod dating;
 mod embedding;
 mod grant;
 mod history;

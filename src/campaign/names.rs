@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::Reader;
 use crate::error::{Error, Result, not_found, refusal, refuse};
-use crate::model::{Entity, Id, Kind, repointed, text};
+use crate::model::{Entity, Id, Kind, distinct_ids, text};
 use crate::store::{Index, Listed, Scan, name_key};
 
 /// How many names on either side of a name are compared with it.
@@ -176,6 +176,13 @@ impl Reader<'_> {
         Ok(found)
     }
 
+    /// Those of its kind that have its name, itself too if it is stored.
+    pub(super) fn twins_of(&self, entity: &Entity) -> Result<Vec<Entity>> {
+        let mut twins = self.named(&entity.name)?;
+        twins.retain(|other| other.kind == entity.kind && text::same(other.name.trim(), entity.name.trim()));
+        Ok(twins)
+    }
+
     /// The names and aliases among a text's [`text::words`].
     pub fn spot_names(&self, words: &[String]) -> Result<Vec<Spotted>> {
         self.spot(Index::Named, self.secrecies(), "", words)
@@ -184,7 +191,7 @@ impl Reader<'_> {
     /// The active entities that a message triggers, at most `most` by words and as many by patterns.
     pub fn triggered_by(&self, message: &str, most: usize) -> Result<Vec<Entity>> {
         let spotted = self.spot(Index::Triggers, self.secrecies(), "", &text::words(message))?;
-        let by_word = repointed(&Vec::from_iter(spotted.iter().map(|found| found.entity)), Some);
+        let by_word = distinct_ids(spotted.iter().map(|found| found.entity));
         let mut entities = self.entities(by_word.iter().copied().take(most))?;
         let mut by_pattern = Vec::new();
         for &secret in self.secrecies() {

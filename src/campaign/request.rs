@@ -18,7 +18,7 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     pub fn new(id: Option<&'a str>, content: &impl Serialize) -> Result<Option<Self>> {
         let Some(id) = id else { return Ok(None) };
-        let content = serde_json::to_value(content).map_err(|cause| Error::Internal(cause.to_string()))?;
+        let content = serde_json::to_value(content).map_err(Error::internal)?;
         Ok(Some(Self { id, content: given(content) }))
     }
 

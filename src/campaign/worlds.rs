@@ -59,8 +59,8 @@ pub(super) fn not_blank(text: &str) -> Result<String> {
     Ok(text.trim().into())
 }
 
-fn world_named(save: Snapshot, name: &str, except: Option<Id>) -> Result<Option<Id>> {
-    for data in save.worlds()?.into_iter().filter(|data| Some(data.id) != except) {
+fn world_named(save: Snapshot, name: &str, is_among: impl Fn(Id) -> bool) -> Result<Option<Id>> {
+    for data in save.worlds()?.into_iter().filter(|data| is_among(data.id)) {
         if text::same(data.require::<World>(0)?.name.trim(), name) {
             return Ok(Some(data.id));
         }
@@ -74,7 +74,7 @@ pub(super) fn free_name(save: Snapshot, name: &str, owner: Option<Id>) -> Result
     if name.chars().count() > limits::NAME {
         refuse!("It is longer than {} characters.", limits::NAME);
     }
-    match world_named(save, &name, owner)? {
+    match world_named(save, &name, |id| Some(id) != owner)? {
         Some(other) => refuse!("The name \"{name}\" is taken by world {other}. Choose another."),
         None => Ok(name),
     }
@@ -132,14 +132,7 @@ pub(super) fn in_short(text: &str) -> String {
 impl Campaign {
     /// The world with this name, ignoring case.
     pub fn world_named(&self, name: &str) -> Result<Option<Id>> {
-        self.store.read(|save| {
-            for data in save.worlds()?.into_iter().filter(|data| self.knows_world(data.id)) {
-                if text::same(data.require::<World>(0)?.name.trim(), name.trim()) {
-                    return Ok(Some(data.id));
-                }
-            }
-            Ok(None)
-        })
+        self.store.read(|save| world_named(save, name.trim(), |id| self.knows_world(id)))
     }
 
     /// The world with this name, else with this ID.

@@ -56,7 +56,7 @@ pub struct Import {
 
 fn glob_and_kind(given: &str) -> Result<(String, Kind), String> {
     let (glob, name) = given.rsplit_once('=').ok_or("it needs the form GLOB=KIND")?;
-    let kind = Kind::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(name.trim()));
+    let kind = Kind::parse(name);
     Ok((glob.into(), kind.ok_or("the kinds are character, location, item, plot and note")?))
 }
 

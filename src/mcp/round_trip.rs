@@ -16,7 +16,7 @@ pub struct RoundTrip {
 
 impl RoundTrip {
     pub fn seal(&self, campaign: &Campaign) -> Result<String> {
-        let state = serde_json::to_string(self).map_err(|cause| Error::Internal(cause.to_string()))?;
+        let state = serde_json::to_string(self).map_err(Error::internal)?;
         Ok(format!("{}.{state}", campaign.signature(&state)?))
     }
 

@@ -86,7 +86,9 @@ impl Meaning {
             used.extend(yardstick::texts().map(|(text, role)| yardstick::key(text, role)));
             model.vectors().keep_only(used.into_iter()).map_err(failed)?;
         }
-        for entry in std::fs::read_dir(self.save.with_file_name("index")).into_iter().flatten().flatten() {
+        for entry in
+            std::fs::read_dir(self.save.with_file_name(crate::store::CACHE_FOLDER)).into_iter().flatten().flatten()
+        {
             let is_ours =
                 entry.file_name().to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX));
             if is_ours && model.as_ref().is_none_or(|model| model.path != entry.path()) {
@@ -110,7 +112,7 @@ pub struct Model {
 
 impl Model {
     fn new(models: &Models, installed: Installed, save: &Path) -> Self {
-        let path = save.with_file_name("index").join(format!("{PREFIX}{}{SUFFIX}", installed.id()));
+        let path = save.with_file_name(crate::store::CACHE_FOLDER).join(format!("{PREFIX}{}{SUFFIX}", installed.id()));
         let vectors = RwLock::new(Vectors::new(path.clone(), save.into()));
         Self { models: models.clone(), installed, save: save.into(), path, encoder: OnceLock::new(), vectors }
     }

@@ -349,7 +349,11 @@ impl Entity {
 }
 
 /// In their order, each once.
-pub fn repointed(ids: &[Id], new: impl Fn(Id) -> Option<Id>) -> Vec<Id> {
+pub fn distinct_ids(ids: impl IntoIterator<Item = Id>) -> Vec<Id> {
     let mut seen = std::collections::HashSet::new();
-    ids.iter().filter_map(|&id| new(id)).filter(|&id| seen.insert(id)).collect()
+    ids.into_iter().filter(|&id| seen.insert(id)).collect()
+}
+
+pub fn repointed(ids: &[Id], new: impl Fn(Id) -> Option<Id>) -> Vec<Id> {
+    distinct_ids(ids.iter().filter_map(|&id| new(id)))
 }

@@ -2,6 +2,8 @@
 
 /// Characters in a name, alias, tag, relation or ref.
 pub const NAME: usize = 300;
+/// What leaves room for a number after it.
+pub const NUMBERED_NAME: usize = NAME - 10;
 /// Characters in a text.
 pub const TEXT: usize = 100_000;
 /// Changes in a batch.

@@ -21,7 +21,7 @@ pub use attribute::{Attribute, Scalar};
 pub use calendar::{Calendar, Month};
 pub use clock::Clock;
 pub use cue::{Condition, Cue, Needs};
-pub use facts::{Face, Fact, Hidden, Topic, Whereabouts, repointed};
+pub use facts::{Face, Fact, Hidden, Topic, Whereabouts, distinct_ids, repointed};
 pub use moment::{Advance, Moment};
 pub use provenance::{Baseline, Digest, Doubt, Flags, ImportedLink, Imports, Outcome, Provenance, Root};
 pub use records::{

@@ -93,6 +93,10 @@ pub enum Kind {
 impl Kind {
     pub const ALL: [Self; 5] = [Self::Character, Self::Item, Self::Location, Self::Note, Self::Plot];
 
+    pub fn parse(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(name.trim()))
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Character => "character",

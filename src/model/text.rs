@@ -1,5 +1,5 @@
 //! How texts compare. The store's index keys are made by these functions, so a change to what
-//! [`lower`], [`fold`] or [`phrase`] return is a new format version.
+//! [`lower`], [`fold`] or [`phrase`] return needs a higher `RULES` in `store/index.rs`.
 
 use std::borrow::Cow;
 
@@ -154,6 +154,11 @@ pub fn has_phrase(whole: &str, part: &str) -> bool {
 /// The first `chars` characters.
 pub fn prefix(text: &str, chars: usize) -> &str {
     text.char_indices().nth(chars).map_or(text, |(at, _)| &text[..at])
+}
+
+/// What the inflections of a word mostly share, in any language.
+pub fn rough_stem(word: &str) -> &str {
+    prefix(word, word.chars().count().saturating_sub(2).max(4))
 }
 
 /// At most `chars` characters, and an ellipsis if there were more.

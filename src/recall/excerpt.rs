@@ -49,7 +49,7 @@ impl Focus {
                 clues.push(Clue::Anywhere(word.folded.clone()));
             }
             if !is_glyphs && length >= 3 {
-                clues.push(Clue::Start(text::prefix(&word.folded, (length - 2).max(4)).into()));
+                clues.push(Clue::Start(text::rough_stem(&word.folded).into()));
             }
         }
         Self { clues, passage: None }

@@ -24,7 +24,7 @@ pub struct Indexes {
 impl Indexes {
     /// `save` is the save's file.
     pub fn new(save: &Path) -> Self {
-        Self { save: save.into(), directory: save.with_file_name("index"), loaded: Mutex::default() }
+        Self { save: save.into(), directory: save.with_file_name(crate::store::CACHE_FOLDER), loaded: Mutex::default() }
     }
 
     /// `read` gets a snapshot and an index that agrees with it. Only catching up takes turns.

@@ -30,10 +30,7 @@ impl<'a> Earlier<'a> {
             for (side, change) in [(&now.state(key)?, Pending::Removed), (state, Pending::Added)] {
                 let Some(bytes) = side else { continue };
                 for (shelf, text) in entries_of_stored(key.kind, bytes)? {
-                    let posting = Posting::new(now.id, shelf, text.as_str(), key.id);
-                    if entries.remove(&posting).is_none() {
-                        entries.insert(posting, change);
-                    }
+                    change.note(Posting::new(now.id, shelf, text.as_str(), key.id), &mut entries);
                 }
             }
         }

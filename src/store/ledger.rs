@@ -31,6 +31,13 @@ pub enum Pending {
 }
 
 impl Pending {
+    /// An entry is only added where it is not and removed where it is, so a second change undoes the first.
+    pub fn note(self, posting: Posting, pending: &mut BTreeMap<Posting, Self>) {
+        if pending.remove(&posting).is_none() {
+            pending.insert(posting, self);
+        }
+    }
+
     pub fn count(self) -> i64 {
         match self {
             Self::Added => 1,
@@ -47,13 +54,6 @@ impl Ledger {
     /// Keeps the counter from handing out `id`, or any before it.
     pub fn reserve_id(&mut self, kind: RecordKind, id: Id) {
         self.last_ids.insert(kind, self.last_id(kind).max(id));
-    }
-
-    /// An entry is only added where it is not and removed where it is, so a second change undoes the first.
-    pub fn change_entry(&mut self, posting: Posting, change: Pending) {
-        if self.pending.remove(&posting).is_none() {
-            self.pending.insert(posting, change);
-        }
     }
 }
 

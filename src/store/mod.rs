@@ -4,7 +4,6 @@
 
 // What is stored.
 mod codec;
-mod connections;
 mod index;
 mod kind;
 mod patch;
@@ -25,6 +24,7 @@ mod check;
 mod earlier;
 mod write;
 
+mod connections;
 mod invites;
 mod narration;
 mod receipt;
@@ -40,9 +40,9 @@ mod handle;
 
 pub use self::connections::{Connection, Credential};
 pub use self::earlier::Earlier;
-pub use self::file::{Draft, FILE_NAME, sweep_drafts};
+pub use self::file::{CACHE_FOLDER, Draft, FILE_NAME, sweep_drafts};
 pub use self::handle::{Seed, Store};
-pub use self::index::{Class, Index, Listed, Shelf, Side, link_key, name_key, tag_owner, timer_key, timer_of_key};
+pub use self::index::{Class, Index, Listed, Shelf, Side, name_key, tag_owner, timer_key, timer_of_key};
 pub use self::invites::Invite;
 pub use self::kind::{RecordKey, RecordKind};
 pub use self::past::{Past, Version};

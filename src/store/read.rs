@@ -6,14 +6,14 @@ use std::ops::RangeInclusive;
 use serde::de::DeserializeOwned;
 
 use super::codec::decode;
-use super::index::{Class, Index, Listed, Posting, Shelf, Side, timer_spans};
+use super::index::{Class, Index, Listed, Posting, Shelf, Side, link_key, timer_spans};
 use super::kind::{RecordKey, RecordKind};
 use super::patch::State;
 use super::record::Record;
 use super::revision::{FIRST_REVISION, Head, Revision, Step};
 use super::tables::{Rows, Scan, Source};
 use crate::error::{Error, Result, not_found};
-use crate::model::{Face, Id, Moment};
+use crate::model::{Face, Id, Link, Moment};
 
 pub fn unknown_world(id: Id) -> Error {
     not_found!("No world {id}. list_worlds shows the worlds and their IDs.")
@@ -214,6 +214,13 @@ impl<'a> WorldData<'a> {
     pub fn revisions(self, last: u64) -> Result<Scan<'a, Revision>> {
         let rows = self.source.rows(Rows::Journal, (self.id, 0)..=(self.id, last))?;
         Ok(Box::new(rows.map(|row| decode(&row?.1))))
+    }
+
+    pub fn link_between(self, from: Id, to: Id, relation: &str) -> Result<Option<Link>> {
+        match self.ids_under(Index::LinkByEnds.of(from), &link_key(to, relation), 0..=Id::MAX)?.next() {
+            Some(id) => self.require(id?).map(Some),
+            None => Ok(None),
+        }
     }
 
     /// The revision that made a checkpoint, unless the checkpoint was imported or copied.

@@ -315,7 +315,7 @@ impl<'t> Writable<'t> {
 
     pub fn change_entry(&mut self, posting: Posting, change: Pending) -> Result<()> {
         let ledger = self.ledger_mut()?;
-        ledger.change_entry(posting, change);
+        change.note(posting, &mut ledger.pending);
         if ledger.pending.len() > PENDING_IN_MEMORY { self.settle_index() } else { Ok(()) }
     }
 

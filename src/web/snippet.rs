@@ -62,7 +62,7 @@ impl Marker {
             let length = word.chars().count();
             folded == word
                 || length > 2 && folded.contains(word.as_str())
-                || length > 4 && folded.starts_with(text::prefix(word, (length - 2).max(4)))
+                || length > 4 && folded.starts_with(text::rough_stem(word))
         })
     }
 

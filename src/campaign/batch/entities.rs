@@ -90,10 +90,7 @@ impl Run<'_, '_, '_> {
     }
 
     fn check_unique(&self, entity: &Entity) -> Result<()> {
-        let is_twin = |other: &Entity| {
-            other.id != entity.id && other.kind == entity.kind && text::same(other.name.trim(), &entity.name)
-        };
-        match self.reader().named(&entity.name)?.into_iter().find(is_twin) {
+        match self.reader().twins_of(entity)?.into_iter().find(|twin| twin.id != entity.id) {
             Some(twin) => refuse!(
                 "There is already {} {}. Update it, or choose another name.",
                 twin.kind.with_article(),

@@ -4,7 +4,7 @@ use super::input::Change;
 use super::run::{Run, ids};
 use crate::campaign::warnings::Concern;
 use crate::error::{Result, refuse};
-use crate::model::{Entity, Face, Id, Topic, repointed, text};
+use crate::model::{Entity, Face, Id, Topic, distinct_ids, text};
 
 /// Who gets to see a change of an entity. By default, everyone who saw the old value.
 #[derive(Default)]
@@ -76,7 +76,7 @@ impl Run<'_, '_, '_> {
         }
         let told = self.told(change)?;
         if secret {
-            *known_by = repointed(&[&known_by[..], &told].concat(), Some);
+            *known_by = distinct_ids([&known_by[..], &told].concat());
         } else if !told.is_empty() {
             self.warnings.add(Concern::Knowledge, format!("tell changed nothing: {what} is public."));
         }
@@ -148,7 +148,7 @@ impl Run<'_, '_, '_> {
 
     fn tell(&mut self, entity: &mut Entity, hidden_now: Vec<Topic>, characters: &[Id]) {
         if entity.secret {
-            entity.known_by = repointed(&[&entity.known_by, characters].concat(), Some);
+            entity.known_by = distinct_ids([&entity.known_by, characters].concat());
             if !entity.hidden.is_empty() {
                 let message =
                     format!("{} is secret, so tell lets them know of it, but not its hidden values.", entity.label());

@@ -6,8 +6,8 @@ use crate::campaign::Reader;
 use crate::campaign::warnings::Concern;
 use crate::campaign::worlds::not_blank;
 use crate::error::{At, Error, Result, refusal};
-use crate::model::{Entity, Id, Link};
-use crate::store::{Index, RecordKind, link_key};
+use crate::model::{Entity, Link};
+use crate::store::RecordKind;
 
 /// What a change says about a link.
 struct Ends {
@@ -70,15 +70,7 @@ impl Run<'_, '_, '_> {
         let to = self.pointed_at("to", None, change.to_ref.as_ref(), &[])?;
         let to = to.ok_or_else(|| refusal!("toRef: A link needs it, as \"@Name\" or \"#ID\"."))?;
         let relation = not_blank(change.relation.as_deref().unwrap_or_default()).at("relation")?;
-        Ok(Ends { existing: self.find_link(from.id, to.id, &relation)?, from, to, relation })
-    }
-
-    pub(super) fn find_link(&self, from: Id, to: Id, relation: &str) -> Result<Option<Link>> {
-        let data = self.edit.data();
-        match data.ids_under(Index::LinkByEnds.of(from), &link_key(to, relation), 0..=Id::MAX)?.next() {
-            Some(id) => data.require(id?).map(Some),
-            None => Ok(None),
-        }
+        Ok(Ends { existing: self.edit.data().link_between(from.id, to.id, &relation)?, from, to, relation })
     }
 
     fn touch_secret_link(&mut self, ends: &Ends) {

@@ -7,7 +7,7 @@ use super::nesting;
 use super::run::{Outcome, Run};
 use crate::campaign::warnings::Concern;
 use crate::error::{At, Result, refusal, refuse};
-use crate::model::{Cue, Entity, Face, Fact, Game, Id, Kind, Link, Topic, Whereabouts, limits, repointed, text};
+use crate::model::{Cue, Entity, Face, Fact, Game, Id, Kind, Link, Topic, Whereabouts, distinct_ids, limits, text};
 use crate::store::{Index, WorldData};
 
 impl Run<'_, '_, '_> {
@@ -85,12 +85,12 @@ impl Run<'_, '_, '_> {
                 self.edit.remove::<Link>(id)?;
                 continue;
             }
-            if let Some(rival) = self.find_link(from, to, &link.relation)? {
+            if let Some(rival) = self.edit.data().link_between(from, to, &link.relation)? {
                 dropped.push(format!("a second link \"{}\"", old.relation));
                 // If a secret link beat a public one, players would see that one vanish.
                 let (mut winner, loser) = if rival.secret && !link.secret { (link, rival) } else { (rival, link) };
                 if winner.secret {
-                    winner.known_by = repointed(&[winner.known_by, loser.known_by].concat(), Some);
+                    winner.known_by = distinct_ids([winner.known_by, loser.known_by].concat());
                 }
                 self.edit.remove::<Link>(loser.id)?;
                 link = winner;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::input::Change;
+use crate::campaign::dating::put_dated;
 use crate::campaign::warnings::Warnings;
 use crate::campaign::{Reader, names};
 use crate::error::{At, Result, refusal, refuse};
-use crate::model::{Attribute, Entity, Event, Face, Id, Kind, Link, limits, repointed};
+use crate::model::{Attribute, Entity, Event, Id, Kind, Link, distinct_ids, limits};
 use crate::store::Edit;
 
 pub enum Outcome {
@@ -117,20 +118,10 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
         self.shown.get_or_insert_with(what);
     }
 
-    /// Stores an entity, and returns whether a player can see a difference. Only then does a public
-    /// entity's `updated_at` move, or it would tell players when its secrets change.
+    /// Returns whether a player can see a difference.
     pub fn save(&mut self, before: Option<&Entity>, entity: &mut Entity) -> Result<bool> {
         entity.drop_unset_attributes();
-        let player = Reader::player(self.edit.data());
-        let shown_before = before.map_or(Ok(None), |before| player.show_entity(before.clone()))?;
-        let is_public_change = shown_before != player.show_entity(entity.clone())?;
-        // Those who know a secret entity must not learn from its time that more is hidden from them.
-        let seen = |entity: &Entity| entity.clone().into_face(Face::Players);
-        if is_public_change || entity.secret && (entity.hidden.is_empty() || before.map(seen) != Some(seen(entity))) {
-            entity.updated_at = self.edit.now();
-        }
-        self.edit.put(entity)?;
-        Ok(is_public_change)
+        put_dated(self.edit, before, entity)
     }
 
     /// Stores an entity that a change is about, so that the batch's events list it.
@@ -167,5 +158,5 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
 
 /// In the order given, each once.
 pub fn ids(entities: &[Entity]) -> Vec<Id> {
-    repointed(&entities.iter().map(|entity| entity.id).collect::<Vec<_>>(), Some)
+    distinct_ids(entities.iter().map(|entity| entity.id))
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::baseline::name_digest;
 use crate::campaign::{Contents, Reader};
 use crate::error::Result;
-use crate::model::{Baseline, Digest, Id, Outcome, Provenance, text};
+use crate::model::{Baseline, Digest, Id, Outcome, Provenance};
 use crate::store::WorldData;
 
 /// For each of the contents' provenances, the one that it follows. One that has ID 0 adopts an entity of the same
@@ -36,8 +36,7 @@ pub fn earlier(data: WorldData, contents: &Contents) -> Result<Vec<Option<Proven
     let mut taken: HashSet<Id> = found.iter().flatten().filter_map(|stored| stored.outcome.entity()).collect();
     for (new, slot) in contents.provenances.iter().zip(&mut found).filter(|(_, slot)| slot.is_none()) {
         let Some(entity) = entity_of(new) else { continue };
-        let mut namesakes = Reader::game_master(data).named(&entity.name)?;
-        namesakes.retain(|other| other.kind == entity.kind && text::same(&other.name, &entity.name));
+        let namesakes = Reader::game_master(data).twins_of(entity)?;
         if let Some(namesake) = namesakes.into_iter().find(|other| taken.insert(other.id)) {
             *slot = Some(Provenance {
                 outcome: Outcome::Entity(namesake.id),

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 use super::baseline::{self, Field, imported_link};
 use super::{Finding, Refresh, Refreshed, chat, hidden_text, matching};
 use crate::campaign::batch::nesting;
+use crate::campaign::dating::put_dated;
 use crate::campaign::{Contents, Reader};
 use crate::error::Result;
 use crate::model::{Baseline, Entity, Face, Id, Kind, Link, Outcome, Provenance, Topic, limits, text};
-use crate::store::{Edit, Index, RecordKind, link_key};
+use crate::store::{Edit, Index, RecordKind};
 
 pub struct Merge<'e, 'a, 't> {
     edit: &'e mut Edit<'a, 't>,
@@ -144,13 +145,8 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
         self.store(&before, play)
     }
 
-    /// A change of secrets alone leaves the time that players see.
     fn store(&mut self, before: &Entity, mut after: Entity) -> Result<()> {
-        let player = Reader::player(self.edit.data());
-        if after.secret || player.show_entity(before.clone())? != player.show_entity(after.clone())? {
-            after.updated_at = self.edit.now();
-        }
-        self.edit.put(&after)
+        put_dated(self.edit, Some(before), &mut after).map(drop)
     }
 
     fn note_if_changed(&mut self, subject: &Subject, fate: &str) {
@@ -161,7 +157,7 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
 
     fn add(&mut self, subject: &Subject) -> Result<()> {
         let mut entity = Entity { location: None, parent: None, holder: None, ..subject.entity.clone() };
-        let base = text::prefix(&subject.entity.name, limits::NAME - 10);
+        let base = text::prefix(&subject.entity.name, limits::NUMBERED_NAME);
         for number in 2.. {
             if self.is_free(&entity)? {
                 break;
@@ -176,11 +172,7 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
     }
 
     fn is_free(&self, entity: &Entity) -> Result<bool> {
-        let namesakes = Reader::game_master(self.edit.data()).named(&entity.name)?;
-        let is_rival = |other: &Entity| {
-            other.id != entity.id && other.kind == entity.kind && text::same(&other.name, &entity.name)
-        };
-        Ok(!namesakes.iter().any(is_rival))
+        Ok(Reader::game_master(self.edit.data()).twins_of(entity)?.iter().all(|twin| twin.id == entity.id))
     }
 
     fn take_changes(&mut self, subject: &Subject, play: &mut Entity) -> Result<()> {
@@ -254,11 +246,8 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
         for &link in links.iter().filter(|link| link.from != link.to) {
             let (data, new) = (self.edit.data(), imported_link(link));
             let was = base.links.iter().find(|old| (old.to, old.relation) == (new.to, new.relation));
-            let key = link_key(link.to, &link.relation);
-            let stored = data.ids_under(Index::LinkByEnds.of(link.from), &key, 0..=Id::MAX)?.next().transpose()?;
-            match stored {
-                Some(id) if new.secret && was.is_none_or(|old| !old.secret) => {
-                    let stored: Link = data.require(id)?;
+            match data.link_between(link.from, link.to, &link.relation)? {
+                Some(stored) if new.secret && was.is_none_or(|old| !old.secret) => {
                     self.edit.put(&Link { secret: true, ..stored })?;
                 }
                 None if was.is_none() => {

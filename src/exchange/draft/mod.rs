@@ -119,7 +119,7 @@ impl Draft {
             let number = self.uses.entry(key(wanted)).and_modify(|number| *number += 1).or_insert(2);
             name = format!(
                 "{} ({number})",
-                if wanted.len() > limits::NAME { wanted } else { text::prefix(wanted, limits::NAME - 10) }
+                if wanted.len() > limits::NAME { wanted } else { text::prefix(wanted, limits::NUMBERED_NAME) }
             );
         }
         self.uses.insert(key(&name), 1);
@@ -141,7 +141,7 @@ impl Draft {
             length if length > limits::NAME => {
                 entity.description = format!("{wanted}\n\n{}", entity.description).trim_end().into();
                 (
-                    text::clip(&wanted, limits::NAME - 11).into(),
+                    text::clip(&wanted, limits::NUMBERED_NAME - 1).into(),
                     Some(format!("a name has at most {} characters", limits::NAME)),
                 )
             }

@@ -118,7 +118,7 @@ pub fn read(path: &Path, file_name: &str) -> Result<Import> {
 
 fn entity(row: &Row, id: Id) -> Entity {
     let given = row.text("kind");
-    let kind = Kind::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(given.trim()));
+    let kind = Kind::parse(&given);
     Entity {
         description: row.text("description"),
         status: row.text("status"),

@@ -63,7 +63,7 @@ impl Tool for Recall {
         };
         let recalled =
             recall(&context.campaign, self.world_id, &self.view.widest_audience(&context.campaign)?, &question)?;
-        Ok(serde_json::to_string(&recalled).map_err(|cause| Error::Internal(cause.to_string()))?.into())
+        Ok(serde_json::to_string(&recalled).map_err(Error::internal)?.into())
     }
 }
 

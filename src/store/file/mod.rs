@@ -15,3 +15,5 @@ pub(super) use self::lock::{Hold, Patience};
 pub(super) use self::open::{OpenFile, build};
 
 pub const FILE_NAME: &str = "save.redb";
+/// Beside the file, for the caches.
+pub const CACHE_FOLDER: &str = "index";

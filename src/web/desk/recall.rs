@@ -14,7 +14,7 @@ pub fn page(visit: &Visit) -> Result<Markup> {
     let text = Some(message).filter(|message| !message.is_empty());
     let question = Question { text, thread: Thread::default(), since_revision: None, bytes: tokens * BYTES_PER_TOKEN };
     let recalled = recall::recall(&visit.campaign, visit.world, &Audience::GameMaster, &question)?;
-    let answer = serde_json::to_string_pretty(&recalled).map_err(|cause| Error::Internal(cause.to_string()))?;
+    let answer = serde_json::to_string_pretty(&recalled).map_err(Error::internal)?;
     let main = html! {
         h1 { "What the model is given" }
         form.editor {

@@ -34,7 +34,7 @@ struct Row {
 /// `None` for events.
 fn kind_of(page: &Page) -> Option<Kind> {
     let asked = page.visit.text("kind");
-    Kind::ALL.into_iter().find(|kind| kind.as_str() == asked).or((asked != "event").then_some(Kind::Character))
+    Kind::parse(asked).or((asked != "event").then_some(Kind::Character))
 }
 
 fn rows(page: &Page) -> Result<(Vec<Row>, Pager)> {

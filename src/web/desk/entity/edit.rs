@@ -16,7 +16,7 @@ const BLANK_ROWS: usize = 2;
 
 /// The one that is edited, or a new one with ID 0.
 fn entity_of(page: &Page) -> Result<Entity> {
-    let kind = Kind::ALL.into_iter().find(|kind| kind.as_str() == page.visit.text("kind")).unwrap_or(Kind::Character);
+    let kind = Kind::parse(page.visit.text("kind")).unwrap_or(Kind::Character);
     if page.visit.id == 0 { Ok(Entity::new(0, kind, String::new(), Timestamp::default())) } else { subject(page) }
 }
 
