@@ -29,16 +29,18 @@ impl Tie {
     }
 
     fn of(kind: RecordKind, state: Option<&[u8]>) -> Result<Option<Self>> {
-        Ok(match (kind, state) {
-            (RecordKind::Link, Some(bytes)) => {
+        use RecordKind::{Chat, Checkpoint, Event, Game, Imports, Provenance, Scene, Turn, World};
+        let Some(bytes) = state else { return Ok(None) };
+        Ok(match kind {
+            RecordKind::Link => {
                 let Link { from, to, relation, secret, .. } = decode(bytes)?;
                 Some(Self::Link { from, to, relation, secret })
             }
-            (RecordKind::Entity, Some(bytes)) => {
+            RecordKind::Entity => {
                 let item: Entity = decode(bytes)?;
                 item.holder.map(|holder| Self::Carries { holder, item: item.id })
             }
-            _ => None,
+            World | Scene | Event | Checkpoint | Turn | Game | Chat | Imports | Provenance => None,
         })
     }
 }
