@@ -1,4 +1,4 @@
-/// A write makes thousands of small allocations, which took a sixth of its processor time in the system's allocator.
+/// A write makes thousands of small allocations, for which the system's allocator is slow.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 

@@ -148,8 +148,9 @@ impl Reader<'_> {
 
     /// The revision that the last undo from here took back.
     pub fn redoable(&self) -> Result<Option<Revision>> {
+        const LOOKED_AT: usize = 5_000;
         let head = self.data.head()?.revision;
-        for revision in self.revisions(u64::MAX)?.take(5_000) {
+        for revision in self.revisions(u64::MAX)?.take(LOOKED_AT) {
             let revision = revision?;
             if revision.parent == head || revision.number <= head {
                 return Ok(Some(revision).filter(|revision| revision.parent == head));

@@ -17,6 +17,8 @@ pub const ON_TOPIC: f32 = 0.6;
 
 const PASSAGES: usize = 4;
 pub const RECENT: usize = 3;
+/// So many of the best hits lift their neighbours.
+const CONTENDERS: usize = 300;
 const SINCE_CHECKPOINT: usize = 200;
 /// How many mentioned entities bring their latest events, and how many each way of finding them gives.
 const SUBJECTS: usize = 3;
@@ -74,7 +76,7 @@ pub fn best_messages(
     rivals: &Rivals,
     wanted: usize,
 ) -> Result<Vec<Passage>> {
-    Hit::keep_best(&mut hits, 300);
+    Hit::keep_best(&mut hits, CONTENDERS);
     add_neighbours(searcher, Source::Chat, &mut hits);
     Hit::keep_best(&mut hits, wanted);
     let (best, mut rows) = (Hit::best_score(&hits).max(rivals.best), Vec::new());
@@ -92,7 +94,7 @@ pub fn best_events(
     spare: usize,
 ) -> Result<Ranked<Event>> {
     let on_topic = on_topic(&hits, Hit::best_score(&hits));
-    Hit::keep_best(&mut hits, 300.max(core + spare));
+    Hit::keep_best(&mut hits, CONTENDERS.max(core + spare));
     let by_own_score: Vec<Id> = hits.iter().take(on_topic).map(|hit| hit.id).collect();
     add_neighbours(searcher, Source::Event, &mut hits);
     Hit::keep_best(&mut hits, core);

@@ -105,6 +105,7 @@ impl Campaign {
         let mut rehearsed = None;
         let dropped = self.write(|transaction| {
             rehearsed = Some(merge_into(transaction, world, refresh)?);
+            // So that the transaction is dropped.
             Err(Error::Cancelled)
         });
         rehearsed.map_or(dropped, Ok)

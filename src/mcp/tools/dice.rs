@@ -141,9 +141,11 @@ fn row(throw: &Throw, roll: &Roll) -> Value {
 
 /// Every total is there. The single dice of the last rolls go, if they would make it too long.
 fn several(throws: &[Throw], rolls: &[Roll]) -> Value {
-    /// For the warnings, and each roll's other fields.
-    const RESERVE: usize = 35_000;
-    let (mut shown, mut room, mut with_dice) = (Vec::new(), limits::ANSWER - RESERVE.min(3_000 + 320 * rolls.len()), 0);
+    const FOR_WARNINGS: usize = 3_000;
+    const FOR_OTHER_FIELDS: usize = 320;
+    const MOST_RESERVED: usize = 35_000;
+    let reserved = MOST_RESERVED.min(FOR_WARNINGS + FOR_OTHER_FIELDS * rolls.len());
+    let (mut shown, mut room, mut with_dice) = (Vec::new(), limits::ANSWER - reserved, 0);
     for (throw, roll) in throws.iter().zip(rolls) {
         let mut row = rows::with_optional(row(throw, roll), [("reason", text::clip(&throw.reason, 200).into())]);
         match room.checked_sub(row["dice"].to_string().len()) {
