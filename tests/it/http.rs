@@ -22,10 +22,10 @@ fn requests_are_turned_away_in_the_stated_order() {
     let server = listen(&save, "http", &[]);
     let origin = "Origin: http://localhost";
     let cases: [(&str, &[&str], u16, &str); _] = [
-        ("GET /other", &[origin], 404, ""),
+        ("GET /other", &[origin], 404, "application/json"),
         ("GET /mcp", &[origin], 401, "www-authenticate: Bearer realm=\"rpg-worldstate\""),
-        ("POST /mcp", &["Authorization: Bearer master-toke"], 401, ""),
-        ("GET /mcp", &[MASTER, origin], 403, ""),
+        ("POST /mcp", &["Authorization: Bearer master-toke"], 401, "www-authenticate: Bearer"),
+        ("GET /mcp", &[MASTER, origin], 403, "application/json"),
         ("DELETE /mcp", &[MASTER], 405, "allow: POST"),
         ("POST /mcp", &[MASTER], 400, "application/json"),
     ];

@@ -145,6 +145,7 @@ fn an_empty_or_damaged_save_is_explained_to_each_reader() {
     assert_lacks(guest.refusal("list_worlds", json!({})), &["save.redb"]);
 }
 
+#[cfg(feature = "embeddings")]
 #[test]
 fn a_search_adds_what_is_close_in_meaning_and_in_view() {
     let mut client = world();
