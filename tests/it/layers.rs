@@ -6,7 +6,7 @@ use std::path::Path;
 use regex::Regex;
 
 /// Each may use those after it, apart from the exceptions below.
-const LAYERS: [&str; 14] = [
+const LAYERS: [&str; 15] = [
     "cli",
     "web",
     "mcp",
@@ -21,6 +21,7 @@ const LAYERS: [&str; 14] = [
     "meaning",
     "store",
     "dice",
+    "model",
 ];
 
 /// Each module's path, and the paths that it names.
