@@ -90,6 +90,7 @@ fn a_secret_survives_any_way_of_writing_it() {
         "Segreti/Vex.txt",
     ];
     files.iter().for_each(|name| save.put(&format!("notes/{name}"), "hush"));
+    save.put("notes/GM Secrets/chat.jsonl", crate::import_formats::tavern_chat(&["hush"]));
     save.put(
         "notes/book.json",
         r#"{"entries": {"0": {"comment": "Plan", "key": ["a"], "content": "hush", "access": "gm"}}}"#,
