@@ -34,8 +34,9 @@ fn pages() {
     client.apply((100..900).map(link).collect());
     let viewer = Listener::start(client.save.command(&["view", "--port", "0"]), true);
     let lists = "|places|places?page=300|characters|characters?page=900|entities/15|entities/20|timeline|timeline?at=start\
-        |timeline?at=event-5000|timeline?about=20|search?q=dragon|search?q=the+temple|search?q=dargon";
-    let desk = "desk|desk/entities/20|desk/rows|desk/rows?kind=event&page=40|desk/history|desk/doubts|desk/invites\
+        |timeline?at=event-5000|timeline?about=20|search?q=dragon|search?q=the+temple|search?q=dargon|search?q=e\
+        |search?q=a+dragon+in+the+city";
+    let desk = "desk|desk/entities/20|desk/rows|desk/rows?kind=event&page=50|desk/history|desk/doubts|desk/invites\
         |desk/recall?text=who+attacked+the+temple";
     let rare = format!("search?q={}", rare_word(77));
     println!("\npages of 100,000 entities: median ms for the game master, the players and a character");

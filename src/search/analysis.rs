@@ -110,6 +110,12 @@ impl Word {
         }
     }
 
+    /// "a" and "the" are inside a great share of all words.
+    pub(super) fn is_slight(&self) -> bool {
+        let is_stop_word = || self.length() <= 3 && language::stop_word_in(&self.spelling) != 0;
+        self.shape == Shape::Word && (self.folded.len() <= 2 || is_stop_word())
+    }
+
     pub(super) fn is_conjunction(&self) -> bool {
         ["&", "and", "und", "et"].contains(&self.folded.as_str())
     }

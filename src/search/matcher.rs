@@ -88,6 +88,8 @@ pub struct Matcher<'a> {
     view: Viewpoint<'a>,
     sources: EnumMap<Source, bool>,
     parts: &'a [Part],
+    /// Whether a slight word is found inside others too. Else it is only found whole, or at the start of a name.
+    pub finds_slight_parts: bool,
     /// The mean length of a text.
     mean_lengths: EnumMap<Source, f32>,
     /// One more than each document's position in the list being built. All 0 between calls.
@@ -99,7 +101,7 @@ impl<'a> Matcher<'a> {
         let size = view.segments.iter().map(|segment| segment.documents.len()).sum();
         let sources = EnumMap::from_fn(|source| source != Source::Link && searches(source));
         let mean_lengths = EnumMap::from_fn(|_| 60.0);
-        Self { view, sources, parts, mean_lengths, positions: vec![0; size] }
+        Self { view, sources, parts, finds_slight_parts: true, mean_lengths, positions: vec![0; size] }
     }
 
     pub fn size(&self) -> usize {
@@ -243,7 +245,8 @@ impl<'a> Matcher<'a> {
 
     pub fn matches(&mut self, word: &Word, reach: Reach) -> Result<Vec<Match<'a>>> {
         self.view.cancel.check()?;
-        let mut expansion = Expansion::new(word, reach);
+        let is_whole = !self.finds_slight_parts && reach == Reach::Search && word.is_slight();
+        let mut expansion = Expansion::new(word, if is_whole { Reach::Forms } else { reach });
         if expansion.start.map_or(Ok(false), |start| self.is_common_start(start))? {
             expansion.start = None;
         }
@@ -251,6 +254,9 @@ impl<'a> Matcher<'a> {
         for segment in self.view.segments {
             for part in self.parts_in_view() {
                 let lexicon = segment.lexicon(part);
+                if is_whole {
+                    expansion.start = (part == Part::Name).then_some(&word.folded);
+                }
                 for variant in expansion.variants(lexicon)? {
                     lexicon.postings(variant.term, |doc, count| {
                         let document = &segment.documents[doc as usize];

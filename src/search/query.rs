@@ -62,9 +62,11 @@ impl<'a> Searcher<'a> {
         self.all_words_in(Matcher::new(self.viewpoint(), |source| source == wanted, parts), query)
     }
 
-    /// The same in records of every source.
+    /// The same in records of every source, for a person: "a" does not find every word with that letter.
     pub fn everywhere(&self, query: &str) -> Result<Vec<Hit>> {
-        self.all_words_in(Matcher::new(self.viewpoint(), |source| source != Source::Link, &Part::OWN), query)
+        let mut matcher = Matcher::new(self.viewpoint(), |source| source != Source::Link, &Part::OWN);
+        matcher.finds_slight_parts = false;
+        self.all_words_in(matcher, query)
     }
 
     fn all_words_in(&self, mut matcher: Matcher, query: &str) -> Result<Vec<Hit>> {
@@ -197,7 +199,7 @@ fn intersect(matcher: &mut Matcher, words: &[Word], read: Reading) -> Result<Vec
         }
         // A letter or two is in most of the vocabulary, so only the first few of them count for the rank.
         short_words += usize::from(word.folded.len() <= 2);
-        if short_words > RANKED_SHORT_WORDS {
+        if short_words > RANKED_SHORT_WORDS && matcher.finds_slight_parts {
             let found = matcher.containing(word)?;
             hits.retain(|(place, _)| found[*place as usize]);
             continue;

@@ -184,7 +184,8 @@ impl Lexicon {
             blocks.flat_map(move |(first, block)| (first..).zip(block).filter(move |(_, bits)| fits(bits)));
         candidates.map(|(ordinal, _)| ordinal).filter(move |&ordinal| {
             let term = self.term(ordinal);
-            contains(term) || with_digraphs(split_term(term).1).is_some_and(|typed| contains(&typed))
+            contains(term)
+                || !term.is_ascii() && with_digraphs(split_term(term).1).is_some_and(|typed| contains(&typed))
         })
     }
 

@@ -159,3 +159,15 @@ fn a_search_adds_what_is_close_in_meaning_and_in_view() {
     assert_lacks(player.read("search?q=jail"), &["hush"]);
     assert_eq!(player.read("search?q=prison").matches("Osric rots").count(), 1);
 }
+
+#[test]
+fn a_slight_word_is_found_whole_or_at_the_start_of_a_name() {
+    let mut client = world();
+    client.apply(json!([create("character", "Theodric", json!({}))]));
+    client.record("Her mother waved.");
+    client.record("The tide turned.");
+    let viewer = view(&client.save, &[]);
+    assert_has(viewer.read("search?q=the"), &["Theodric", "tide turned"]);
+    assert_lacks(viewer.read("search?q=the"), &["mother"]);
+    assert_has(viewer.read("search?q=oth"), &["mother"]);
+}
