@@ -51,6 +51,12 @@ impl Reader<'_> {
         Ok(self.within_span(self.stored_events(span.entity, span.ids.clone())?, span))
     }
 
+    /// Newest first, without reading the `skipped` newest.
+    pub fn page_of_events(&self, skipped: usize, most: usize) -> Result<Vec<Event>> {
+        let ids = self.event_ids(None, 0..=Id::MAX)?.skip(skipped).take(most);
+        self.shown_events(ids.map(|id| self.data.require(id?))).collect()
+    }
+
     /// Those that have all of `words`, newest first.
     pub fn search_events(&self, searcher: &Searcher, words: &str, query: &EventQuery) -> Result<Stream<'_, Event>> {
         let span = self.span(query)?;
@@ -132,6 +138,11 @@ impl Reader<'_> {
     }
 
     fn stored_events(&self, entity: Option<Id>, ids: RangeInclusive<Id>) -> Result<Stream<'_, Event>> {
+        Ok(Box::new(self.event_ids(entity, ids)?.map(|id| self.data.require(id?))))
+    }
+
+    /// Newest first.
+    fn event_ids(&self, entity: Option<Id>, ids: RangeInclusive<Id>) -> Result<Stream<'_, Id>> {
         let shelves = match entity {
             Some(id) => self.secrecies().iter().map(|&secret| Index::EventsOf.of(id).secret(secret)).collect(),
             None => self.timeline_shelves(),
@@ -140,6 +151,6 @@ impl Reader<'_> {
         for shelf in shelves {
             streams.push(Box::new(self.data.ids_under(shelf, "", ids.clone())?.rev().map(|id| id.map(Reverse))));
         }
-        Ok(Box::new(merged(streams).map(|id| self.data.require(id?.0))))
+        Ok(Box::new(merged(streams).map(|id| Ok(id?.0))))
     }
 }

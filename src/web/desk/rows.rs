@@ -4,7 +4,7 @@ use maud::html;
 use serde_json::{Value, json};
 
 use super::batch;
-use crate::campaign::{EventQuery, Filter, List};
+use crate::campaign::{Filter, List};
 use crate::error::{Result, refuse};
 use crate::model::{Id, Kind};
 use crate::web::form::{Editor, Field, Plan, Sheet, Typed};
@@ -41,8 +41,7 @@ fn rows(page: &Page) -> Result<(Vec<Row>, Pager)> {
     let reader = page.reader;
     let Some(kind) = kind_of(page) else {
         let pager = Pager::new(page.visit, reader.count_events(None)?, ROWS);
-        let events =
-            reader.events(&EventQuery::default())?.skip(pager.offset()).take(ROWS).collect::<Result<Vec<_>>>()?;
+        let events = reader.page_of_events(pager.offset(), ROWS)?;
         let events = events.into_iter().filter(|event| event.secret || event.rolls.is_empty());
         return Ok((
             events
