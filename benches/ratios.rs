@@ -71,8 +71,14 @@ fn write() {
         save.run(&["backup", "copy"]);
         let mut other = Save::new().serve();
         let mut turn = || {
-            let turn = generator.turn(size);
-            timed(|| client.call("apply_world_changes", turn))
+            let params = json!({"name": "apply_world_changes", "arguments": generator.turn(size)});
+            let line = json!({"jsonrpc": "2.0", "id": 0, "method": "tools/call", "params": params}).to_string();
+            // From the line sent to the answer read, without this client's work on either.
+            let start = Instant::now();
+            client.send_line(line.as_bytes());
+            let (reply, time) = (client.receive_line(), start.elapsed());
+            assert!(reply.contains("revision"), "{reply}");
+            time
         };
         compare(
             1_001,

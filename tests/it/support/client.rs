@@ -114,10 +114,14 @@ impl Client {
         self.send_line(message.to_string().as_bytes());
     }
 
-    pub fn receive(&mut self) -> Value {
+    pub fn receive_line(&mut self) -> String {
         let mut line = String::new();
         assert!(self.output.read_line(&mut line).unwrap() > 0, "the server closed its output");
-        serde_json::from_str(&line).unwrap()
+        line
+    }
+
+    pub fn receive(&mut self) -> Value {
+        serde_json::from_str(&self.receive_line()).unwrap()
     }
 
     /// Sends a request, and returns its ID.
