@@ -50,7 +50,7 @@ pub fn gist(source: &str) -> String {
 }
 
 /// The words of a query, folded.
-pub struct Marker(pub Vec<String>);
+pub struct Marker(Vec<String>);
 
 impl Marker {
     pub fn new(query: &str) -> Self {
@@ -100,8 +100,7 @@ impl Marker {
     pub fn correct(&mut self, texts: &[&str]) -> Vec<(String, String)> {
         let mut corrections = Vec::new();
         for slip in self.0.clone() {
-            let alone = Self(vec![slip.clone()]);
-            if texts.iter().any(|own| alone.finds_in(own)) {
+            if texts.iter().any(|own| text::fold(own).contains(&slip)) {
                 continue;
             }
             let words = texts.iter().flat_map(|own| text::pieces(text::prefix(own, 20_000)));

@@ -47,7 +47,7 @@ test("the chronicle has an adventure's turns and checks, and its start is one cl
 test("a search finds recaps and scenes, marks the words, and tells of a corrected typo", async (t) => {
   const page = await open(t, `${players.url}worlds/1/search?q=deep+in+debt`);
   await page.locator("li", { hasText: "Recap:" }).locator("mark", { hasText: "debt" }).waitFor();
-  assertHas(await read(t, players, "search?q=knockign"), ["“knockign” was read as “knocking”", "Scene: Knocking"]);
+  assertHas(await read(t, players, "search?q=knockign"), ["“knockign” was read as “Knocking”", "Scene: Knocking"]);
 });
 
 test("an entity's page has the events that name it, and its history in words", async (t) => {
