@@ -20,24 +20,22 @@ test("open to the network, it prints an address that a phone can open, and a QR 
   const viewer = await view(demo(), "--player", "--host", "0.0.0.0");
   t.after(viewer.stop);
   assert.ok(own.some(({ address }) => address === new URL(viewer.url).hostname), viewer.url);
-  assert.match(await (await open(t, viewer.url)).title(), /Lantern Ferry/);
+  await (await open(t, viewer.url)).getByRole("link", { name: "The Lantern Ferry" }).waitFor();
   assert.match(await viewer.stop(), /([█▀▄ ]{25,}\n){13,}/);
 });
 
-test("it warns if players can open every world", async () => {
+test("it warns if players can open every world", async (t) => {
   const save = demo();
   const master = await connect(stdio(save));
+  t.after(() => master.close());
   await call(master, "fork_world", { name: "What if" });
-  await master.close();
   assert.match(await (await view(save, "--player")).stop(), /players can open all 2 worlds/);
   assert.doesNotMatch(await (await view(save, "--player", "--world", "1")).stop(), /players can open/);
 });
 
 test("an empty or damaged save is explained to each reader", async (t) => {
   const save = mkdtempSync(join(demo(), "empty-"));
-  const master = await connect(stdio(save));
-  await call(master, "list_worlds");
-  await master.close();
+  await (await connect(stdio(save))).close();
   const viewers = await Promise.all([view(save), view(save, "--player")]);
   t.after(() => Promise.all(viewers.map(({ stop }) => stop())));
   const read = () => Promise.all(viewers.map(async ({ url }) => (await open(t, url)).locator("main").innerText()));
