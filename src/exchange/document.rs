@@ -84,6 +84,11 @@ pub fn extension(path: &str) -> String {
     path[without_extension(path).len()..].trim_start_matches('.').to_lowercase()
 }
 
+/// A folder's own note, which is called after neither.
+pub fn is_index(path: &str) -> bool {
+    ["index", "_index", "readme"].iter().any(|known| file_stem(path).eq_ignore_ascii_case(known))
+}
+
 pub fn is_markdown(path: &str) -> bool {
     ["md", "markdown", "mdown", "mkd", "mdx"].contains(&extension(path).as_str())
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::document::{Chat, Document, file_stem, is_markdown, without_extension, without_id};
+use super::document::{Chat, Document, file_stem, is_index, is_markdown, without_extension, without_id};
 use super::draft::{Draft, Source, Splitting};
 use super::files::{Entry, Listing};
 use super::formats::{self, Sink, unread};
@@ -165,7 +165,9 @@ fn read_path(
         draft.contents.world.name = text::prefix(root_name.trim(), limits::NAME).into();
     }
     let paths = || entries.iter().map(|entry| entry.path.as_str()).filter(|path| is_markdown(path));
-    let folders: HashSet<String> = paths().filter_map(|path| Some(text::lower(path.rsplit_once('/')?.0))).collect();
+    let folder_of = |path: &str| path.rsplit_once('/').map(|(folder, _)| text::lower(folder));
+    let folders: HashSet<String> = paths().filter_map(folder_of).collect();
+    let with_own_notes: HashSet<String> = paths().filter(|path| !is_index(path)).filter_map(folder_of).collect();
     let notes = paths().count();
     let is_alone = is_single || entries.len() == 1;
     for (at, entry) in entries.iter().enumerate() {
@@ -178,6 +180,10 @@ fn read_path(
             continue;
         }
         let splitting = match () {
+            // The subjects of a folder's own note have their notes in the folder.
+            () if is_index(&entry.path) && folder_of(&entry.path).is_some_and(|own| with_own_notes.contains(&own)) => {
+                Splitting::Never
+            }
             () if folders.contains(&text::lower(without_extension(&entry.path))) => Splitting::Never,
             () if notes > FEW_NOTES || !place.within.is_empty() => Splitting::Lists,
             () => Splitting::AnyFile,

@@ -229,3 +229,16 @@ fn flags_overrule_every_guess_and_the_report_fits_a_screen() {
     assert_has(save.fail(&["import", "notes", "--hide", "a[", "--world", "B"]), &["--hide a["]);
     assert_has(save.fail(&["import", "notes", "--report", "save/save.redb", "--world", "B"]), &["never overwritten"]);
 }
+
+#[test]
+fn a_folders_own_note_and_a_name_that_ends_like_a_list_are_not_split() {
+    let files = [
+        ("Places/README.md", "## Quay\nSee its note.\n## Adding more\nCopy the template."),
+        ("Places/Quay.md", "Wet."),
+        ("veiled-gods.md", "# The Veiled Gods\n## Origin\nOld.\n## Rites\nSecretive."),
+        ("Items/README.md", "## Rope\nLong.\n## Lamp\nBright."),
+    ];
+    let names = imported(&Save::new(), &files, &[]).names(json!({}));
+    assert_has(&names, &["Quay", "The Veiled Gods", "Rope", "Lamp"]);
+    assert_lacks(names, &["Quay (2)", "Adding more", "Origin"]);
+}

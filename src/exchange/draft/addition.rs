@@ -76,7 +76,10 @@ impl Draft {
             Evidence { fields: &document.fields, hints: &[], around: &around, tags: &[], root: source.root_name };
         let has_kind = source.splitting == Splitting::AnyFile && kinds::of(&evidence).is_some();
         let splitting = if has_kind { Splitting::Lists } else { source.splitting };
-        let subjects = subjects::take(&mut blocks, &name, splitting, &source.rules.labels);
+        // "veiled-gods" reads like a list, and its title "The Veiled Gods" shows that it is a name.
+        let is_spelled_out = text::has_phrase(&text::phrase(&document.entity.name), &text::phrase(&name));
+        let title = if is_spelled_out && name.contains(['-', '_']) { &document.entity.name } else { &name };
+        let subjects = subjects::take(&mut blocks, title, splitting, &source.rules.labels);
         if subjects.is_empty() {
             return self.add_one(source, document, blocks, findings).map(drop);
         }

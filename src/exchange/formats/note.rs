@@ -5,7 +5,7 @@ use serde_json::{Map, Value};
 
 use super::{Sink, front_matter};
 use crate::error::{Result, refuse};
-use crate::exchange::document::{Document, Shape, file_stem, without_extension, without_id};
+use crate::exchange::document::{Document, Shape, file_stem, is_index, without_extension, without_id};
 use crate::exchange::fields::{field, flag, plain_text};
 use crate::exchange::vault;
 use crate::pattern::pattern;
@@ -52,11 +52,9 @@ fn decoded(stem: &str) -> String {
     percent_decode_str(&stem.replace("___", "/")).decode_utf8().map_or_else(|_| stem.into(), Into::into)
 }
 
-/// A folder's own note may be called after neither.
 fn name_of(path: &str) -> String {
     let stem = file_stem(path);
-    let is_index = ["index", "_index", "readme"].iter().any(|known| stem.eq_ignore_ascii_case(known));
-    match path.rsplit('/').nth(1).filter(|_| is_index) {
+    match path.rsplit('/').nth(1).filter(|_| is_index(path)) {
         Some(folder) => without_id(folder).into(),
         None => decoded(stem).rsplit('/').next().unwrap_or_default().into(),
     }
