@@ -19,6 +19,8 @@ pub struct Place {
     pub directory: PathBuf,
     /// The Node server's save that this one stands for, if that exists.
     pub sqlite: Option<PathBuf>,
+    /// By the flag or the variable.
+    pub is_given: bool,
 }
 
 impl Place {
@@ -27,6 +29,7 @@ impl Place {
             .into_iter()
             .flatten()
             .find(|path| !path.to_string_lossy().trim().is_empty());
+        let is_given = given.is_some();
         let nearby =
             || ["rpg-worldstate.sqlite", DEFAULT_NAME].into_iter().map(PathBuf::from).find(|path| path.exists());
         let usual = || super::folders::usual(DEFAULT_NAME);
@@ -44,10 +47,10 @@ impl Place {
             let directory = Some(path.with_extension("save"))
                 .filter(|sibling| *sibling != path)
                 .unwrap_or_else(|| path.with_extension("save.save"));
-            return Ok(Self { directory, sqlite: path.exists().then_some(path) });
+            return Ok(Self { directory, sqlite: path.exists().then_some(path), is_given });
         }
         let holder = path.parent().filter(|_| path.is_file() && path.ends_with(FILE_NAME));
-        Ok(Self { directory: holder.map_or_else(|| path.clone(), Path::to_owned), sqlite: None })
+        Ok(Self { directory: holder.map_or_else(|| path.clone(), Path::to_owned), sqlite: None, is_given })
     }
 
     pub fn exists(&self) -> bool {

@@ -90,3 +90,20 @@ fn writing_a_configuration_keeps_all_else_and_a_copy() {
         assert_eq!(save.get(".mcp.json"), broken);
     }
 }
+
+#[test]
+fn writing_a_configuration_again_keeps_its_save_unless_another_is_given() {
+    let save = Save::new();
+    for (client, file) in [("claude-code", ".mcp.json"), ("codex", "codex/config.toml")] {
+        let write = |more: &[&str]| {
+            let mut command = save.command(&[&["config", client, "--write"], more].concat());
+            assert!(
+                command.env_remove("RPG_WORLDSTATE_DB").env("CODEX_HOME", "codex").output().unwrap().status.success()
+            );
+            save.get(file)
+        };
+        write(&["--db", "first.save"]);
+        assert_has(write(&[]), &["first.save"]);
+        assert_has(write(&["--db", "second.save"]), &["second.save"]);
+    }
+}

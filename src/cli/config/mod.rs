@@ -4,9 +4,9 @@ mod merge;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::{Value, json};
+use serde_json::json;
 
-use self::merge::Syntax;
+use self::merge::{Entry, Syntax};
 use super::place::{Place, VARIABLE};
 use super::{embeddings, say, tell};
 use crate::error::{At, Error, Result, refusal};
@@ -65,7 +65,7 @@ impl Client {
         })
     }
 
-    fn entry(self, place: &Place, for_players: bool) -> Result<Value> {
+    fn entry(self, place: &Place, for_players: bool) -> Result<Entry> {
         let program = std::env::current_exe().map_err(|cause| Error::io("find this program", cause))?;
         // Until a Node save has been imported, only its own path leads to it.
         let save = place.sqlite.as_ref().unwrap_or(&place.directory);
@@ -77,7 +77,7 @@ impl Client {
         if let Some(models) = embeddings::given_folder() {
             entry["env"][embeddings::MODELS_VARIABLE] = json!(models.to_string_lossy());
         }
-        Ok(entry)
+        Ok(Entry { settings: entry, default_key: (!place.is_given).then_some(VARIABLE) })
     }
 }
 
@@ -90,6 +90,7 @@ impl Options {
             let copy = merge::into_file(&file, client.syntax(), &entry).at(file.display())?;
             say(format_args!("rpg-worldstate is in {}. Restart the client.", file.display()))?;
             copy.into_iter().for_each(|copy| tell(format_args!("The file as it was is {}.", copy.display())));
+            tell("If the entry was there before, it keeps arguments such as --player, and without --db its save.");
         } else {
             tell(format_args!(
                 "Add this to {}, or run this with --write. Then restart the client:",
