@@ -167,3 +167,17 @@ fn public_text_that_names_a_secret_or_reads_like_one_is_doubtful() {
     let report = save.run(&["import", "notes"]);
     assert_has(&report, &["Check 2 doubtful", "She serves the Black Hand.\": it names", "His limp is a red herring."]);
 }
+
+#[test]
+fn a_mark_in_a_public_chat_is_warned_of() {
+    let report = |message: &str| {
+        let save = Save::new();
+        save.put("chat.jsonl", crate::import_formats::tavern_chat(&["The ferry comes.", message]));
+        save.run(&["import", "chat.jsonl"])
+    };
+    assert_has(
+        report("She waves.\n<details><summary>GM notes</summary>A spy.</details>"),
+        &["word for word", "A spy."],
+    );
+    assert_lacks(report("She keeps a secret: so do you."), &["word for word"]);
+}

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::Draft;
-use crate::exchange::prose::Findings;
-use crate::exchange::words;
-use crate::model::{Entity, text};
+use crate::exchange::prose::{self, Findings, Reading};
+use crate::exchange::words::{self, Labels};
+use crate::model::{ChatMessage, Entity, text};
 
 /// A shorter name is too often an ordinary word.
 const TELLING_NAME: usize = 4;
@@ -39,6 +39,25 @@ fn first_naming<'a>(entity: &'a Entity, names: &AhoCorasick) -> Option<&'a str> 
 }
 
 impl Draft {
+    /// A chat is kept word for word, so a mark in it hides nothing.
+    pub(super) fn doubt_chat(&mut self, path: &str, messages: &[ChatMessage], labels: &Labels) {
+        let reading = Reading { labels, subject: "", only_sections: false };
+        let marked_part = |message: &ChatMessage| {
+            let may_be_marked =
+                ["||", "%%", ">!"].iter().any(|sign| message.text.contains(sign)) || labels.may_be_in(&message.text);
+            let hidden =
+                may_be_marked.then(|| prose::split_value(&message.text, reading, &mut Findings::default()).hidden)?;
+            Some(hidden).filter(|hidden| !hidden.is_empty())
+        };
+        if let Some(first) = messages.iter().filter(|message| !message.secret).find_map(marked_part) {
+            self.report.warn(format!(
+                "{path} is public word for word, and has what a note would hide, such as \"{}\". --hide GLOB hides the chat, \
+                 and the desk deletes single messages.",
+                text::clip(&text::one_line(&first), 80)
+            ));
+        }
+    }
+
     /// One doubt for each public note whose text names a secret one.
     pub(super) fn doubt_named_secrets(&mut self) {
         let entities = &self.contents.entities;

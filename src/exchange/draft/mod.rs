@@ -193,8 +193,9 @@ impl Draft {
             Some((secret, flag)) => secret.then_some(flag),
             None => secrecy::by_folder(source, source.folders(), &mut Findings::default()),
         };
-        if let Some(reason) = &reason {
-            self.report.secret(&path, reason);
+        match &reason {
+            Some(reason) => self.report.secret(&path, reason),
+            None => self.doubt_chat(&path, &chat.messages, &source.rules.labels),
         }
         self.push_chat(source.root, &path, chat.messages, reason.is_some());
     }

@@ -144,10 +144,11 @@ impl Report {
         if !contents.scenes.is_empty() || !contents.checkpoints.is_empty() {
             text.push_str(", and every scene and player recap");
         }
-        let _ = write!(
-            text,
-            "\n  Secret: {secret} entities, {secret_events} events, and the gmNotes of {with_notes} entities"
-        );
+        let _ = write!(text, "\n  Secret: {secret} entities, {secret_events} events, ");
+        if messages < contents.chat.len() {
+            let _ = write!(text, "{} chat messages, ", contents.chat.len() - messages);
+        }
+        let _ = write!(text, "and the gmNotes of {with_notes} entities");
         text
     }
 }
