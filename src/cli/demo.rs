@@ -114,7 +114,7 @@ pub fn run(place: &Place) -> Result<()> {
     say("\n3. A player asks the same. The secrets are withheld: no gmNotes, no secret link.")?;
     mentioned(client.show("recall", in_world(json!({"text": question["text"], "includeSecrets": false})))?)?;
 
-    say("\n4. The dice are the server's, so nobody can fudge them.")?;
+    say("\n4. The server rolls the dice.")?;
     answer(&client.show("roll_dice", json!({"notation": "2d6+1"}))?)?;
 
     say("\n5. The player takes the turn back, and the wound goes with it.")?;
