@@ -248,6 +248,7 @@ fn a_sheet_reads_alike_however_it_was_saved() {
                 .into(),
         ),
         ("npcs.txt", utf16(with("\t"))),
+        ("npcs.csv", format!("```csv\n{clean}```\n").into()),
         ("npcs.csv", format!("{}Total,,,,,7\n", clean.replacen('\n', "\n,,,,-,(points)\n", 1)).into()),
         (
             "npcs.csv",

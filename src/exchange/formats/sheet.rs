@@ -117,7 +117,7 @@ pub fn read(text: &str, sink: &mut dyn Sink) -> Result<&'static str> {
         {
             refuse!("Line {line} opens a quotation mark that is never closed, so its columns cannot be told apart.");
         }
-        if filled(&row) == 0 || at == above || row == head || row[0].to_lowercase().starts_with("sep=") {
+        if filled(&row) == 0 || at == above || row == head || is_wrapping(&row) {
             continue;
         }
         if at < above {
@@ -133,6 +133,12 @@ pub fn read(text: &str, sink: &mut dyn Sink) -> Result<&'static str> {
         }
     }
     Ok("a sheet")
+}
+
+/// Excel's line that names the separator, or the fence around a sheet that was copied from a chat.
+fn is_wrapping(row: &Row) -> bool {
+    row.first()
+        .is_some_and(|cell| cell.to_lowercase().starts_with("sep=") || cell.starts_with("```") && filled(row) == 1)
 }
 
 fn is_total(row: &Row) -> bool {
