@@ -105,7 +105,8 @@ impl Marker<'_, '_> {
             }
             open = match block {
                 Block::Lines(lines) if !self.reading.only_sections => self.lines(lines, in_item, &mut queue, &mut done),
-                Block::Code { language, text } if !noise::is_plugin(&language) => {
+                // A plugin's code is dropped, unless it is inside other code.
+                Block::Code { language, text } if !noise::is_plugin(&language) || self.rereadings > 0 => {
                     self.code(language, text, &mut queue, &mut done);
                     None
                 }
