@@ -179,5 +179,5 @@ fn a_mark_in_a_public_chat_is_warned_of() {
         report("She waves.\n<details><summary>GM notes</summary>A spy.</details>"),
         &["word for word", "A spy."],
     );
-    assert_lacks(report("She keeps a secret: so do you."), &["word for word"]);
+    assert_lacks(report("She keeps a secret, and so do you."), &["word for word"]);
 }
