@@ -1,6 +1,6 @@
 //! The questions that an index answers.
 
-use super::analysis::{Word, required_words};
+use super::analysis::{Word, content_words, required_words};
 use super::document::{Part, Source};
 use super::expand::{Reach, typo_distance};
 use super::hit::Hit;
@@ -59,18 +59,20 @@ impl<'a> Searcher<'a> {
     /// word matched: in the name, as a whole word, or as part of one.
     pub fn all_words(&self, wanted: Source, query: &str) -> Result<Vec<Hit>> {
         let parts = if wanted == Source::Entity { &Part::OWN[..] } else { &Part::OWN[1..] };
-        self.all_words_in(Matcher::new(self.viewpoint(), |source| source == wanted, parts), query)
+        self.all_words_in(Matcher::new(self.viewpoint(), |source| source == wanted, parts), required_words(query))
     }
 
-    /// The same in records of every source, for a person: "a" does not find every word with that letter.
+    /// The same in records of every source, for a person: "the" counts only if there is nothing else, and
+    /// "a" does not find every word with that letter.
     pub fn everywhere(&self, query: &str) -> Result<Vec<Hit>> {
         let mut matcher = Matcher::new(self.viewpoint(), |source| source != Source::Link, &Part::OWN);
         matcher.finds_slight_parts = false;
-        self.all_words_in(matcher, query)
+        let (mut words, telling) = (required_words(query), content_words(query));
+        words.retain(|word| !word.is_slight() || telling.iter().any(|own| own.folded == word.folded));
+        self.all_words_in(matcher, words)
     }
 
-    fn all_words_in(&self, mut matcher: Matcher, query: &str) -> Result<Vec<Hit>> {
-        let mut words = required_words(query);
+    fn all_words_in(&self, mut matcher: Matcher, mut words: Vec<Word>) -> Result<Vec<Hit>> {
         if words.len() > limits::LIST {
             refuse!(
                 "query: It has {} different words, and the limit is {}. Use recall for a long text.",

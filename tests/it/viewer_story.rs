@@ -170,4 +170,5 @@ fn a_slight_word_is_found_whole_or_at_the_start_of_a_name() {
     assert_has(viewer.read("search?q=the"), &["Theodric", "tide turned"]);
     assert_lacks(viewer.read("search?q=the"), &["mother"]);
     assert_has(viewer.read("search?q=oth"), &["mother"]);
+    assert_has(viewer.read("search?q=who+is+the+mother"), &["mother waved"]);
 }
