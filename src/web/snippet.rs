@@ -98,9 +98,9 @@ impl Marker {
     /// The words that are not in the hits' `texts`, each with the one there that it was taken for. From now on those
     /// are marked too.
     pub fn correct(&mut self, texts: &[&str]) -> Vec<(String, String)> {
-        let mut corrections = Vec::new();
+        let (mut corrections, folded) = (Vec::new(), Vec::from_iter(texts.iter().copied().map(text::fold)));
         for slip in self.0.clone() {
-            if texts.iter().any(|own| text::fold(own).contains(&slip)) {
+            if folded.iter().any(|own| own.contains(&slip)) {
                 continue;
             }
             let words = texts.iter().flat_map(|own| text::pieces(text::prefix(own, 20_000)));
