@@ -1,12 +1,13 @@
 //! From names to entities: refs, suggestions, and names in running text.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::ops::Range;
 
 use super::Reader;
 use crate::error::{Error, Result, not_found, refusal, refuse};
 use crate::model::{Entity, Id, Kind, distinct_ids, text};
-use crate::store::{Index, Listed, Scan, name_key};
+use crate::store::{Index, Listed, Scan, keyword_owner, name_key};
 
 /// How many names on either side of a name are compared with it.
 const NEIGHBOURS: usize = 4;
@@ -185,12 +186,34 @@ impl Reader<'_> {
 
     /// The names and aliases among a text's [`text::words`].
     pub fn spot_names(&self, words: &[String]) -> Result<Vec<Spotted>> {
-        self.spot(Index::Named, self.secrecies(), "", words)
+        self.spot(Index::Named, self.secrecies(), "", words, 0..words.len())
+    }
+
+    /// As [`Self::spot_names`], but nothing unless a secret is among them. "The Black Queen" is also
+    /// named without its article, but "The Cellar" is not.
+    pub(super) fn spot_names_if_any_is_secret(&self, words: &[String]) -> Result<Vec<Spotted>> {
+        // Every write asks, and a count is far quicker to look up than a name.
+        let mut is_keyword = HashMap::new();
+        for word in words {
+            if let Entry::Vacant(unknown) = is_keyword.entry(word) {
+                unknown.insert(self.data.count(Index::SecretKeywords.of(keyword_owner(word)))? > 0);
+            }
+        }
+        let has_keyword = |at: usize| words.get(at).and_then(|word| is_keyword.get(word)) == Some(&true);
+        let starts = (0..words.len()).filter(|&at| has_keyword(at) || words[at] == "the" && has_keyword(at + 1));
+
+        let mut spotted = self.spot(Index::Named, &[true], "the ", words, starts.clone())?;
+        spotted.retain(|found| found.words.len() > 1);
+        if !spotted.is_empty() || !self.spot(Index::Named, &[true], "", words, starts)?.is_empty() {
+            spotted.extend(self.spot_names(words)?);
+        }
+        Ok(spotted)
     }
 
     /// The active entities that a message triggers, at most `most` by words and as many by patterns.
     pub fn triggered_by(&self, message: &str, most: usize) -> Result<Vec<Entity>> {
-        let spotted = self.spot(Index::Triggers, self.secrecies(), "", &text::words(message))?;
+        let words = text::words(message);
+        let spotted = self.spot(Index::Triggers, self.secrecies(), "", &words, 0..words.len())?;
         let by_word = distinct_ids(spotted.iter().map(|found| found.entity));
         let mut entities = self.entities(by_word.iter().copied().take(most))?;
         let mut by_pattern = Vec::new();
@@ -205,13 +228,14 @@ impl Reader<'_> {
         Ok(entities)
     }
 
-    /// Finds the names that start with `article`, which the text need not have.
-    pub(super) fn spot(
+    /// Finds the names that start with `article`, which the text need not have, and at one of `starts`.
+    fn spot(
         &self,
         index: Index,
         secrecies: &[bool],
         article: &str,
         words: &[String],
+        starts: impl Iterator<Item = usize> + Clone,
     ) -> Result<Vec<Spotted>> {
         let mut spotted = Vec::new();
         for &secret in secrecies {
@@ -222,7 +246,7 @@ impl Reader<'_> {
             // For each phrase tried, under the number of the phrase before and its last word: its own
             // number, the entities that it names, and whether a longer name starts with it.
             let mut tried: HashMap<(usize, &str), (usize, Vec<Id>, bool)> = HashMap::new();
-            for start in 0..words.len() {
+            for start in starts.clone() {
                 let mut before = 0;
                 for end in start + 1..=words.len() {
                     let unused = tried.len() + 1;

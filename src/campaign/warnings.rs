@@ -7,7 +7,7 @@ use enum_map::EnumMap;
 use super::Reader;
 use crate::error::Result;
 use crate::model::{Entity, text};
-use crate::store::{Index, Listed, WorldData, name_key};
+use crate::store::{Listed, WorldData, name_key};
 
 /// Of each sort. A model reads the first few, and a large batch should not pay for more.
 const SHOWN: usize = 10;
@@ -51,18 +51,8 @@ impl Warnings {
 
     /// `public` is text that players will read, and `argument` its name.
     pub fn check_public_text(&mut self, data: WorldData, argument: &str, public: &str) -> Result<()> {
-        if data.listed_from(Index::Named.whole().secret(true), "")?.next().is_none() {
-            return Ok(());
-        }
-        let (reader, words) = (Reader::game_master(data), text::words(public));
-        // "The Black Queen" is also named without its article, but "The Cellar" is not.
-        let mut spotted = reader.spot(Index::Named, &[true], "the ", &words)?;
-        spotted.retain(|found| found.words.len() > 1);
-        // Most texts name no secret, and then the many public names need no look.
-        if spotted.is_empty() && reader.spot(Index::Named, &[true], "", &words)?.is_empty() {
-            return Ok(());
-        }
-        spotted.extend(reader.spot_names(&words)?);
+        let reader = Reader::game_master(data);
+        let mut spotted = reader.spot_names_if_any_is_secret(&text::words(public))?;
         spotted.sort_by_key(|found| (found.words.start, found.words.end));
         let mut seen = HashSet::new();
         let mut labels = Vec::new();

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Face, Id, Kind, Moment, Timer, limits, text};
 
 /// Raise this when a record's entries change. A save with another [`version`] gets its indexes rebuilt.
-const RULES: u8 = 2;
+const RULES: u8 = 3;
 
 /// Names are folded by Unicode's tables, so a change to those changes keys too.
 pub(super) fn version() -> u64 {
@@ -75,6 +75,8 @@ pub enum Index {
     Doubtful,
     /// The revisions that changed the owner's links, or what it carries.
     TiesOf,
+    /// The secret entities under the [`keyword_owner`] of each name, only to be counted.
+    SecretKeywords,
 }
 
 impl Index {
@@ -82,7 +84,7 @@ impl Index {
         use Index::*;
         match self {
             Roster | At | Children | Held | Tagged | Pinned | Checkpoints | Events | TimersWithin => true,
-            Chat | Doubtful => true,
+            Chat | Doubtful | SecretKeywords => true,
             Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
             | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers | Patterned | ProvenanceOf
             | TiesOf => false,
@@ -177,6 +179,12 @@ pub fn timer_spans(at: Moment) -> impl Iterator<Item = Id> {
 
 pub fn tag_owner(tag: &str) -> Id {
     hash(&text::fold(tag.trim()))
+}
+
+/// Of a [`name_key`]'s first word, past an article.
+pub fn keyword_owner(name: &str) -> Id {
+    let name = name.strip_prefix("the ").unwrap_or(name);
+    hash(name.split_once(' ').map_or(name, |(first, _)| first))
 }
 
 pub fn link_key(to: Id, relation: &str) -> String {

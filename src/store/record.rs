@@ -5,7 +5,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::codec::decode;
-use super::index::{Class, Entry, Index, Shelf, Side, link_key, name_key, tag_owner, timer_key, timer_spans};
+use super::index::{
+    Class, Entry, Index, Shelf, Side, keyword_owner, link_key, name_key, tag_owner, timer_key, timer_spans,
+};
 use super::kind::RecordKind;
 use crate::error::Result;
 use crate::model::{
@@ -113,7 +115,10 @@ impl Record for Entity {
         }
 
         let by_secrecy = |index: Index| index.whole().secret(self.secret);
-        entries.extend(self.names().map(|name| (by_secrecy(Index::Named), name_key(name))));
+        for key in self.names().map(name_key) {
+            entries.extend(self.secret.then(|| (Index::SecretKeywords.of(keyword_owner(&key)), String::new())));
+            entries.push((by_secrecy(Index::Named), key));
+        }
         entries.push((by_secrecy(Index::NamedBackwards), name_key(&self.name).chars().rev().collect()));
         entries.extend(self.triggers.iter().map(|word| (by_secrecy(Index::Triggers), name_key(word))));
         entries.extend((!self.cue.patterns.is_empty()).then(|| (by_secrecy(Index::Patterned), String::new())));

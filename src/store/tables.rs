@@ -229,10 +229,15 @@ impl<A: Access> Source for Tables<A> {
         let (first, last) = shelves.into_inner();
         let mut counts = BTreeMap::new();
         let table = opened(&self.access, &self.counts, COUNTS)?;
-        for pair in table.range(count_key(world, first)..=count_key(world, last))? {
-            let (key, count) = pair?;
-            let (.., owner, part) = key.value();
-            counts.insert(Shelf { owner, part, ..first }, count.value());
+        // A range goes down the tree twice.
+        if first == last {
+            counts.extend(table.get(count_key(world, first))?.map(|count| (first, count.value())));
+        } else {
+            for pair in table.range(count_key(world, first)..=count_key(world, last))? {
+                let (key, count) = pair?;
+                let (.., owner, part) = key.value();
+                counts.insert(Shelf { owner, part, ..first }, count.value());
+            }
         }
         add_pending_counts(&mut counts, &self.ledger()?.pending, world, first..=last);
         Ok(counts)

@@ -181,3 +181,28 @@ fn an_entity_has_a_bound_and_its_copies_in_an_answer_turn_brief() {
     assert_eq!((&results[4]["attributes"]["4.199"], &results[4]["attributes"]["3.199"]), (&json!(199), &Value::Null));
     assert_has(client.refuse_changes(json!([grow(5)])), &["changes[0].attributes", "1000"]);
 }
+
+#[test]
+fn a_summary_is_checked_against_the_secret_names_of_the_moment() {
+    let mut client = world();
+    let secret = |name: &str, aliases: Value| create("note", name, json!({"secret": true, "aliases": aliases}));
+    client.apply(json!([
+        secret("Grey Fox", json!(["The Ferryman"])),
+        secret("Grey Owl", json!([])),
+        secret("巨龙", json!([]))
+    ]));
+    let warns = |client: &mut Client, summary: &str| client.record(summary)["warnings"] != json!([]);
+    for summary in ["A grey owl.", "Pay the ferryman", "他们看到巨龙了"] {
+        assert!(warns(&mut client, summary), "{summary}");
+    }
+    assert!(!warns(&mut client, "The grey ferryman saw the"));
+
+    let revision = client.apply(json!([update("Grey Fox", json!({"name": "Red Fox"}))]))["revision"].clone();
+    assert!(
+        warns(&mut client, "A red fox.") && warns(&mut client, "A grey owl.") && !warns(&mut client, "A grey fox.")
+    );
+    client.apply(json!([update("Red Fox", json!({"reveal": ["all"]}))]));
+    assert!(!warns(&mut client, "A red fox."));
+    client.ask("rewind_world", json!({"revision": revision}));
+    assert!(warns(&mut client, "A red fox."));
+}
