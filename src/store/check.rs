@@ -8,7 +8,7 @@ use super::kind::RecordKind;
 use super::read::WorldData;
 use super::record::entries_of_stored;
 use super::revision::Step;
-use super::tables::Rows;
+use super::rows::Rows;
 use crate::error::{Error, Result};
 use crate::model::Id;
 

@@ -4,7 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::codec::decode;
 use super::read::Snapshot;
-use super::tables::{Rows, Source, Writable};
+use super::rows::Rows;
+use super::tables::Source;
+use super::writable::Writable;
 use super::write::Transaction;
 use crate::error::Result;
 use crate::model::{Id, Timestamp};

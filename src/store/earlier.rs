@@ -6,12 +6,13 @@ use std::ops::RangeInclusive;
 use super::index::{Posting, Shelf};
 use super::kind::RecordKey;
 use super::ledger::{Ledger, Pending};
-use super::overlay::overlay;
+use super::overlay::{overlay, overlay_entries};
 use super::past::Past;
 use super::patch::State;
 use super::read::WorldData;
 use super::record::entries_of_stored;
-use super::tables::{ReceiptKey, RowKey, Rows, Scan, Source, add_pending_counts};
+use super::rows::{RowKey, Rows};
+use super::tables::{Scan, Source, add_pending_counts};
 use crate::error::Result;
 use crate::model::Id;
 
@@ -54,23 +55,14 @@ impl Source for Earlier<'_> {
 
     fn rows(&self, table: Rows, range: RangeInclusive<RowKey>) -> Result<Scan<'_, (RowKey, Vec<u8>)>> {
         let Rows::Records(kind) = table else { return self.now.source.rows(table, range) };
-        let (world, mut parts, mut from) = (self.now.id, Vec::new(), *range.start());
-        for (key, state) in self.states.iter().filter(|(key, _)| key.kind == kind && range.contains(&(world, key.id))) {
-            if from.1 < key.id {
-                parts.push(self.now.source.rows(table, from..=(world, key.id - 1))?);
-            }
-            parts.push(Box::new(state.iter().map(move |bytes| Ok(((world, key.id), bytes.clone())))));
-            from = (world, key.id + 1);
-        }
-        if from <= *range.end() {
-            parts.push(self.now.source.rows(table, from..=*range.end())?);
-        }
-        Ok(Box::new(parts.into_iter().flatten()))
+        let (world, today) = (self.now.id, self.now.source.rows(table, range.clone())?);
+        let states = self.states.iter().filter(move |(key, _)| key.kind == kind && range.contains(&(world, key.id)));
+        Ok(Box::new(overlay(today, states.map(move |(key, state)| ((world, key.id), state.clone())))))
     }
 
     fn entries(&self, range: RangeInclusive<Posting>) -> Result<Scan<'_, Posting>> {
         let today = self.now.source.entries(range.clone())?;
-        Ok(if range.is_empty() { today } else { Box::new(overlay(today, self.entries.range(range))) })
+        Ok(if range.is_empty() { today } else { Box::new(overlay_entries(today, self.entries.range(range))) })
     }
 
     fn counts(&self, world: Id, shelves: RangeInclusive<Shelf>) -> Result<BTreeMap<Shelf, u64>> {
@@ -91,7 +83,7 @@ impl Source for Earlier<'_> {
         self.now.source.index_size(world)
     }
 
-    fn receipts(&self, range: RangeInclusive<ReceiptKey<'_>>) -> Result<Scan<'_, (u64, Vec<u8>)>> {
-        self.now.source.receipts(range)
+    fn receipts(&self, world: Id, request: &str) -> Result<Scan<'_, (u64, Vec<u8>)>> {
+        self.now.source.receipts(world, request)
     }
 }

@@ -15,9 +15,10 @@ use super::file::{
 };
 use super::ledger::Ledger;
 use super::read::Snapshot;
-use super::tables::{Tables, Writable};
+use super::tables::Tables;
 use super::upgrade::{rebuild_indexes, upgrade};
 use super::upkeep::{self, Restored, Snapshots};
+use super::writable::Writable;
 use super::write::Transaction;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result, not_found};

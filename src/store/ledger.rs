@@ -1,11 +1,16 @@
-//! What the save knows about itself. Every write changes it, so it is one small row.
+//! What the save knows about itself, and its latest changes. Every write changes it, so it is one row.
+//!
+//! A commit pays for each scattered page that it touches, and a turn would touch a path in each of
+//! several trees. So small changes wait here, as durable as any row, and reach their tables together.
 
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
 use super::index::Posting;
 use super::kind::RecordKind;
+use super::rows::{RowKey, Rows};
 use crate::model::{Id, Timestamp};
 
 #[derive(Default, Serialize, Deserialize)]
@@ -19,9 +24,12 @@ pub struct Ledger {
     pub writes: u64,
     /// The marks of the worlds that were deleted since the last `compact`. Free pages may have their text.
     pub deleted_worlds: Vec<u64>,
-    /// Changes that the index and its counts do not have yet. A commit pays for each scattered page
-    /// that it touches, and a turn's entries would touch more than its records do.
-    pub pending: BTreeMap<Posting, Pending>,
+    /// Changes that the index and its counts do not have yet.
+    pub pending_entries: BTreeMap<Posting, Pending>,
+    /// Rows that their tables do not have yet. `None` removes one.
+    pub pending_rows: BTreeMap<(Rows, RowKey), Option<ByteBuf>>,
+    /// Under world, request ID and revision.
+    pub pending_receipts: BTreeMap<(Id, String, u64), ByteBuf>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

@@ -9,12 +9,14 @@ mod kind;
 mod patch;
 mod record;
 mod revision;
+mod rows;
 mod ties;
 
 // Reading and writing inside a transaction.
 mod ledger;
 mod overlay;
 mod tables;
+mod writable;
 
 mod read;
 

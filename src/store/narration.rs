@@ -8,7 +8,7 @@ use super::codec::{decode, encode};
 use super::kind::RecordKind;
 use super::read::WorldData;
 use super::revision::Step;
-use super::tables::Rows;
+use super::rows::Rows;
 use super::write::Transaction;
 use crate::error::Result;
 use crate::model::{Id, Turn};

@@ -1,4 +1,4 @@
-//! A run of stored index entries as the pending changes leave it.
+//! A run of stored keys as some changes leave it.
 
 use std::cmp::Ordering;
 
@@ -6,11 +6,20 @@ use super::index::Posting;
 use super::ledger::Pending;
 use crate::error::Result;
 
-pub fn overlay<'a>(
+/// Both are in order of key. A change to `None` removes its key.
+pub fn overlay<K: Ord, V>(
+    stored: impl DoubleEndedIterator<Item = Result<(K, V)>>,
+    changes: impl DoubleEndedIterator<Item = (K, Option<V>)>,
+) -> impl DoubleEndedIterator<Item = Result<(K, V)>> {
+    Overlay { stored: Peeker::new(stored), changes: Peeker::new(changes) }
+}
+
+pub fn overlay_entries<'a>(
     stored: impl DoubleEndedIterator<Item = Result<Posting>>,
     pending: impl DoubleEndedIterator<Item = (&'a Posting, &'a Pending)>,
 ) -> impl DoubleEndedIterator<Item = Result<Posting>> {
-    Overlay { stored: Peeker::new(stored), pending: Peeker::new(pending) }
+    let changes = pending.map(|(posting, &change)| (posting.clone(), (change == Pending::Added).then_some(())));
+    overlay(stored.map(|posting| Ok((posting?, ()))), changes).map(|pair| Ok(pair?.0))
 }
 
 #[derive(Clone, Copy)]
@@ -48,53 +57,53 @@ impl<I: DoubleEndedIterator> Peeker<I> {
     }
 }
 
-struct Overlay<S: Iterator, P: Iterator> {
+struct Overlay<S: Iterator, C: Iterator> {
     stored: Peeker<S>,
-    pending: Peeker<P>,
+    changes: Peeker<C>,
 }
 
-impl<'a, S, P> Overlay<S, P>
+impl<K: Ord, V, S, C> Overlay<S, C>
 where
-    S: DoubleEndedIterator<Item = Result<Posting>>,
-    P: DoubleEndedIterator<Item = (&'a Posting, &'a Pending)>,
+    S: DoubleEndedIterator<Item = Result<(K, V)>>,
+    C: DoubleEndedIterator<Item = (K, Option<V>)>,
 {
-    fn take(&mut self, end: End) -> Option<Result<Posting>> {
+    fn take(&mut self, end: End) -> Option<Result<(K, V)>> {
         loop {
-            let (stored, pending) = (self.stored.at(end), self.pending.at(end));
-            let stored_comes = match (&*stored, &*pending, end) {
+            let (stored, change) = (self.stored.at(end), self.changes.at(end));
+            let stored_comes = match (&*stored, &*change, end) {
                 (Some(Err(_)), ..) | (_, None, _) => Ordering::Less,
                 (None, ..) => Ordering::Greater,
-                (Some(Ok(stored)), Some((pending, _)), End::Front) => stored.cmp(pending),
-                (Some(Ok(stored)), Some((pending, _)), End::Back) => stored.cmp(pending).reverse(),
+                (Some(Ok((stored, _))), Some((changed, _)), End::Front) => stored.cmp(changed),
+                (Some(Ok((stored, _))), Some((changed, _)), End::Back) => stored.cmp(changed).reverse(),
             };
             match stored_comes {
                 Ordering::Less => return stored.take(),
                 Ordering::Equal => *stored = None,
                 Ordering::Greater => {}
             }
-            if let Some((posting, Pending::Added)) = pending.take() {
-                return Some(Ok(posting.clone()));
+            if let Some((key, Some(value))) = change.take() {
+                return Some(Ok((key, value)));
             }
         }
     }
 }
 
-impl<'a, S, P> Iterator for Overlay<S, P>
+impl<K: Ord, V, S, C> Iterator for Overlay<S, C>
 where
-    S: DoubleEndedIterator<Item = Result<Posting>>,
-    P: DoubleEndedIterator<Item = (&'a Posting, &'a Pending)>,
+    S: DoubleEndedIterator<Item = Result<(K, V)>>,
+    C: DoubleEndedIterator<Item = (K, Option<V>)>,
 {
-    type Item = Result<Posting>;
+    type Item = Result<(K, V)>;
 
     fn next(&mut self) -> Option<Self::Item> {
         self.take(End::Front)
     }
 }
 
-impl<'a, S, P> DoubleEndedIterator for Overlay<S, P>
+impl<K: Ord, V, S, C> DoubleEndedIterator for Overlay<S, C>
 where
-    S: DoubleEndedIterator<Item = Result<Posting>>,
-    P: DoubleEndedIterator<Item = (&'a Posting, &'a Pending)>,
+    S: DoubleEndedIterator<Item = Result<(K, V)>>,
+    C: DoubleEndedIterator<Item = (K, Option<V>)>,
 {
     fn next_back(&mut self) -> Option<Self::Item> {
         self.take(End::Back)
@@ -102,31 +111,29 @@ where
 }
 
 #[test]
-fn reads_like_the_changed_set_from_both_ends() {
-    use std::collections::{BTreeMap, VecDeque};
+fn reads_like_the_changed_map_from_both_ends() {
+    use std::collections::VecDeque;
 
     use rand::prelude::*;
 
     let mut rng = StdRng::seed_from_u64(1);
-    let posting = |id: u64| Posting::new(1, super::index::Index::Events.whole(), "", id);
     for _ in 0..500 {
-        let (mut stored, mut pending, mut expected) = (Vec::new(), BTreeMap::new(), VecDeque::new());
-        for id in 0..rng.random_range(0..12) {
-            let (was_there, is_there) = (rng.random_bool(0.5), rng.random_bool(0.5));
-            stored.extend(was_there.then(|| Ok(posting(id))));
-            expected.extend(is_there.then_some(id));
-            if was_there != is_there {
-                pending.insert(posting(id), if is_there { Pending::Added } else { Pending::Removed });
-            }
+        let (mut stored, mut changes, mut expected) = (Vec::new(), Vec::new(), VecDeque::new());
+        for key in 0..rng.random_range(0..12) {
+            let old = rng.random_bool(0.5).then_some("old");
+            let change = *[None, Some(None), Some(Some("new"))].choose(&mut rng).unwrap();
+            stored.extend(old.map(|value| Ok((key, value))));
+            changes.extend(change.map(|new| (key, new)));
+            expected.extend(change.unwrap_or(old).map(|value| (key, value)));
         }
-        let mut read = overlay(stored.into_iter(), pending.iter());
+        let mut read = overlay(stored.into_iter(), changes.into_iter());
         for _ in 0..13 {
             let (got, wanted) = if rng.random() {
                 (read.next(), expected.pop_front())
             } else {
                 (read.next_back(), expected.pop_back())
             };
-            assert_eq!(got.map(|posting| posting.unwrap().id), wanted);
+            assert_eq!(got.map(Result::unwrap), wanted);
         }
     }
 }

@@ -9,7 +9,7 @@ use super::patch::{Patch, State};
 use super::read::WorldData;
 use super::record::Record;
 use super::revision::{Revision, Step};
-use super::tables::Rows;
+use super::rows::Rows;
 use super::ties::TieChange;
 use crate::error::{Error, Result};
 use crate::model::{Entity, Id};

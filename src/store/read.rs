@@ -11,7 +11,8 @@ use super::kind::{RecordKey, RecordKind};
 use super::patch::State;
 use super::record::Record;
 use super::revision::{FIRST_REVISION, Head, Revision, Step};
-use super::tables::{Rows, Scan, Source};
+use super::rows::Rows;
+use super::tables::{Scan, Source};
 use crate::error::{Error, Result, not_found};
 use crate::model::{Face, Id, Link, Moment};
 
@@ -25,14 +26,14 @@ pub struct Snapshot<'a>(pub(super) &'a dyn Source);
 
 impl<'a> Snapshot<'a> {
     pub fn world(self, id: Id) -> Result<WorldData<'a>> {
-        if id == 0 || self.0.row(Rows::Heads, (id, 0))?.is_none() {
+        if self.0.row(Rows::Heads, (id, 0))?.is_none() {
             return Err(unknown_world(id));
         }
         Ok(WorldData { source: self.0, id })
     }
 
     pub fn worlds(self) -> Result<Vec<WorldData<'a>>> {
-        let heads = self.0.rows(Rows::Heads, (1, 0)..=(Id::MAX, 0))?;
+        let heads = self.0.rows(Rows::Heads, (0, 0)..=(Id::MAX, 0))?;
         heads.map(|head| Ok(WorldData { source: self.0, id: head?.0.0 })).collect()
     }
 

@@ -79,7 +79,7 @@ impl Receipt {
 impl WorldData<'_> {
     /// What was asked and answered under a `requestId`, if its write still stands.
     pub fn receipt(self, request: &str) -> Result<Option<(Fingerprint, String)>> {
-        for row in self.source.receipts((self.id, request, 0)..=(self.id, request, u64::MAX))?.rev() {
+        for row in self.source.receipts(self.id, request)?.rev() {
             let (revision, bytes) = row?;
             if !self.require_revision(revision)?.abandoned {
                 let receipt: Receipt = decode(&bytes)?;

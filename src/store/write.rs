@@ -11,7 +11,8 @@ use super::patch::{Patch, State};
 use super::read::{Snapshot, WorldData};
 use super::record::{Record, entries_of, entries_of_stored};
 use super::revision::{Author, FIRST_REVISION, Head, Revision, Step};
-use super::tables::{Rows, Writable};
+use super::rows::Rows;
+use super::writable::Writable;
 use crate::error::{Error, Result, refusal};
 use crate::model::{Id, Timestamp};
 

@@ -129,6 +129,10 @@ const SOURCES: [(&str, &str); 3] = [
     ),
 ];
 
+fn in_the_ledger() -> Value {
+    json!({"changes": [update("Mara", json!({"status": "wet"}))], "summary": "Rain.", "requestId": "last"})
+}
+
 #[test]
 #[ignore = "writes the current format's fixture, if that is not there"]
 fn make_the_fixture() {
@@ -147,6 +151,8 @@ fn make_the_fixture() {
     }
     view(&save, &[]).form("desk/entities/4", "Save").with(&[("role", "host")]).save();
     drop(imported(&save, &SOURCES, &["--skip", "Drafts"]));
+    // The last write stays in the ledger, with a row of each sort.
+    client.ask("apply_world_changes", in_the_ledger());
     let seen = merged(contents(&save), json!({"invite": invite}));
     save.run(&["backup", "copy"]);
     let mut file = fs::File::create_new(fixture("format-2.redb")).unwrap();
@@ -168,6 +174,9 @@ fn format_2_opens_whole() {
     assert_eq!(client.names(json!({"worldId": 2, "query": "nets"})), json!(["Hob"]));
     assert_eq!(client.names(json!({"worldId": 2, "name": "Eel"})), json!([]));
     assert_has(client.ask("rewind_world", json!({"steps": 1, "requestId": "undo"})), &["previousRevision"]);
+    let events = client.all_events();
+    client.ask("apply_world_changes", in_the_ledger());
+    assert_eq!(client.all_events(), events);
     assert_eq!(client.entity("Mara")["role"], "host");
     client.ask("rewind_world", json!({"revision": 1}));
     assert_has(save.run(&["check"]), &["is sound"]);

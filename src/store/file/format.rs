@@ -4,7 +4,8 @@ use std::path::Path;
 
 use crate::error::{Error, Result, refuse};
 use crate::store::index;
-use crate::store::tables::{Source, Writable};
+use crate::store::tables::Source;
+use crate::store::writable::Writable;
 
 pub const CURRENT_FORMAT: u64 = 2;
 

@@ -15,7 +15,8 @@ use crate::store::ledger::{Census, Ledger};
 use crate::store::patch::{Patch, State};
 use crate::store::receipt::{Fingerprint, Receipt, WORTH_QUOTING};
 use crate::store::revision::{Author, FIRST_REVISION, Head, Revision, Step};
-use crate::store::tables::{Rows, Writable};
+use crate::store::rows::Rows;
+use crate::store::writable::Writable;
 
 /// Under world and number.
 type Revisions = BTreeMap<(Id, u64), old::Revision>;

@@ -12,7 +12,9 @@ use crate::store::ledger::Pending;
 use crate::store::patch::Patch;
 use crate::store::read::Snapshot;
 use crate::store::revision::Step;
-use crate::store::tables::{Rows, Source, Writable};
+use crate::store::rows::Rows;
+use crate::store::tables::Source;
+use crate::store::writable::Writable;
 
 fn world_ids(tables: &Writable) -> Result<Vec<Id>> {
     Ok(Snapshot(tables).worlds()?.into_iter().map(|data| data.id).collect())

@@ -10,7 +10,8 @@ use crate::cancel::Cancel;
 use crate::error::{Error, Result, refuse};
 use crate::store::file::{Draft, FILE_NAME, Hold, OpenFile, Patience, build, storage};
 use crate::store::ledger::Ledger;
-use crate::store::tables::{Writable, copy_all};
+use crate::store::tables::copy_all;
+use crate::store::writable::Writable;
 
 /// Writers wait while it copies: a copy made beside one is corrupt.
 pub fn backup(path: &Path, directory: &Path, patience: &Patience) -> Result<()> {

@@ -14,8 +14,10 @@ use crate::store::file::{
 use crate::store::invites;
 use crate::store::read::Snapshot;
 use crate::store::revision::Head;
-use crate::store::tables::{Rows, Source, Tables, Writable};
+use crate::store::rows::Rows;
+use crate::store::tables::{Source, Tables};
 use crate::store::upgrade::{convert, rebuild_indexes};
+use crate::store::writable::Writable;
 
 pub struct Restored {
     pub source: PathBuf,
