@@ -63,15 +63,29 @@ fn bare_commits(path: &std::path::Path) -> impl FnMut() -> Duration + use<> {
     }
 }
 
+/// One entity in 20 is secret, since a write searches its summary for their names.
+fn add_secrets(client: &mut Client, generator: &mut Generator, size: u64) {
+    for ids in Vec::from_iter(size + 1..=size + size / 20).chunks(500) {
+        let secret = |&id: &u64| {
+            let name = if id.is_multiple_of(3) { format!("The {}", name(id)) } else { name(id) };
+            json!({"action": "create", "kind": "character", "name": name, "description": generator.prose(), "secret": true})
+        };
+        client.apply(ids.iter().map(secret).collect());
+    }
+}
+
 fn write() {
     for size in [1_000, 100_000] {
         let mut generator = Generator::new(size);
         let mut client = generator.world(size);
+        add_secrets(&mut client, &mut generator, size);
         let save = client.save.clone();
         save.run(&["backup", "copy"]);
         let mut other = Save::new().serve();
         let mut turn = || {
-            let params = json!({"name": "apply_world_changes", "arguments": generator.turn(size)});
+            let mut arguments = generator.turn(size);
+            arguments["requestId"] = format!("{:032x}", generator.rng.random::<u128>()).into();
+            let params = json!({"name": "apply_world_changes", "arguments": arguments});
             let line = json!({"jsonrpc": "2.0", "id": 0, "method": "tools/call", "params": params}).to_string();
             // From the line sent to the answer read, without this client's work on either.
             let start = Instant::now();
