@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::place::Place;
 use super::{printable, say, tell};
-use crate::campaign::{Audience, FILE_NAME, Finding, Refreshed};
+use crate::campaign::{Audience, FILE_NAME, Refreshed};
 use crate::error::{Error, Result, refuse};
 use crate::exchange::{self, Report, Request};
 use crate::model::{Flags, Id, Kind};
@@ -164,13 +164,7 @@ impl Import {
             campaign.import_into(world, refresh)?
         };
         for (finding, path, details) in findings {
-            let action = match finding {
-                Finding::PlayWins => "Play wins",
-                Finding::NowHidden => "Now hidden",
-                Finding::StaysHidden => "Stays hidden",
-                Finding::Renamed => "Renamed",
-            };
-            report.remark(action, path, details);
+            report.remark(finding.into(), path, details);
         }
         let counts = format!(
             "{added} new entities, {updated} changed, {unchanged} as they were, and {messages} new chat messages"

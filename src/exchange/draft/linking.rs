@@ -10,6 +10,7 @@ use super::targets::Targets;
 use crate::error::Result;
 use crate::exchange::document::{Relation, file_stem, is_markdown, without_id};
 use crate::exchange::fields::{squeezed, texts_of};
+use crate::exchange::report::Action;
 use crate::exchange::words::{self, Sense};
 use crate::model::{Attribute, Id, Kind, Link, Scalar, text};
 use crate::pattern::pattern;
@@ -166,7 +167,7 @@ impl Draft {
             }
             if !found.dangling.is_empty() {
                 let dangling = text::distinct(found.dangling.iter().map(|target| format!("[[{target}]]"))).join(", ");
-                self.report.remark("Kept as text", &path, format_args!("links that lead to no note: {dangling}"));
+                self.report.remark(Action::KeptAsText, &path, format_args!("links that lead to no note: {dangling}"));
             }
             offers.extend((!found.offers.is_empty()).then_some((id, found.offers)));
         }

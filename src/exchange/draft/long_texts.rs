@@ -2,6 +2,7 @@
 
 use super::Draft;
 use crate::error::Result;
+use crate::exchange::report::Action;
 use crate::model::{Entity, Id, Kind, Link, Timestamp, limits, text};
 
 /// Characters in a part, so that a list can show several.
@@ -43,7 +44,7 @@ impl Draft {
                 let parts = parts(&whole, PART);
                 *own = parts[0].into();
                 self.report.remark(
-                    "Split",
+                    Action::Split,
                     self.path(id),
                     format_args!("a text of it is too long for one entity, and is now {}", parts.len()),
                 );

@@ -25,6 +25,7 @@ use super::rules::Rules;
 use super::{Import, Report, room, vault};
 use crate::campaign::{Contents, Memory};
 use crate::error::{Result, refuse};
+use crate::exchange::report::Action;
 use crate::model::{
     Baseline, ChatMessage, Digest, Doubt, Entity, Event, Id, Kind, Link, Outcome, Provenance, Timestamp, World, limits,
     text,
@@ -152,7 +153,7 @@ impl Draft {
             reason.get_or_insert_with(|| format!("another {} is called \"{wanted}\"", entity.kind));
         }
         if let Some(reason) = reason {
-            self.report.remark("Renamed", path, format_args!("it is now \"{}\", because {reason}", entity.name));
+            self.report.remark(Action::Renamed, path, format_args!("it is now \"{}\", because {reason}", entity.name));
         }
         (entity.created_at, entity.updated_at) = (self.contents.updated_at, self.contents.updated_at);
         entity.id = self.contents.entities.len() as Id + 1;
@@ -309,7 +310,7 @@ impl Draft {
             let path = self.path(id);
             if let Err(cause) = vault::read_off_stage(self.entity(id), &note, &|name| targets.find(name, &path)) {
                 self.report.remark(
-                    "Note",
+                    Action::Note,
                     &path,
                     format_args!("its timers and hidden values are in gmNotes ({cause})"),
                 );

@@ -7,6 +7,7 @@ use super::linking::{Role, unlinked};
 use super::targets::Targets;
 use crate::error::Result;
 use crate::exchange::document::without_id;
+use crate::exchange::report::Action;
 use crate::exchange::words::{self, Sense};
 use crate::model::{Digest, Entity, Id, Kind, Link, Timestamp, limits, text};
 
@@ -60,7 +61,11 @@ impl Draft {
                 Entity { secret: is_secret, ..Entity::new(0, Kind::Location, name.clone(), Timestamp::default()) };
             let root = self.provenance(id).map_or(0, |provenance| provenance.root);
             let place = self.insert(root, &format!("#{name}"), place, Vec::new())?;
-            self.report.remark("Added", &path, format_args!("the place \"{name}\", which has no note of its own"));
+            self.report.remark(
+                Action::Added,
+                &path,
+                format_args!("the place \"{name}\", which has no note of its own"),
+            );
             targets.add_name(&name, place);
             made.push(place);
         }

@@ -6,6 +6,7 @@ use super::linking::{self, Role, Tie};
 use crate::exchange::document::{Document, Shape};
 use crate::exchange::fields::{flag, list_of, plain_text, squeezed, text_of, texts_of};
 use crate::exchange::prose::{self, Field, Findings, Reading, Texts, hides};
+use crate::exchange::report::Action;
 use crate::exchange::words::{self, Sense};
 use crate::exchange::{Report, forms, vault};
 use crate::model::{Attribute, Entity, Scalar, limits, text};
@@ -94,11 +95,15 @@ impl Values {
             beyond.push(std::mem::take(field));
         }
         if !beyond.is_empty() {
-            report.remark("Kept as text", path, format_args!("{} values that are beyond a limit", beyond.len()));
+            report.remark(Action::KeptAsText, path, format_args!("{} values that are beyond a limit", beyond.len()));
             text::push_paragraph(&mut entity.description, &beyond.join("\n"));
         }
         if !left_out.is_empty() {
-            report.remark("Dropped", path, format_args!("keys that only an editor uses: {}", left_out.join(", ")));
+            report.remark(
+                Action::Dropped,
+                path,
+                format_args!("keys that only an editor uses: {}", left_out.join(", ")),
+            );
         }
         entity.description.shrink_to_fit();
         entity.gm_notes.shrink_to_fit();

@@ -11,6 +11,7 @@ use crate::error::Result;
 use crate::exchange::decode::{Json, Object};
 use crate::exchange::document::{Document, Shape};
 use crate::exchange::fields::{SECRECY_KEYS, field, flag, list_of, text_of, texts_of};
+use crate::exchange::report::Action;
 use crate::model::{Condition, Cue, Entity, Needs, limits, text};
 use crate::pattern::pattern;
 
@@ -121,7 +122,7 @@ fn read_entry(
         let title =
             format!("Lore: {}", document.entity.triggers.first().map_or(place.into(), |key| text::clip(key, 60)));
         let source = format!("{}, {place}", sink.path());
-        sink.report().remark("Renamed", source, format_args!("it is now \"{title}\", because it has no title"));
+        sink.report().remark(Action::Renamed, source, format_args!("it is now \"{title}\", because it has no title"));
         (document.part, document.entity.name) = (title.clone(), title);
     }
     // AI Dungeon shows a card's notes to neither the model nor the players.

@@ -8,6 +8,7 @@ use crate::exchange::decode::Object;
 use crate::exchange::document::{Document, Relation, Shape};
 use crate::exchange::fields::{SECRECY_KEYS, field, text_of, texts_of};
 use crate::exchange::prose::hides;
+use crate::exchange::report::Action;
 use crate::exchange::words::Labels;
 use crate::model::{Digest, text};
 
@@ -41,7 +42,7 @@ pub fn read(records: &[Record], sink: &mut dyn Sink) -> Result<&'static str> {
         } else if let Some(&at) = by_name.get(&key(&name)).filter(|_| !name.is_empty()) {
             let source = format!("{}, {}", sink.path(), record.place());
             sink.report().remark(
-                "Merged",
+                Action::Merged,
                 source,
                 format_args!("\"{name}\" is repeated, and its observations join the first"),
             );

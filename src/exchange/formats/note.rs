@@ -7,6 +7,7 @@ use super::{Sink, front_matter};
 use crate::error::{Result, refuse};
 use crate::exchange::document::{Document, Shape, file_stem, is_index, without_extension, without_id};
 use crate::exchange::fields::{field, flag, plain_text};
+use crate::exchange::report::Action;
 use crate::exchange::vault;
 use crate::pattern::pattern;
 
@@ -19,7 +20,7 @@ pub fn read(text: &str, sink: &mut dyn Sink) -> Result<()> {
     let path = sink.path().to_owned();
     let front_matter::Split { fields, body, is_broken } = front_matter::split(text);
     if is_broken {
-        sink.report().remark("Note", &path, "its front matter is not valid YAML, and was read line by line");
+        sink.report().remark(Action::Note, &path, "its front matter is not valid YAML, and was read line by line");
     }
     if !field(&fields, &["excalidrawplugin"]).is_null() || path.ends_with(".excalidraw.md") {
         sink.skipped("", "it is a drawing");

@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::{Sink, note};
 use crate::error::{Result, refusal, refuse};
 use crate::exchange::document::{Document, file_stem};
+use crate::exchange::report::Action;
 use crate::exchange::words::{self, Sense};
 use crate::model::text;
 
@@ -95,7 +96,7 @@ pub fn read(text: &str, sink: &mut dyn Sink) -> Result<&'static str> {
     if name_column(&head).is_none() {
         let (path, column) = (sink.path().to_owned(), head.get(names).cloned().unwrap_or_default());
         sink.report().remark(
-            "Note",
+            Action::Note,
             path,
             format_args!(
                 "its head is \"{}\", and the column \"{column}\" was taken for the names",

@@ -1,8 +1,11 @@
 //! What an import tells its user: on one screen, and in full.
 
+mod action;
 mod screen;
 
 use std::fmt::{Display, Write};
+
+pub use self::action::Action;
 
 use super::prose::Dropped;
 use crate::campaign::Contents;
@@ -18,18 +21,16 @@ pub struct Report {
 }
 
 struct Remark {
-    action: &'static str,
+    action: Action,
     source: String,
     reason: String,
 }
 
 impl Display for Remark {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {}: {}", self.action, self.source, self.reason)
+        write!(f, "{}: {}: {}", self.action.label(), self.source, self.reason)
     }
 }
-
-const SECRET: &str = "Secret";
 
 impl Report {
     #[cfg(feature = "sqlite-import")]
@@ -61,15 +62,15 @@ impl Report {
     }
 
     pub fn skipped(&mut self, source: impl Display, reason: impl Display) {
-        self.remark("Skipped", source, reason);
+        self.remark(Action::Skipped, source, reason);
     }
 
-    pub fn remark(&mut self, action: &'static str, source: impl Display, reason: impl Display) {
+    pub fn remark(&mut self, action: Action, source: impl Display, reason: impl Display) {
         self.remarks.push(Remark { action, source: source.to_string(), reason: reason.to_string() });
     }
 
     pub(super) fn secret(&mut self, source: &str, sign: &str) {
-        self.remark(SECRET, source, format_args!("by {sign}"));
+        self.remark(Action::Secret, source, format_args!("by {sign}"));
     }
 
     pub(super) fn dropped(&mut self, source: &str, dropped: &Dropped) {
@@ -77,7 +78,7 @@ impl Report {
             [(dropped.plugin_code, "plugin code"), (dropped.embedded_files, "embedded pictures or files")]
         {
             if is_dropped {
-                self.remark("Dropped", source, what);
+                self.remark(Action::Dropped, source, what);
             }
         }
     }

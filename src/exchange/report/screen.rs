@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Remark, Report, SECRET};
+use super::{Action, Remark, Report};
 use crate::campaign::Contents;
 use crate::model::{Doubt, Entity, Kind, Provenance, text};
 use crate::pattern::pattern;
@@ -159,7 +159,7 @@ impl Report {
     pub fn summary(&self) -> Vec<String> {
         let mut lines = Vec::new();
         let mut signs =
-            sorts(self.remarks.iter().filter(|remark| remark.action == SECRET), |remark| remark.reason.clone());
+            sorts(self.remarks.iter().filter(|remark| remark.action == Action::Secret), |remark| remark.reason.clone());
         signs.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
         lines.extend(
             signs.iter().take(SIGNS).map(|(first, count)| {
@@ -168,17 +168,18 @@ impl Report {
         );
 
         let general = |remark: &Remark| {
-            format!("{}{}", remark.action, pattern!(r#""[^"]*"|\d+|: .*"#).replace_all(&remark.reason, ""))
+            format!("{}{}", remark.action.label(), pattern!(r#""[^"]*"|\d+|: .*"#).replace_all(&remark.reason, ""))
         };
-        let mut others = sorts(self.remarks.iter().filter(|remark| remark.action != SECRET), general);
-        let urgency = |remark: &Remark| {
-            ["Now hidden", "Stays hidden", "Play wins"].iter().position(|first| *first == remark.action).unwrap_or(3)
-                + usize::from(remark.action == "Dropped")
-        };
-        others.sort_by_key(|(first, _)| urgency(first));
+        let mut others = sorts(self.remarks.iter().filter(|remark| remark.action != Action::Secret), general);
+        others.sort_by_key(|(first, _)| first.action.rank());
         for (first, count) in others.iter().take(REMARKS) {
             let more = if *count > 1 { format!(" (and {} more like it)", count - 1) } else { String::new() };
-            lines.push(format!("{}: {}: {}{more}", first.action, first.source, text::clip(&first.reason, WIDTH)));
+            lines.push(format!(
+                "{}: {}: {}{more}",
+                first.action.label(),
+                first.source,
+                text::clip(&first.reason, WIDTH)
+            ));
         }
         if lines.len() < self.remarks.len() {
             lines.push(format!(
