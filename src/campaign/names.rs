@@ -199,6 +199,9 @@ impl Reader<'_> {
                 unknown.insert(self.data.count(Index::SecretKeywords.of(keyword_owner(word)))? > 0);
             }
         }
+        if !is_keyword.values().any(|&found| found) {
+            return Ok(Vec::new());
+        }
         let has_keyword = |at: usize| words.get(at).and_then(|word| is_keyword.get(word)) == Some(&true);
         let starts = (0..words.len()).filter(|&at| has_keyword(at) || words[at] == "the" && has_keyword(at + 1));
 
