@@ -18,8 +18,9 @@ pub struct Request<'a> {
 impl<'a> Request<'a> {
     pub fn new(id: Option<&'a str>, content: &impl Serialize) -> Result<Option<Self>> {
         let Some(id) = id else { return Ok(None) };
-        let content = serde_json::to_value(content).map_err(Error::internal)?;
-        Ok(Some(Self { id, content: given(content) }))
+        let mut content = serde_json::to_value(content).map_err(Error::internal)?;
+        keep_given(&mut content);
+        Ok(Some(Self { id, content }))
     }
 
     /// What it was answered, if that write still stands.
@@ -52,15 +53,16 @@ fn hash(content: &Value) -> [u8; 32] {
     blake3::hash(content.to_string().as_bytes()).into()
 }
 
-/// Without nulls and with sorted keys, so that neither a new argument nor their order changes it.
-fn given(content: Value) -> Value {
+/// Drops nulls and sorts keys, so that neither a new argument nor their order changes a fingerprint.
+fn keep_given(content: &mut Value) {
     match content {
-        Value::Array(items) => items.into_iter().map(given).collect(),
-        Value::Object(mut fields) => {
+        Value::Array(items) => items.iter_mut().for_each(keep_given),
+        Value::Object(fields) => {
+            fields.retain(|_, value| !value.is_null());
             fields.sort_keys();
-            fields.into_iter().filter(|(_, value)| !value.is_null()).map(|(key, value)| (key, given(value))).collect()
+            fields.values_mut().for_each(keep_given);
         }
-        scalar => scalar,
+        _ => {}
     }
 }
 
