@@ -63,6 +63,16 @@ fn bare_commits(path: &std::path::Path) -> impl FnMut() -> Duration + use<> {
     }
 }
 
+/// From the line sent to the answer read, without this client's work on either.
+fn round_trip(client: &mut Client, mut request: Value, expected: &str) -> Duration {
+    (request["jsonrpc"], request["id"]) = ("2.0".into(), 0.into());
+    let (line, start) = (request.to_string(), Instant::now());
+    client.send_line(line.as_bytes());
+    let (reply, time) = (client.receive_line(), start.elapsed());
+    assert!(reply.contains(expected), "{reply}");
+    time
+}
+
 /// One entity in 20 is secret, since a write searches its summary for their names.
 fn add_secrets(client: &mut Client, generator: &mut Generator, size: u64) {
     for ids in Vec::from_iter(size + 1..=size + size / 20).chunks(500) {
@@ -86,20 +96,14 @@ fn write() {
             let mut arguments = generator.turn(size);
             arguments["requestId"] = format!("{:032x}", generator.rng.random::<u128>()).into();
             let params = json!({"name": "apply_world_changes", "arguments": arguments});
-            let line = json!({"jsonrpc": "2.0", "id": 0, "method": "tools/call", "params": params}).to_string();
-            // From the line sent to the answer read, without this client's work on either.
-            let start = Instant::now();
-            client.send_line(line.as_bytes());
-            let (reply, time) = (client.receive_line(), start.elapsed());
-            assert!(reply.contains("revision"), "{reply}");
-            time
+            round_trip(&mut client, json!({"method": "tools/call", "params": params}), "revision")
         };
         compare(
             1_001,
             &mut [
                 ("bare commit, in a copy of the save", &mut bare_commits(&save.scratch().join("copy/save.redb"))),
                 ("bare commit, in an empty file", &mut bare_commits(&save.scratch().join("empty.redb"))),
-                ("a ping over stdio", &mut || timed(|| other.request("ping", json!({})))),
+                ("a ping over stdio", &mut || round_trip(&mut other, json!({"method": "ping"}), "result")),
                 (&format!("a turn over stdio, {size} entities"), &mut turn),
             ],
         );
