@@ -15,7 +15,7 @@ use super::file::{
 };
 use super::ledger::Ledger;
 use super::read::Snapshot;
-use super::tables::Tables;
+use super::tables::{Source, Tables};
 use super::upgrade::{rebuild_indexes, upgrade};
 use super::upkeep::{self, Restored, Snapshots};
 use super::writable::Writable;
@@ -196,6 +196,10 @@ impl Store {
             };
             let tables = Tables::new(file.begin_read()?);
             let (format, has_index) = (format_of(&tables, path)?, has_current_index(&tables)?);
+            if format == CURRENT_FORMAT {
+                // Before anything opens the file for writing, which changes its bytes.
+                tables.ledger()?;
+            }
             drop(tables);
             if format < CURRENT_FORMAT {
                 upgrade(path, &file, &Patience::new(&self.cancel))?;

@@ -155,3 +155,20 @@ fn check_names_what_is_wrong_with_an_index_and_a_new_version_rebuilds_it() {
     assert_has(save.run(&["check"]), &["is sound"]);
     assert_eq!(save.serve().entity("Mara")["id"], 4);
 }
+
+#[test]
+fn a_file_with_sound_pages_but_no_ledger_is_left_as_it_is_and_can_be_restored_over() {
+    let save = furnished().save.clone();
+    save.run(&["backup", "copy"]);
+    save.set_header("index version", 0);
+    let transaction = save.database().begin_write().unwrap();
+    assert!(transaction.delete_table(redb::TableDefinition::<(), &[u8]>::new("ledger")).unwrap());
+    transaction.commit().unwrap();
+    let bytes = save.bytes();
+    for arguments in [&[][..], &["worlds"], &["check"], &["compact"]] {
+        assert_has(save.fail(arguments), &["save.redb", "damaged", "ledger"]);
+        assert!(save.bytes() == bytes, "{arguments:?} changed the file");
+    }
+    save.run(&["restore", "copy"]);
+    assert_eq!(save.serve().entity("Mara")["id"], 4);
+}

@@ -11,13 +11,13 @@ use crate::model::{Id, Timestamp, World};
 use crate::store::file::{
     CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, explain, format_of, has_current_index, storage,
 };
-use crate::store::invites;
 use crate::store::read::Snapshot;
 use crate::store::revision::Head;
 use crate::store::rows::Rows;
 use crate::store::tables::{Source, Tables};
 use crate::store::upgrade::{convert, rebuild_indexes};
 use crate::store::writable::Writable;
+use crate::store::{connections, invites};
 
 pub struct Restored {
     pub source: PathBuf,
@@ -118,14 +118,11 @@ fn swap_in(draft: Draft, path: &Path, cancel: &Cancel) -> Result<(Vec<RestoredWo
     let file = hold.as_ref().and_then(|hold| OpenFile::unchanged(path, hold).ok());
     let replaced = file.as_ref().map(OpenFile::begin_read).transpose()?.map(Tables::new);
     let replaced = replaced.filter(|replaced| format_of(replaced, path) == Ok(CURRENT_FORMAT));
-    copy.amend(|transaction| {
-        let (mut restored, replaced) =
-            (Writable::new(transaction), replaced.as_ref().map(|tables| tables as &dyn Source));
-        invites::carry_over(replaced, &mut restored)?;
-        crate::store::connections::carry_over(replaced, &mut restored)?;
-        replaced.map_or(Ok(()), |replaced| carry_over(replaced, &mut restored))?;
-        restored.close()
-    })?;
+    match inherit(&copy, replaced.as_ref().map(|tables| tables as &dyn Source)) {
+        // The copy was verified, so the damage is the replaced file's, which must never stop a restore.
+        Err(Error::Damaged(_)) => inherit(&copy, None)?,
+        other => other?,
+    }
     drop((replaced, file));
     let worlds = list_worlds(&Tables::new(copy.begin_read()?))?;
     copy.close()?;
@@ -137,6 +134,17 @@ fn swap_in(draft: Draft, path: &Path, cancel: &Cancel) -> Result<(Vec<RestoredWo
     let stem = format!("save.replaced-{}", time_as_name(Timestamp::now()));
     let kept = draft.replace_keeping(path.parent().unwrap_or(Path::new(".")), &stem).map_err(storage)?;
     Ok((worlds, Some(kept)))
+}
+
+/// Gives the copy what outlasts a restore. `replaced` is `None` if that file cannot be read.
+fn inherit(copy: &OpenFile, replaced: Option<&dyn Source>) -> Result<()> {
+    copy.amend(|transaction| {
+        let mut restored = Writable::new(transaction);
+        invites::carry_over(replaced, &mut restored)?;
+        connections::carry_over(replaced, &mut restored)?;
+        replaced.map_or(Ok(()), |replaced| carry_over(replaced, &mut restored))?;
+        restored.close()
+    })
 }
 
 /// What a restore must not take back. A client may still hold an ID or a revision from after the
