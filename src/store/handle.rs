@@ -18,7 +18,7 @@ use super::read::Snapshot;
 use super::tables::{Source, Tables};
 use super::upgrade::{rebuild_indexes, upgrade};
 use super::upkeep::{self, Restored, Snapshots};
-use super::writable::Writable;
+use super::writable::{Closed, Writable};
 use super::write::Transaction;
 use crate::cancel::Cancel;
 use crate::error::{Error, Result, not_found};
@@ -41,8 +41,8 @@ struct Shared {
     path: PathBuf,
     snapshots: Snapshots,
     slot: Mutex<Slot>,
-    /// Queues this process's writers, so that only one of them polls the file's lock.
-    writers: Mutex<()>,
+    /// Queues this process's writers, so that only one of them polls the file's lock. Each leaves its ledger for the next.
+    writers: Mutex<Option<Closed>>,
 }
 
 struct Slot {
@@ -65,7 +65,7 @@ impl Store {
             path: directory.join(FILE_NAME),
             snapshots: Snapshots::new(directory, snapshots_kept),
             slot: Mutex::new(Slot { file: None, seed }),
-            writers: Mutex::new(()),
+            writers: Mutex::new(None),
         };
         Self { shared: Arc::new(shared), cancel: Cancel::default() }
     }
@@ -104,12 +104,12 @@ impl Store {
     /// Runs one transaction. On `Ok` it is on disk; on `Err` nothing of it is.
     pub fn write<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
         let patience = Patience::new(&self.cancel);
-        let _turn = self.shared.writers.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last = self.shared.writers.lock().unwrap_or_else(PoisonError::into_inner);
         self.explained(self.begin_write(&patience).and_then(|(file, transaction)| {
             let commit = || {
-                let mut writing = Transaction::new(Tables::new(&transaction), Timestamp::now());
+                let mut writing = Transaction::new(Writable::after(&transaction, last.take())?, Timestamp::now());
                 let value = write(&mut writing)?;
-                writing.close()?;
+                *last = Some(writing.close()?);
                 // Its caller would never learn that it was stored.
                 self.cancel.check()?;
                 transaction.commit()?;
@@ -284,7 +284,7 @@ impl Store {
             mark_as_current(&mut tables)?;
             let mut transaction = Transaction::new(tables, now);
             seed(&mut transaction)?;
-            transaction.close()
+            transaction.close().map(drop)
         });
         match built {
             Ok(()) => draft.add().map(drop).map_err(|cause| unwritable(&cause)),

@@ -26,6 +26,12 @@ const ENTRIES_IN_MEMORY: usize = 50_000;
 
 pub type Writable<'t> = Tables<&'t WriteTransaction>;
 
+/// The ledger as a transaction left it, which saves the next one from decoding it.
+pub struct Closed {
+    bytes: Vec<u8>,
+    ledger: Ledger,
+}
+
 fn opened_mut<'a, 't, K: Key + 'static, V: Value + 'static>(
     transaction: &'t WriteTransaction,
     cell: &'a mut OnceCell<Table<'t, K, V>>,
@@ -47,8 +53,15 @@ impl<'t> Writable<'t> {
         Ok(Self { ledger: ledger.into(), ..Self::new(transaction) })
     }
 
+    /// `last` is only used if it is what is stored: its commit may have failed, or another may have followed.
+    pub fn after(transaction: &'t WriteTransaction, last: Option<Closed>) -> Result<Self> {
+        let Some(Closed { bytes, ledger }) = last else { return Ok(Self::new(transaction)) };
+        let is_stored = transaction.open_table(LEDGER)?.get(())?.is_some_and(|stored| stored.value() == bytes);
+        Ok(Self { ledger: if is_stored { ledger.into() } else { OnceCell::new() }, ..Self::new(transaction) })
+    }
+
     /// Stores the ledger. The transaction must not commit without it.
-    pub fn close(mut self) -> Result<()> {
+    pub fn close(mut self) -> Result<Closed> {
         if self.ledger()?.pending_entries.len() > PENDING_ENTRIES {
             self.settle_index()?;
         }
@@ -59,7 +72,7 @@ impl<'t> Writable<'t> {
             bytes = encode(self.ledger()?)?;
         }
         self.access.open_table(LEDGER)?.insert((), &bytes[..])?;
-        Ok(())
+        Ok(Closed { bytes, ledger: std::mem::take(self.ledger_mut()?) })
     }
 
     pub fn put_header(&mut self, key: &str, value: u64) -> Result<()> {
@@ -257,14 +270,16 @@ mod tests {
     #[test]
     fn rows_and_receipts_read_the_same_wherever_they_lie() {
         let (database, mut committed, mut rng) = (database(), Model::default(), StdRng::seed_from_u64(1));
+        let mut last = None;
         for _ in 0..400 {
             let (transaction, mut model) = (database.begin_write().unwrap(), committed.clone());
-            let mut tables = Writable::new(&transaction);
+            let mut tables = Writable::after(&transaction, last.take_if(|_| rng.random_bool(0.8))).unwrap();
             for _ in 0..*[1, 2, 4, 30].choose(&mut rng).unwrap() {
                 model.change(&mut tables, &mut rng);
                 model.assert_is_read_from(&tables, &mut rng);
             }
-            tables.close().unwrap();
+            // An older one that stays stands for a write by another process in between.
+            last.get_or_insert(tables.close().unwrap());
             if rng.random_bool(0.9) {
                 transaction.commit().unwrap();
                 committed = model;

@@ -12,7 +12,7 @@ use super::read::{Snapshot, WorldData};
 use super::record::{Record, entries_of, entries_of_stored};
 use super::revision::{Author, FIRST_REVISION, Head, Revision, Step};
 use super::rows::Rows;
-use super::writable::Writable;
+use super::writable::{Closed, Writable};
 use crate::error::{Error, Result, refusal};
 use crate::model::{Id, Timestamp};
 
@@ -37,7 +37,7 @@ impl<'t> Transaction<'t> {
     }
 
     /// Makes it ready to commit.
-    pub(super) fn close(self) -> Result<()> {
+    pub(super) fn close(self) -> Result<Closed> {
         if self.is_torn {
             return Err(Error::Internal("A failed revision was about to be stored. Nothing was.".into()));
         }

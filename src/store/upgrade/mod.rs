@@ -50,6 +50,6 @@ pub(super) fn convert(old: &ReadTransaction, format: u64, draft: &Draft, cancel:
         };
         progress.begin("rebuilding the indexes", 0);
         rebuild_indexes(&mut tables, cancel)?;
-        tables.close()
+        tables.close().map(drop)
     })
 }

@@ -55,6 +55,6 @@ pub fn copy_rows(
         copy_all(from, to, &|| cancel.check())?;
         let mut tables = Writable::new(to);
         amend(tables.ledger_mut()?);
-        tables.close()
+        tables.close().map(drop)
     })
 }

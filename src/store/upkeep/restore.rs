@@ -106,7 +106,7 @@ fn verified_copy(source: &Path, path: &Path, cancel: &Cancel) -> Result<Draft> {
                 return Err(Error::Damaged(format!("in world {}, {fault}", world.id)));
             }
         }
-        tables.close()
+        tables.close().map(drop)
     })?;
     copy.close()?;
     Ok(draft)
@@ -143,7 +143,7 @@ fn inherit(copy: &OpenFile, replaced: Option<&dyn Source>) -> Result<()> {
         invites::carry_over(replaced, &mut restored)?;
         connections::carry_over(replaced, &mut restored)?;
         replaced.map_or(Ok(()), |replaced| carry_over(replaced, &mut restored))?;
-        restored.close()
+        restored.close().map(drop)
     })
 }
 
