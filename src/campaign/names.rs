@@ -1,8 +1,9 @@
 //! From names to entities: refs, suggestions, and names in running text.
 
 use std::collections::HashMap;
-use std::collections::hash_map::Entry;
 use std::ops::Range;
+
+use foldhash::{HashSet, HashSetExt};
 
 use super::Reader;
 use crate::error::{Error, Result, not_found, refusal, refuse};
@@ -193,16 +194,16 @@ impl Reader<'_> {
     /// named without its article, but "The Cellar" is not.
     pub(super) fn spot_names_if_any_is_secret(&self, words: &[String]) -> Result<Vec<Spotted>> {
         // Every write asks, and a count is far quicker to look up than a name.
-        let mut is_keyword = HashMap::new();
+        let (mut asked, mut keywords) = (HashSet::with_capacity(words.len()), HashSet::new());
         for word in words {
-            if let Entry::Vacant(unknown) = is_keyword.entry(word) {
-                unknown.insert(self.data.count(Index::SecretKeywords.of(keyword_owner(word)))? > 0);
+            if asked.insert(word) && self.data.count(Index::SecretKeywords.of(keyword_owner(word)))? > 0 {
+                keywords.insert(word);
             }
         }
-        if !is_keyword.values().any(|&found| found) {
+        if keywords.is_empty() {
             return Ok(Vec::new());
         }
-        let has_keyword = |at: usize| words.get(at).and_then(|word| is_keyword.get(word)) == Some(&true);
+        let has_keyword = |at: usize| words.get(at).is_some_and(|word| keywords.contains(word));
         let starts = (0..words.len()).filter(|&at| has_keyword(at) || words[at] == "the" && has_keyword(at + 1));
 
         let mut spotted = self.spot(Index::Named, &[true], "the ", words, starts.clone())?;
