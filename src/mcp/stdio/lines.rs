@@ -107,7 +107,7 @@ fn tool_call(message: &mut Value) -> Option<ClientJsonRpcMessage> {
     if message["method"] != "tools/call" || message.get("result").or(message.get("error")).is_some() {
         return None;
     }
-    let arguments = message.pointer_mut("/params/arguments").and_then(Value::as_object_mut).map(std::mem::take);
+    let arguments = message::arguments_of(message).and_then(Value::as_object_mut).map(std::mem::take);
     let JsonRpcRequest { id, mut request, .. } = JsonRpcRequest::<CallToolRequest>::deserialize(&*message).ok()?;
     request.params.arguments = arguments;
     Some(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(request), id))
