@@ -3,6 +3,7 @@
 
 mod support;
 
+use std::cell::RefCell;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
@@ -38,9 +39,12 @@ fn timed<T>(work: impl FnOnce() -> T) -> Duration {
 
 fn compare(rounds: usize, sides: &mut [(&str, &mut dyn FnMut() -> Duration)]) {
     let mut times = vec![Vec::new(); sides.len()];
+    let mut order = Vec::from_iter(0..sides.len());
     for _ in 0..rounds {
-        for ((_, side), times) in sides.iter_mut().zip(&mut times) {
-            times.push(side().as_secs_f64() * 1_000.0);
+        // A side is quicker after one that has run the same code.
+        order.shuffle(&mut rand::rng());
+        for &at in &order {
+            times[at].push(sides[at].1().as_secs_f64() * 1_000.0);
         }
     }
     times.iter_mut().for_each(|times| times.sort_by(f64::total_cmp));
@@ -91,12 +95,21 @@ fn write() {
         add_secrets(&mut client, &mut generator, size);
         let save = client.save.clone();
         save.run(&["backup", "copy"]);
-        let mut other = Save::new().serve();
+        let (mut other, client) = (Save::new().serve(), RefCell::new(client));
+        let apply = |arguments: Value| {
+            let params = json!({"name": "apply_world_changes", "arguments": arguments});
+            round_trip(&mut client.borrow_mut(), json!({"method": "tools/call", "params": params}), "revision")
+        };
+        let mut plain = Generator::new(0);
+        let mut one_change = || {
+            let (id, status) = (plain.rng.random_range(1..=size / 2), name(plain.rng.random_range(0..999)));
+            let change = json!({"action": "update", "entityId": id, "status": status});
+            apply(json!({"worldId": 1, "changes": [change], "summary": plain.prose()}))
+        };
         let mut turn = || {
             let mut arguments = generator.turn(size);
             arguments["requestId"] = format!("{:032x}", generator.rng.random::<u128>()).into();
-            let params = json!({"name": "apply_world_changes", "arguments": arguments});
-            round_trip(&mut client, json!({"method": "tools/call", "params": params}), "revision")
+            apply(arguments)
         };
         compare(
             1_001,
@@ -104,6 +117,7 @@ fn write() {
                 ("bare commit, in a copy of the save", &mut bare_commits(&save.scratch().join("copy/save.redb"))),
                 ("bare commit, in an empty file", &mut bare_commits(&save.scratch().join("empty.redb"))),
                 ("a ping over stdio", &mut || round_trip(&mut other, json!({"method": "ping"}), "result")),
+                (&format!("one change over stdio, {size} entities"), &mut one_change),
                 (&format!("a turn over stdio, {size} entities"), &mut turn),
             ],
         );
