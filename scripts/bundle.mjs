@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-// Packs a release build for this platform as an MCP bundle, and prints its path: bundle.mjs
+// Packs the `dist` build for this platform as an MCP bundle, and prints its path: bundle.mjs
 import { execFileSync, execSync } from "node:child_process";
 import { copyFileSync, mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -33,7 +33,7 @@ function manifest({ name, version, description, license, keywords }, program) {
   };
 }
 
-execFileSync("cargo", ["build", "--release", "--locked"], { cwd: ROOT, stdio: "inherit" });
+execFileSync("cargo", ["build", "--profile=dist", "--locked"], { cwd: ROOT, stdio: "inherit" });
 /** @type {{packages: Crate[], target_directory: string}} */
 const metadata = JSON.parse(execFileSync("cargo", ["metadata", "--no-deps", "--format-version=1"], { cwd: ROOT, encoding: "utf8" }));
 const [crate, target] = [metadata.packages[0], metadata.target_directory];
@@ -42,7 +42,7 @@ const program = crate.name + (process.platform === "win32" ? ".exe" : "");
 const stage = join(target, "bundle");
 rmSync(stage, { recursive: true, force: true });
 mkdirSync(stage);
-copyFileSync(join(target, "release", program), join(stage, program));
+copyFileSync(join(target, "dist", program), join(stage, program));
 copyFileSync(join(ROOT, "LICENSE"), join(stage, "LICENSE"));
 writeFileSync(join(stage, "manifest.json"), JSON.stringify(manifest(crate, program), null, 2));
 

@@ -33,7 +33,7 @@ jobs:
           node-version: 22
       - run: rustup update stable
       - run: node scripts/bundle.mjs
-      - run: target/release/rpg-worldstate --db target/demo.save demo
+      - run: target/dist/rpg-worldstate --db target/demo.save demo
       - run: |
           mkdir out
           mv target/*.mcpb out
