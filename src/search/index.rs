@@ -20,6 +20,8 @@ use crate::store::WorldData;
 const LAYERED: usize = 1_000;
 const WRITER_BYTES: usize = 24 << 20;
 const LAYER_WRITER_BYTES: usize = 256 << 10;
+/// About what tantivy's arenas take for a layer, however small it is.
+const LAYER_ARENA_BYTES: usize = 10 << 20;
 
 /// An index at one revision, which stays as it is while the index moves on.
 pub type Segments = Vec<Segment>;
@@ -51,6 +53,7 @@ struct Layer {
 impl WorldIndex {
     /// With the stored index, if there is a sound one.
     pub fn load(path: PathBuf, save: PathBuf) -> Self {
+        keep_arenas_between_layers();
         let open = || -> tantivy::Result<Base> {
             let (files, mark) = cache::read(&path)?;
             let index = Index::open(files.clone())?;
@@ -154,6 +157,12 @@ impl WorldIndex {
         self.changed.clear();
         Ok(())
     }
+}
+
+/// glibc keeps free memory up to twice the largest block that it has unmapped. Without a large one it would
+/// return each layer's arenas to the system, and the search after the next write would fault them in again.
+fn keep_arenas_between_layers() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(LAYER_ARENA_BYTES)));
 }
 
 fn settings() -> IndexSettings {
