@@ -10,6 +10,8 @@ use crate::support::*;
 const PEOPLE: [&str; 3] = ["Anna", "Bernd", "Clara"];
 const PLACES: [&str; 2] = ["Market", "Tower"];
 const THINGS: [&str; 2] = ["Lantern", "Dagger"];
+/// A secret event that Anna knows in both twins, so neither may correct it alone.
+const TOLD_TO_ANNA: &str = "A noise.";
 /// Secrets use the same words as public text, and words that are one slip away from them.
 const WORDS: [&str; 9] =
     ["dragon", "dragons", "dragoon", "coin", "corn", "Häuser", "Haus", "the queen is in the", "Anna"];
@@ -122,10 +124,8 @@ impl Twin {
 
     fn correct_a_secret_event(&mut self, text: &str) {
         let events = self.client.ask("get_recent_events", json!({"includeSecrets": true}))["events"].take();
-        let Some(event) = events.as_array().unwrap().iter().filter(|event| event["secret"] == 1).choose(&mut self.rng)
-        else {
-            return;
-        };
+        let is_own = |event: &&Value| event["secret"] == 1 && event["summary"] != TOLD_TO_ANNA;
+        let Some(event) = events.as_array().unwrap().iter().filter(is_own).choose(&mut self.rng) else { return };
         let change = match self.rng.random_bool(0.5) {
             true => json!({"action": "update", "eventId": event["id"], "summary": text, "tell": ["@Bernd"]}),
             false => json!({"action": "delete", "eventId": event["id"]}),
@@ -321,7 +321,8 @@ fn another_world_and_anothers_secrets_make_no_difference_to_a_seat() {
                 twin.write_public(step, StdRng::seed_from_u64(shared));
                 if step % 5 == 0 {
                     let noted = update(THINGS.choose(&mut twin.rng).unwrap(), json!({"gmNotes": prose(&mut twin.rng)}));
-                    twin.client.write(json!({"changes": [noted], "gmSummary": "A noise.", "eventKnownBy": ["@Anna"]}));
+                    twin.client
+                        .write(json!({"changes": [noted], "gmSummary": TOLD_TO_ANNA, "eventKnownBy": ["@Anna"]}));
                 }
             }
             let more = [
