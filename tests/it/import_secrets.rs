@@ -169,6 +169,31 @@ fn public_text_that_names_a_secret_or_reads_like_one_is_doubtful() {
 }
 
 #[test]
+fn an_encounter_or_a_field_that_says_secret_stays_public_and_is_doubtful() {
+    let save = Save::new();
+    save.put("notes/08 Random Encounters/Road/Toll.md", "Two men wait in the ditch.");
+    save.put("notes/Enigmi/Botti.md", "La terza botte è avvelenata.");
+    save.put("notes/Pit.md", "---\ntype: trap\n---\nThe third stair gives way.");
+    save.put("notes/Grey Oars.md", "---\norganizationtype:\n  - Guild\n  - Secret\n---\nThey row by night.");
+    save.put("notes/Trappers/Ilse.md", "---\nrole: Secretary\nfear: traps\n---\nShe keeps the books.");
+    save.put("notes/Bestiary/Hazards/Dart.md", "---\ntags: [trap]\n---\nA dart flies from the wall.");
+    save.put("notes/Clues/Boot.md", "---\nsecret: false\n---\nFound at the mill.");
+    save.put("notes/Clues/Ring.md", "---\nsecret: true\n---\nhush");
+    let report = save.run(&["import", "notes"]);
+    assert_has(
+        &report,
+        &[
+            "Check 4 doubtful passages, of which 4 are public",
+            "\"08 Random Encounters\": players may not",
+            "\"Enigmi\": players may not",
+            "\"type: trap\": players may not",
+            "\"organizationtype: Secret\": this field",
+            "players can read them: 7 entities",
+        ],
+    );
+}
+
+#[test]
 fn a_mark_in_a_public_chat_is_warned_of() {
     let report = |message: &str| {
         let save = Save::new();

@@ -32,15 +32,9 @@ pub struct Signs<'a> {
 impl Signs<'_> {
     pub fn reason_to_hide(&self, findings: &mut Findings) -> Option<String> {
         let Self { document, evidence, labels, .. } = *self;
-        let values = |value: &serde_json::Value| {
-            value.as_array().map_or_else(|| vec![text_of(value)], |list| list.iter().map(text_of).collect())
-        };
-        let fields =
-            document.fields.iter().flat_map(|(key, value)| values(value).into_iter().map(move |value| (key, value)));
-        let hints = evidence.hints.iter().map(|hint| (&hint.key, hint.value.clone()));
         let is_exported = document.shape == Shape::Exported;
-        let field = fields
-            .chain(hints)
+        let field = self
+            .fields()
             .filter(|(key, _)| !is_exported || !["status", "kind"].contains(&key.as_str()))
             .find(|(key, value)| hides(key, value, labels));
         let stated = document
@@ -67,7 +61,39 @@ impl Signs<'_> {
         if tag.is_some() || is_declared_public {
             return tag;
         }
-        by_folder(self.source, evidence.around.iter().map(String::as_str), findings).or_else(|| self.by_title(findings))
+        let reason = by_folder(self.source, evidence.around.iter().map(String::as_str), findings)
+            .or_else(|| self.by_title(findings));
+        if reason.is_none() {
+            self.doubt_weak_signs(findings);
+        }
+        reason
+    }
+
+    /// Each key with each of its values, from the front matter and the text.
+    fn fields(&self) -> impl Iterator<Item = (&String, String)> {
+        let values = |value: &serde_json::Value| {
+            value.as_array().map_or_else(|| vec![text_of(value)], |list| list.iter().map(text_of).collect())
+        };
+        let stated = self.document.fields.iter();
+        let stated = stated.flat_map(move |(key, value)| values(value).into_iter().map(move |value| (key, value)));
+        stated.chain(self.evidence.hints.iter().map(|hint| (&hint.key, hint.value.clone())))
+    }
+
+    /// An encounter may have been played, and everyone may have heard of a secret society. So a person decides.
+    /// A tag is no such sign: a bestiary tags hundreds of traps, which would bury the few that are prepared.
+    fn doubt_weak_signs(&self, findings: &mut Findings) {
+        let mut surprise = self.evidence.around.iter().find(|folder| words::has(folder, Sense::Surprise)).cloned();
+        for (key, value) in self.fields() {
+            let meaning = words::meaning(&value);
+            if meaning.has(Sense::Secret) {
+                findings.doubt(true, &format!("{key}: {value}"), "this field was read as a fact, and not as a mark");
+            } else if meaning.has(Sense::Surprise) && words::meaning(key).has(Sense::KindKey) {
+                surprise.get_or_insert_with(|| format!("{key}: {value}"));
+            }
+        }
+        if let Some(sign) = surprise {
+            findings.doubt(true, &sign, "players may not have met this yet");
+        }
     }
 
     fn by_title(&self, findings: &mut Findings) -> Option<String> {

@@ -50,6 +50,8 @@ senses! {
     And = "and",
     Session = "session",
     Prep = "prep",
+    /// Players should not read it before they meet it, but they may have: an encounter, a trap.
+    Surprise = "surprise",
     /// A label that players may read on from.
     Open = "open",
     /// A heading that a note about anything may have.
