@@ -3,7 +3,7 @@
 use super::kinds::Evidence;
 use super::{Draft, Source};
 use crate::exchange::document::{Document, Shape, file_stem};
-use crate::exchange::fields::{flag, squeezed, text_of};
+use crate::exchange::fields::{flag, squeezed, texts_of};
 use crate::exchange::prose::{Findings, hides};
 use crate::exchange::words::{self, Labels, Sense, Verdict};
 use crate::model::Id;
@@ -71,11 +71,8 @@ impl Signs<'_> {
 
     /// Each key with each of its values, from the front matter and the text.
     fn fields(&self) -> impl Iterator<Item = (&String, String)> {
-        let values = |value: &serde_json::Value| {
-            value.as_array().map_or_else(|| vec![text_of(value)], |list| list.iter().map(text_of).collect())
-        };
         let stated = self.document.fields.iter();
-        let stated = stated.flat_map(move |(key, value)| values(value).into_iter().map(move |value| (key, value)));
+        let stated = stated.flat_map(|(key, value)| texts_of(value).into_iter().map(move |value| (key, value)));
         stated.chain(self.evidence.hints.iter().map(|hint| (&hint.key, hint.value.clone())))
     }
 
