@@ -2,28 +2,23 @@
 //!
 //! Its interface is the protocol and the command line. `docs/architecture.md` maps the modules.
 
-mod access;
-mod adventure;
-mod arguments;
-mod blocking;
+mod base;
 mod campaign;
-mod cancel;
 mod cli;
 mod dice;
-mod error;
 mod exchange;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod http;
 mod mcp;
 mod meaning;
 mod model;
-mod net;
-mod pattern;
+mod play;
 mod recall;
-mod rows;
 mod search;
 mod store;
 mod web;
+mod wire;
 
 /// Runs the command line with this process's arguments.
 pub fn run() -> std::process::ExitCode {

@@ -5,9 +5,9 @@ use std::process::{Child, ChildStdout, Command, Stdio};
 
 use serde_json::{Value, json};
 
+use super::output::say;
 use super::place::Place;
-use super::say;
-use crate::error::{Error, Result, refusal};
+use crate::base::error::{Error, Result, refusal};
 
 const NAME: &str = "The Lantern Ferry";
 const CAMPAIGN: &str = include_str!("demo.json");

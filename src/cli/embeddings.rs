@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::place::{Place, with_home};
-use super::{say, tell};
+use super::folders::with_home;
+use super::models::{MODE_VARIABLE, Mode, models, models_in_use};
+use super::output::{say, tell};
+use super::place::Place;
+use crate::base::error::{Error, Result, refusal, refuse};
 use crate::campaign::Campaign;
-use crate::error::{Error, Result, refusal, refuse};
-use crate::meaning::{DEFAULT_MODEL, Meaning, Models, Role, Thread};
+use crate::meaning::{DEFAULT_MODEL, Meaning, Role, Thread};
 
-pub const MODELS_VARIABLE: &str = "RPG_WORLDSTATE_MODELS";
-const MODE_VARIABLE: &str = "RPG_WORLDSTATE_EMBEDDINGS";
 const NO_MODEL: &str = "No model is installed, so recall works by words alone. To let it find what players mean, run \
     `rpg-worldstate embeddings install` (134 MB).";
 
@@ -34,42 +34,6 @@ pub enum Command {
         #[arg(long)]
         query: bool,
     },
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Off,
-    On,
-    /// A server installs the default model if there is none.
-    Auto,
-}
-
-impl Mode {
-    pub fn chosen() -> Result<Self> {
-        let given = std::env::var_os(MODE_VARIABLE).unwrap_or_default();
-        match given.to_string_lossy().trim().to_lowercase().as_str() {
-            "" | "on" => Ok(Self::On),
-            "off" => Ok(Self::Off),
-            "auto" => Ok(Self::Auto),
-            other => refuse!("{MODE_VARIABLE} must be on, off or auto, not \"{other}\"."),
-        }
-    }
-}
-
-/// The folder that the environment names, if it names one.
-pub fn given_folder() -> Option<PathBuf> {
-    let given = std::env::var_os(MODELS_VARIABLE).filter(|given| !given.to_string_lossy().trim().is_empty())?;
-    std::path::absolute(with_home(given.into())).ok()
-}
-
-fn models() -> Result<Models> {
-    let folder = given_folder().or_else(|| super::folders::usual("models"));
-    folder.map(Models).ok_or_else(|| refusal!("This user has no data directory. Set {MODELS_VARIABLE}."))
-}
-
-/// `None` if embeddings are off.
-pub fn models_in_use() -> Result<Option<Models>> {
-    Ok(if Mode::chosen()? == Mode::Off { None } else { models().ok() })
 }
 
 /// What a newcomer should be told, if there is no model.

@@ -2,9 +2,9 @@
 
 use std::path::PathBuf;
 
-use super::say;
+use super::output::say;
+use crate::base::error::Result;
 use crate::campaign::Campaign;
-use crate::error::Result;
 use crate::exchange::{Format, Target};
 
 #[derive(clap::Args)]

@@ -34,6 +34,11 @@ fn on_windows(home: PathBuf, roaming: PathBuf, local: PathBuf, name: &str) -> Pa
     if own.exists() { own } else { earlier.find(|path| path.exists()).unwrap_or(own) }
 }
 
+/// A client's configuration is read by no shell, so `~` arrives as it is.
+pub fn with_home(path: PathBuf) -> PathBuf {
+    path.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest))).unwrap_or(path)
+}
+
 #[test]
 fn on_windows_a_new_save_is_outside_app_data_and_an_old_one_is_found() {
     let home = tempfile::tempdir().unwrap();

@@ -4,10 +4,10 @@ use std::io::{BufWriter, Write};
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use super::output::{printable, say, tell};
 use super::place::Place;
-use super::{printable, say, tell};
+use crate::base::error::{Error, Result, refuse};
 use crate::campaign::{Audience, FILE_NAME, Refreshed};
-use crate::error::{Error, Result, refuse};
 use crate::exchange::{self, Report, Request};
 use crate::model::{Flags, Id, Kind};
 

@@ -1,8 +1,8 @@
 //! The commands `invite`, `invites` and `uninvite`.
 
-use super::{say, tell};
+use super::output::{say, tell};
+use crate::base::error::Result;
 use crate::campaign::{Campaign, Seat};
-use crate::error::Result;
 use crate::model::Id;
 
 #[derive(clap::Args)]

@@ -7,6 +7,8 @@ mod export;
 mod folders;
 mod import;
 mod invites;
+mod models;
+mod output;
 mod place;
 mod serve;
 mod signals;
@@ -14,15 +16,14 @@ mod upkeep;
 mod view;
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use self::output::tell;
 use self::place::Place;
-use crate::campaign::Campaign;
-use crate::error::{Error, Result};
+use self::serve::for_audience;
 
 /// Lasting memory of role-playing worlds for an AI game master.
 ///
@@ -92,12 +93,12 @@ pub fn run() -> ExitCode {
         None => serve.run(&place, player),
         Some(Command::View(options)) => options.run(&place, player, serve.world.as_deref()),
         Some(_) if serve.world.is_some() => {
-            Err(crate::error::refusal!("--world: Here it limits only a server or a viewer."))
+            Err(crate::base::error::refusal!("--world: Here it limits only a server or a viewer."))
         }
         Some(Command::Config(options)) => options.run(&place, player),
         Some(Command::Worlds) => upkeep::worlds(&for_audience(place.open_existing()?, player)),
         Some(Command::Export(export)) => export.run(&for_audience(place.open_existing()?, player)),
-        Some(_) if player => Err(crate::error::refusal!("--player: This command is the game master's.")),
+        Some(_) if player => Err(crate::base::error::refusal!("--player: This command is the game master's.")),
         Some(Command::Invite(invite)) => invite.run(&place.open_existing()?),
         Some(Command::Invites) => invites::list(&place.open_existing()?),
         Some(Command::Uninvite { id }) => invites::end(&place.open_existing()?, id),
@@ -116,10 +117,6 @@ pub fn run() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
-}
-
-fn for_audience(campaign: Campaign, for_players: bool) -> Campaign {
-    if for_players { campaign.for_players() } else { campaign }
 }
 
 fn start_logging() {
@@ -155,22 +152,4 @@ fn without_script(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
         tracing::info!("ignoring the argument {}, which was for the Node server", script.display());
     }
     arguments
-}
-
-/// Prints a line of a command's result. A reader that has had enough, such as `head`, is no failure.
-fn say(line: impl std::fmt::Display) -> Result<()> {
-    match writeln!(std::io::stdout(), "{}", printable(line)) {
-        Err(cause) if cause.kind() != std::io::ErrorKind::BrokenPipe => Err(Error::io("print", cause)),
-        _ => Ok(()),
-    }
-}
-
-/// Prints a line that is not part of the result.
-fn tell(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stderr(), "{}", printable(line));
-}
-
-/// Stored text must not steer the terminal.
-fn printable(line: impl std::fmt::Display) -> String {
-    line.to_string().replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }

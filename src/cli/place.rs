@@ -3,9 +3,11 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::embeddings::models_in_use;
+use super::models::models_in_use;
+
+use super::folders::{self, with_home};
+use crate::base::error::{At, Error, Result, refusal, refuse};
 use crate::campaign::{Campaign, FILE_NAME, IfMissing};
-use crate::error::{At, Error, Result, refusal, refuse};
 use crate::exchange::sqlite;
 
 pub const VARIABLE: &str = "RPG_WORLDSTATE_DB";
@@ -32,7 +34,7 @@ impl Place {
         let is_given = given.is_some();
         let nearby =
             || ["rpg-worldstate.sqlite", DEFAULT_NAME].into_iter().map(PathBuf::from).find(|path| path.exists());
-        let usual = || super::folders::usual(DEFAULT_NAME);
+        let usual = || folders::usual(DEFAULT_NAME);
         let path = given.map(|path| with_home(path.into())).or_else(nearby).or_else(usual);
         let path = path.ok_or_else(|| refusal!("This user has no data directory. Set --db or {VARIABLE}."))?;
         let path =
@@ -129,9 +131,4 @@ fn snapshots_kept() -> Result<usize> {
             refusal!("{SNAPSHOTS_VARIABLE} must be how many snapshots to keep, or 0 for none, not \"{count}\".")
         }),
     }
-}
-
-/// A client's configuration is read by no shell, so `~` arrives as it is.
-pub fn with_home(path: PathBuf) -> PathBuf {
-    path.strip_prefix("~").ok().and_then(|rest| Some(dirs::home_dir()?.join(rest))).unwrap_or(path)
 }

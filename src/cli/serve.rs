@@ -6,16 +6,17 @@ use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
 use super::embeddings;
-use super::for_audience;
-use super::place::{Place, with_home};
+use super::folders::with_home;
+use super::models::models_in_use;
+use super::place::Place;
 use super::signals::until_stopped;
-use crate::access::{Doors, Origins, PublicUrl, ROUTE, oauth};
-use crate::adventure::Settings;
+use crate::base::cancel::Cancel;
+use crate::base::error::{At, Error, Result, refusal, refuse};
+use crate::base::token::Token;
 use crate::campaign::Campaign;
-use crate::cancel::Cancel;
-use crate::error::{At, Error, Result, refusal, refuse};
+use crate::http::{Doors, Origins, PublicUrl, ROUTE, net, oauth};
 use crate::mcp::{Context, http, stdio};
-use crate::net::{self, Token};
+use crate::play::adventure::Settings;
 use crate::web::{self, CODEX, Edition, Site};
 
 pub const LOOPBACK: &str = "127.0.0.1";
@@ -166,7 +167,7 @@ impl Options {
 
 pub fn embed_in_background(campaign: &Campaign) -> Result<Option<impl Drop + use<>>> {
     embeddings::install_in_background_if_asked()?;
-    Ok(embeddings::models_in_use()?.map(|_| campaign.embed_in_background()))
+    Ok(models_in_use()?.map(|_| campaign.embed_in_background()))
 }
 
 /// The save being opened beside a server that already answers. That can take an upgrade's time.
@@ -208,4 +209,8 @@ pub fn narrowed(campaign: Campaign, for_players: bool, world: Option<&str>) -> R
         Some(world) => Ok(campaign.only_for(campaign.find_world(world).at("--world")?).for_players()),
         None => Ok(for_audience(campaign, for_players)),
     }
+}
+
+pub fn for_audience(campaign: Campaign, for_players: bool) -> Campaign {
+    if for_players { campaign.for_players() } else { campaign }
 }

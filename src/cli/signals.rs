@@ -1,7 +1,7 @@
 //! Stopping cleanly on Ctrl+C and on a request to terminate.
 
-use crate::cancel::Cancel;
-use crate::error::{Error, Result};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Error, Result};
 
 type Stop = std::pin::Pin<Box<dyn Future<Output = ()>>>;
 
@@ -28,7 +28,7 @@ pub fn interruptible<T: Send + 'static>(work: impl FnOnce(Cancel) -> Result<T> +
     let cancel = Cancel::default();
     let own = cancel.clone();
     until_stopped(tokio::runtime::Builder::new_current_thread(), &cancel, |stop| async {
-        let mut working = std::pin::pin!(crate::blocking::survive(move || work(own)));
+        let mut working = std::pin::pin!(crate::base::blocking::survive(move || work(own)));
         tokio::select! {
             done = &mut working => done,
             () = stop => working.await,

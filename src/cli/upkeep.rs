@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use super::say;
+use super::output::say;
 use super::signals::interruptible;
+use crate::base::error::{Error, Result, refuse};
 use crate::campaign::{Campaign, Filter, List, Restored, RestoredWorld};
-use crate::error::{Error, Result, refuse};
 
 const FAULTS_SHOWN: usize = 20;
 

@@ -3,14 +3,15 @@
 use std::io::Write;
 use std::path::Path;
 
+use super::output::{say, tell};
 use super::place::Place;
 use super::serve::{LOOPBACK, announce, embed_in_background, narrowed};
 use super::signals::until_stopped;
-use super::{say, tell};
-use crate::campaign::{Audience, Campaign, is_token, new_token};
-use crate::cancel::Cancel;
-use crate::error::Result;
-use crate::net;
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
+use crate::base::token::{is_token, new_token};
+use crate::campaign::{Audience, Campaign};
+use crate::http::net;
 use crate::web::{self, Edition};
 
 /// For the game master's edition and the players'. An open page finds a viewer again that was restarted.

@@ -1,7 +1,7 @@
 //! Reading dice notation. Anything not understood is refused, never skipped.
 
 use super::expression::{Comparison, Explosion, Expression, Faces, Pool, Reroll, Selection, Tally};
-use crate::error::{Error, Result, refusal, refuse};
+use crate::base::error::{Error, Result, refusal, refuse};
 use crate::model::text;
 
 pub const MAX_DICE: usize = 1_000;

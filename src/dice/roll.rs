@@ -3,10 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
-use super::Chance;
+use super::chance::Chance;
 use super::expression::{Explosion, Expression, Faces, Pool, Selection, Tally};
 use super::notation::MAX_DICE;
-use crate::error::{Result, refusal, refuse};
+use crate::base::error::{Result, refusal, refuse};
 
 /// Beyond this, a JSON reader loses digits.
 const LARGEST: i64 = (1 << 53) - 1;

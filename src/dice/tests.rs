@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::*;
+use crate::base::error::Result;
 
 fn chance() -> Chance {
     Chance::derived(&[0; 32], "dice", 0)

@@ -7,8 +7,8 @@ use serde_json::value::RawValue;
 
 use super::fields::{squeezed, text_of};
 use super::room;
-use crate::error::{Result, refusal};
-use crate::pattern::pattern;
+use crate::base::error::{Result, refusal};
+use crate::base::pattern::pattern;
 
 /// With `\n` line ends and no byte order mark. `None` if the bytes are not text.
 pub fn text(bytes: Vec<u8>) -> Option<String> {

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
+use crate::base::pattern::pattern;
 use crate::model::{Entity, Kind, Timestamp, text};
-use crate::pattern::pattern;
 
 /// A note, a row, a card or an entry.
 #[derive(Default)]

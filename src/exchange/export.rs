@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use super::{json, sqlite, vault};
+use crate::base::error::{Error, Result, refuse};
 use crate::campaign::Contents;
-use crate::error::{Error, Result, refuse};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -8,9 +8,10 @@ use walkdir::WalkDir;
 use zip::ZipArchive;
 
 use super::formats::unread;
-use super::{Report, room};
+use super::report::Report;
+use super::room;
+use crate::base::error::{Error, Result, refusal, refuse};
 use crate::campaign::FILE_NAME;
-use crate::error::{Error, Result, refusal, refuse};
 
 /// For one file, and for all that is read or unpacked from one path.
 const BYTES: u64 = 1 << 30;

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::fields::{field, flag, squeezed, text_of};
-use crate::error::{At, Result, refusal, refuse};
+use crate::base::error::{At, Result, refusal, refuse};
 use crate::model::{
     Attribute, Calendar, Clock, Entity, Fact, Hidden, Id, Moment, Month, Scalar, Timer, Whereabouts, limits, text,
 };

@@ -7,11 +7,13 @@ use super::document::{Chat, Document, file_stem, is_index, is_markdown, without_
 use super::draft::{Draft, Source, Splitting};
 use super::files::{Entry, Listing};
 use super::formats::{self, Sink, unread};
+use super::import::Import;
+use super::report::Report;
 use super::rules::{self, Rules};
+use super::sqlite;
 use super::words::{self, Sense};
-use super::{Import, Report, sqlite};
+use crate::base::error::{At, Error, Result, refuse};
 use crate::campaign::{Contents, Memory};
-use crate::error::{At, Error, Result, refuse};
 use crate::model::{Event, Flags, Root, limits, text};
 
 /// A refusal lists so many conversations.

@@ -7,12 +7,12 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::Report;
 use super::decode::{Json, Object};
 use super::fields::{squeezed, text_of};
 use super::forms::Form;
+use super::report::Report;
+use crate::base::error::{Error, Result, refusal, refuse};
 use crate::campaign::Contents;
-use crate::error::{Error, Result, refusal, refuse};
 use crate::model::{self, Attribute, Clock, Cue, Hidden, Id, Kind, Moment, Scalar, Timer, Timestamp, text};
 
 const FORMAT: &str = "rpg-worldstate";

@@ -1,6 +1,6 @@
 //! Refusing an import that would not fit in memory, before the system ends the process for it.
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Less is not worth asking for.
 const SMALL: usize = 8 << 20;

@@ -6,7 +6,7 @@ use globset::{GlobBuilder, GlobMatcher};
 use unicode_normalization::UnicodeNormalization;
 
 use super::words::Labels;
-use crate::error::{Result, refusal};
+use crate::base::error::{Result, refusal};
 use crate::model::{Flags, Kind};
 
 struct Glob {

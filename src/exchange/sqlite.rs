@@ -4,8 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use super::Import;
-use crate::error::{Result, refusal};
+use super::import::Import;
+use crate::base::error::{Result, refusal};
 
 #[cfg(feature = "sqlite-import")]
 mod rows;

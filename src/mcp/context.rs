@@ -1,7 +1,7 @@
 //! What a tool works with.
 
-use crate::adventure::{Adventure, Settings};
 use crate::campaign::Campaign;
+use crate::play::adventure::{Adventure, Settings};
 
 #[derive(Clone)]
 pub struct Context {

@@ -18,11 +18,11 @@ use serde_json::Value;
 use super::context::Context;
 use super::envelope;
 use super::server::Server;
-use crate::access::{Doors, Origins, ROUTE};
-use crate::adventure::Settings;
-use crate::arguments::message;
-use crate::error::Error;
+use crate::base::error::Error;
+use crate::http::{Doors, Origins, ROUTE};
 use crate::model::limits;
+use crate::play::adventure::Settings;
+use crate::wire::arguments::message;
 
 /// For a whole body to arrive.
 const BODY_TIMEOUT: Duration = Duration::from_secs(60);
@@ -106,7 +106,7 @@ async fn answer(endpoint: &Endpoint, request: Request, version: &str) -> Result<
     if request.method() != Method::POST {
         return Err(refused(StatusCode::METHOD_NOT_ALLOWED, "The route is POST /mcp."));
     }
-    crate::net::trust(&request);
+    crate::http::net::trust(&request);
     let (mut head, body) = request.into_parts();
     let most = if campaign.invite_id().is_some() { SEAT_MESSAGE_BYTES } else { limits::MESSAGE_BYTES };
     let message = read_body(&head.headers, body, most).await?;

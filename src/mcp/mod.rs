@@ -7,7 +7,6 @@ pub mod http;
 mod narration;
 mod prompts;
 mod resources;
-mod room;
 mod round_trip;
 mod server;
 mod session;

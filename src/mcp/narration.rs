@@ -15,9 +15,9 @@ use super::round_trip::RoundTrip;
 use super::session::{Call, Session, Turnstile, is_stateless, reply};
 use super::tool::{self, Entry};
 use super::tools::play::{DungeonMaster, turn_answer};
-use crate::adventure::{Pending, Prompt, Step};
-use crate::error::{Result, refuse};
-use crate::pattern::pattern;
+use crate::base::error::{Result, refuse};
+use crate::base::pattern::pattern;
+use crate::play::adventure::{Pending, Prompt, Step};
 
 const NARRATIVE: &str = "narrative";
 const SUMMARY: &str = "summary";

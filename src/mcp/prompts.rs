@@ -5,8 +5,8 @@ use rmcp::model::{
     PromptArgument, PromptMessage, Reference, Role,
 };
 
+use crate::base::error::{Error, Result, refusal};
 use crate::campaign::{Audience, Campaign};
-use crate::error::{Error, Result, refusal};
 use crate::model::text;
 
 const WORLD: &str = "world";

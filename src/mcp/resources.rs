@@ -5,8 +5,8 @@ use rmcp::model::{ReadResourceResult, Resource, ResourceContents, ResourceTempla
 
 use super::card;
 use super::tools::{entity_page, overview};
+use crate::base::error::{Result, refuse};
 use crate::campaign::{Audience, Campaign};
-use crate::error::{Result, refuse};
 
 const ROOT: &str = "rpg-worldstate://worlds/";
 const JSON: &str = "application/json";

@@ -3,9 +3,9 @@
 use rmcp::model::InputResponses;
 use serde::{Deserialize, Serialize};
 
-use crate::adventure::Attempt;
+use crate::base::error::{Error, Result, refusal};
 use crate::campaign::Campaign;
-use crate::error::{Error, Result, refusal};
+use crate::play::adventure::Attempt;
 
 #[derive(Serialize, Deserialize)]
 pub struct RoundTrip {

@@ -16,7 +16,7 @@ use super::session::{Call, Session, reply};
 use super::tool::{Entry, Tool};
 use super::tools::play::DungeonMaster;
 use super::{narration, prompts, resources, tools};
-use crate::error::{Error, Result, refusal};
+use crate::base::error::{Error, Result, refusal};
 
 #[derive(Clone)]
 pub struct Server(Arc<Session>);

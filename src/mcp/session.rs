@@ -10,8 +10,8 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::context::Context;
 use super::tool::Answer;
-use crate::blocking::survive;
-use crate::error::Result;
+use crate::base::blocking::survive;
+use crate::base::error::Result;
 
 pub type Call = RequestContext<RoleServer>;
 

@@ -5,9 +5,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::context::Context;
-use crate::arguments::{self, schema};
+use crate::base::error::Result;
 use crate::campaign::Campaign;
-use crate::error::Result;
+use crate::wire::arguments::{self, schema};
 
 pub struct Answer {
     pub json: String,

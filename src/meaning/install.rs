@@ -11,9 +11,9 @@ use ring::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 
 use super::engine::{self, Encoder, Hub, Thread};
-use super::{Download, Role};
-use crate::error::{At, Error, Result, refusal, refuse};
-use crate::pattern::pattern;
+use super::terms::{Download, Role};
+use crate::base::error::{At, Error, Result, refusal, refuse};
+use crate::base::pattern::pattern;
 
 pub const DEFAULT_MODEL: &str = "intfloat/e5-small-v2";
 const DEFAULT_REVISION: &str = "ffb93f3bd4047442299a41ebb6fa998a38507c52";

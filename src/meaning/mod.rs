@@ -3,26 +3,18 @@
 //! Nothing here knows a world or a view. A vector is found by the hash of its text, so only whoever
 //! has a text can use its vector.
 
-#[cfg_attr(not(feature = "embeddings"), path = "no_engine.rs")]
 mod engine;
 mod install;
 mod model;
 #[cfg_attr(not(feature = "embeddings"), expect(dead_code, reason = "the engine uses the rest"))]
 pub mod quantized;
+#[cfg_attr(not(feature = "embeddings"), path = "no_engine.rs")]
+mod terms;
 mod vectors;
 mod yardstick;
 
 pub use self::engine::Thread;
 pub use self::install::{DEFAULT_MODEL, Models};
 pub use self::model::{Meaning, Model, Probe};
+pub use self::terms::Role;
 pub use self::vectors::TextKey;
-
-/// Some models embed a question otherwise than its answer.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
-    Query,
-    Passage,
-}
-
-/// A file's content, and its length if that is known.
-type Download = (Box<dyn std::io::Read>, Option<u64>);

@@ -7,9 +7,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError, RwLock, RwLockReadGuard};
 
 use super::engine::{Encoder, Thread};
 use super::install::{Installed, Models};
+use super::terms::Role;
 use super::vectors::{TextKey, Vectors, appendable};
-use super::{Role, yardstick};
-use crate::error::{Error, Result, refusal};
+use super::yardstick;
+use crate::base::error::{Error, Result, refusal};
 
 const PREFIX: &str = "vectors-";
 const SUFFIX: &str = ".bin";

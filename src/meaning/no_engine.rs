@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use super::Role;
-use crate::error::{Result, refusal};
+use super::terms::{Download, Role};
+use crate::base::error::{Result, refusal};
 
 pub fn require<T>() -> Result<T> {
     Err(refusal!("This build has no embeddings feature, so recall works by words alone."))
@@ -42,7 +42,7 @@ impl Hub {
         Self
     }
 
-    pub fn open(&self, _: &str, _: &str, _: &str) -> Result<Option<super::Download>> {
+    pub fn open(&self, _: &str, _: &str, _: &str) -> Result<Option<Download>> {
         require()
     }
 }

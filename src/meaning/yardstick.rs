@@ -3,8 +3,8 @@
 //! Every message has a nearest vector, and models differ in what counts as near. So a message is
 //! also compared with samples of small talk, and the line is drawn between examples of both sorts.
 
-use super::Role;
 use super::quantized::Factor;
+use super::terms::Role;
 use super::vectors::{TextKey, Vectors};
 
 const SMALL_TALK: &str = include_str!("small_talk.txt");

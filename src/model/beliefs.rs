@@ -2,7 +2,11 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Clock, Entity, Fact, Moment, Timer};
+use super::clock::Clock;
+use super::entity::Entity;
+use super::facts::{Fact, Timer};
+use super::id::Id;
+use super::moment::Moment;
 
 fn timer(name: &str, at: Option<Moment>, clock: &Clock) -> Value {
     json!({"name": name, "at": at.map(|at| clock.show(at))})
@@ -47,7 +51,7 @@ impl Entity {
         self.hidden.iter().map(|hidden| &hidden.players_see)
     }
 
-    pub fn told_to(&self, character: super::Id) -> impl Iterator<Item = &Fact> {
+    pub fn told_to(&self, character: Id) -> impl Iterator<Item = &Fact> {
         self.hidden.iter().filter_map(move |hidden| hidden.told_to(character))
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::text;
-use crate::error::{At, Result, refusal, refuse};
+use crate::base::error::{At, Result, refusal, refuse};
 
 const LONGEST_MONTH: u64 = 10_000;
 const LAST_YEAR: u64 = 1_000_000_000;
@@ -147,7 +147,7 @@ impl Calendar {
         Ok(Date { day_of_year: self.months[..index].iter().map(|month| month.days).sum::<u64>() + day - 1, year })
     }
 
-    fn not_a_date(&self, given: &str) -> crate::error::Error {
+    fn not_a_date(&self, given: &str) -> crate::base::error::Error {
         let names: Vec<String> = self.months.iter().take(24).map(|month| month.name.clone()).collect();
         refusal!(
             "\"{}\" has an unknown month, or is no date like \"{}\". The months are {}.",

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 use super::calendar::Calendar;
 use super::moment::{Moment, split_time_of_day};
 use super::text;
-use crate::error::{Result, refuse};
-use crate::pattern::pattern;
+use crate::base::error::{Result, refuse};
+use crate::base::pattern::pattern;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Clock {

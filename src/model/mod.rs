@@ -8,7 +8,9 @@ mod beliefs;
 mod calendar;
 mod clock;
 mod cue;
+mod entity;
 mod facts;
+mod id;
 pub mod limits;
 mod moment;
 mod provenance;
@@ -17,16 +19,15 @@ pub mod schema;
 pub mod text;
 mod time;
 
-pub use attribute::{Attribute, Scalar};
-pub use calendar::{Calendar, Month};
-pub use clock::Clock;
-pub use cue::{Condition, Cue, Needs};
-pub use facts::{Face, Fact, Hidden, Topic, Whereabouts, distinct_ids, repointed};
-pub use moment::{Advance, Moment};
-pub use provenance::{Baseline, Digest, Doubt, Flags, ImportedLink, Imports, Outcome, Provenance, Root};
-pub use records::{
-    ChatMessage, Check, Checkpoint, Entity, Event, Game, Kind, Link, RecordedRoll, Roller, Scene, Timer, Turn, World,
-};
-pub use time::Timestamp;
+pub use self::attribute::{Attribute, Scalar};
+pub use self::calendar::{Calendar, Month};
+pub use self::clock::Clock;
+pub use self::cue::{Condition, Cue, Needs};
+pub use self::entity::{Entity, Kind};
+pub use self::facts::{Face, Fact, Hidden, Timer, Topic, Whereabouts, distinct_ids, repointed};
+pub use self::moment::{Advance, Moment};
+pub use self::provenance::{Baseline, Digest, Doubt, Flags, ImportedLink, Imports, Outcome, Provenance, Root};
+pub use self::records::{ChatMessage, Check, Checkpoint, Event, Game, Link, RecordedRoll, Roller, Scene, Turn, World};
+pub use self::time::Timestamp;
 
-pub type Id = u64;
+pub use self::id::Id;

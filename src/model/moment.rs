@@ -7,8 +7,8 @@ use rust_decimal::prelude::ToPrimitive;
 use serde::{Deserialize, Serialize};
 
 use super::text;
-use crate::error::{Result, refusal, refuse};
-use crate::pattern::pattern;
+use crate::base::error::{Result, refusal, refuse};
+use crate::base::pattern::pattern;
 
 const HOUR: u64 = 60;
 const DAY: u64 = 24 * HOUR;
@@ -125,7 +125,7 @@ impl Advance {
     }
 }
 
-fn not_a_duration(given: &str) -> crate::error::Error {
+fn not_a_duration(given: &str) -> crate::base::error::Error {
     refusal!(
         "\"{}\" is not understood as a duration. Write minutes, hours, days or weeks, as in \"3 days 4 hours\", \
          or a time of day such as \"07:00\".",

@@ -1,11 +1,14 @@
 //! What a world is made of.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Attribute, Clock, Cue, Digest, Hidden, Id, Moment, Timestamp};
+use super::clock::Clock;
+use super::id::Id;
+use super::moment::Moment;
+use super::provenance::Digest;
+use super::time::Timestamp;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct World {
@@ -15,108 +18,6 @@ pub struct World {
     pub current_scene: Option<Id>,
     pub clock: Clock,
     pub created_at: Timestamp,
-}
-
-/// Its fields hold the truth. A view's copy holds what that view believes.
-#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Entity {
-    pub id: Id,
-    pub kind: Kind,
-    pub name: String,
-    pub description: String,
-    pub status: String,
-    pub role: String,
-    pub location: Option<Id>,
-    pub parent: Option<Id>,
-    pub holder: Option<Id>,
-    pub active: bool,
-    pub secret: bool,
-    pub pinned: bool,
-    pub aliases: Vec<String>,
-    pub tags: Vec<String>,
-    /// Words that bring the entity into `recall` without being names for it.
-    pub triggers: Vec<String>,
-    pub cue: Cue,
-    pub attributes: Vec<Attribute>,
-    /// Earliest first.
-    pub timers: Vec<Timer>,
-    /// What others see in place of the values that changed off stage.
-    pub hidden: Vec<Hidden>,
-    pub gm_notes: String,
-    pub known_by: Vec<Id>,
-    pub created_at: Timestamp,
-    pub updated_at: Timestamp,
-}
-
-impl Entity {
-    pub fn new(id: Id, kind: Kind, name: String, now: Timestamp) -> Self {
-        Self { id, kind, name, active: true, created_at: now, updated_at: now, ..Self::default() }
-    }
-
-    /// What the entity is directly in or on.
-    pub fn container(&self) -> Option<Id> {
-        self.holder.or(self.parent).or(self.location)
-    }
-
-    /// The name, then the aliases.
-    pub fn names(&self) -> impl Iterator<Item = &str> {
-        std::iter::once(&self.name).chain(&self.aliases).map(String::as_str)
-    }
-
-    /// `"Mara" (#7)`, for messages.
-    pub fn label(&self) -> String {
-        format!("\"{}\" (#{})", super::text::clip(&self.name, super::limits::NAME), self.id)
-    }
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Timer {
-    pub at: Moment,
-    pub name: String,
-}
-
-/// In alphabetical order, which is the order of lists.
-#[derive(
-    Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-#[schemars(description = "")]
-pub enum Kind {
-    Character,
-    Item,
-    Location,
-    #[default]
-    Note,
-    Plot,
-}
-
-impl Kind {
-    pub const ALL: [Self; 5] = [Self::Character, Self::Item, Self::Location, Self::Note, Self::Plot];
-
-    pub fn parse(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|kind| kind.as_str().eq_ignore_ascii_case(name.trim()))
-    }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Character => "character",
-            Self::Item => "item",
-            Self::Location => "location",
-            Self::Note => "note",
-            Self::Plot => "plot",
-        }
-    }
-
-    /// "a character", "an item".
-    pub fn with_article(self) -> String {
-        format!("{} {self}", if self == Self::Item { "an" } else { "a" })
-    }
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.as_str())
-    }
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]

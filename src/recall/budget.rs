@@ -10,8 +10,8 @@ use super::answer::{
 use super::detail::Detail;
 use super::rows;
 use super::select::{Section, Selection, Slot};
+use crate::base::error::Result;
 use crate::campaign::Reader;
-use crate::error::Result;
 use crate::model::Event;
 use crate::search::Embedded;
 

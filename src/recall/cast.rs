@@ -5,8 +5,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::answer::Why;
 use super::past::ON_TOPIC;
+use crate::base::error::Result;
 use crate::campaign::{Filter, List, Reader, SceneView};
-use crate::error::Result;
 use crate::model::{Entity, Id, Kind};
 use crate::search::{Embedded, Hit};
 

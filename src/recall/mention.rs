@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
+use crate::base::error::Result;
 use crate::campaign::Reader;
-use crate::error::Result;
 use crate::model::text::{self, Shape};
 use crate::model::{Entity, Id, Kind};
 use crate::search::{Searcher, Word, content_words};

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use super::answer::PassageSource;
 use super::excerpt::Focus;
 use super::story;
+use crate::base::error::Result;
 use crate::campaign::{EventQuery, Reader};
-use crate::error::Result;
 use crate::model::{Checkpoint, Entity, Event, Id, Turn};
 use crate::search::{Embedded, Hit, Searcher, Source};
 

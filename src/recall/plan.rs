@@ -8,7 +8,7 @@ use super::budget::Page;
 use super::cast::Pick;
 use super::detail::Detail::{self, Brief, Fair, Glance, Line, Long, Whole};
 use super::select::{Section, Selection, Slot};
-use crate::error::Result;
+use crate::base::error::Result;
 
 const ALL: usize = usize::MAX;
 

@@ -7,8 +7,8 @@ use super::cast::Pick;
 use super::detail::Detail;
 use super::excerpt::Focus;
 use super::past::Passage;
+use crate::base::error::Result;
 use crate::campaign::{Filter, List, Reader, Reminder, SceneView, WorldInfo};
-use crate::error::Result;
 use crate::model::{Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, limits, text};
 
 /// Shortens a row's parts, and notes whether it had to.

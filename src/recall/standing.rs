@@ -8,8 +8,8 @@ use super::budget::Page;
 use super::detail::Detail;
 use super::plan;
 use super::select::{Section, Selection, Slot};
+use crate::base::error::Result;
 use crate::campaign::Reader;
-use crate::error::Result;
 
 const PERCENT: usize = 50;
 

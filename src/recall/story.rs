@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use crate::base::error::Result;
 use crate::campaign::{EventQuery, Reader};
-use crate::error::Result;
 use crate::model::{Entity, Event, Id, Kind, text};
 use crate::search::{Searcher, content_words};
 

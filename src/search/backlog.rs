@@ -8,7 +8,7 @@ use enum_map::EnumMap;
 use super::cache::Mark;
 use super::document::Source;
 use super::passages::Embedded;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{ChatMessage, Checkpoint, Entity, Event, Id, Scene, Turn};
 use crate::store::WorldData;
 

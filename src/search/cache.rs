@@ -14,7 +14,7 @@ use tantivy::{Directory, Index};
 
 use super::analysis;
 use super::document::{Key, Source};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::store::{Draft, WorldData};
 
 pub const PREFIX: &str = "world-";

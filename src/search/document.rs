@@ -9,7 +9,7 @@ use tantivy::{TantivyDocument, Term};
 use super::analysis::Terms;
 use super::language::{self, Languages};
 use super::passages::{Embedded, Passages};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::meaning::TextKey;
 use crate::model::{ChatMessage, Checkpoint, Entity, Event, Face, Id, Kind, Link, Scene, Turn};
 use crate::store::{Class, RecordKey, RecordKind, WorldData};

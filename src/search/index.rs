@@ -13,7 +13,7 @@ use tantivy::{Index, IndexSettings, IndexWriter, SegmentReader, TantivyDocument}
 use super::cache::{self, Mark};
 use super::document::{Key, Source, documents, schema};
 use super::segment::Segment;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::store::WorldData;
 
 /// Changed records that the layers hold at most. Every new process indexes them again.

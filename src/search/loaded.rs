@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use super::cache;
 use super::index::{Segments, WorldIndex};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::Id;
 use crate::store::{Store, WorldData};
 

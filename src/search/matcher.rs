@@ -10,8 +10,8 @@ use super::document::{Facts, Part, Source};
 use super::expand::{Expansion, Quality, Reach};
 use super::score::{Frequency, weight_in_name, weight_in_text};
 use super::segment::Segment;
-use crate::cancel::Cancel;
-use crate::error::Result;
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
 use crate::model::{Face, Id};
 
 /// Whose search it is.

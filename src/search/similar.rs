@@ -9,7 +9,7 @@ use super::document::{Part, Source};
 use super::hit::Hit;
 use super::language::Census;
 use super::matcher::{Sight, Viewpoint};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::meaning::Probe;
 use crate::meaning::quantized::Factor;
 use crate::model::Id;

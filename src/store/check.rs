@@ -9,7 +9,7 @@ use super::read::WorldData;
 use super::record::entries_of_stored;
 use super::revision::Step;
 use super::rows::Rows;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::Id;
 
 impl WorldData<'_> {

@@ -8,7 +8,7 @@ use super::rows::Rows;
 use super::tables::Source;
 use super::writable::Writable;
 use super::write::Transaction;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{Id, Timestamp};
 
 type Hash = [u8; 32];

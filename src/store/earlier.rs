@@ -13,7 +13,7 @@ use super::read::WorldData;
 use super::record::entries_of_stored;
 use super::rows::{RowKey, Rows};
 use super::tables::{Scan, Source, add_pending_counts};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::Id;
 
 /// Its head and its journal are still today's.

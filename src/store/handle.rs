@@ -20,8 +20,8 @@ use super::upgrade::{rebuild_indexes, upgrade};
 use super::upkeep::{self, Restored, Snapshots};
 use super::writable::{Closed, Writable};
 use super::write::Transaction;
-use crate::cancel::Cancel;
-use crate::error::{Error, Result, not_found};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Error, Result, not_found};
 use crate::model::Timestamp;
 
 /// Fills a new save before any other process can see it.

@@ -8,7 +8,7 @@ use super::rows::Rows;
 use super::tables::Source;
 use super::writable::Writable;
 use super::write::Transaction;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{Id, Timestamp};
 
 /// One that has ended stays, so that its ID is not used again.
@@ -54,6 +54,16 @@ impl<'a> Snapshot<'a> {
 }
 
 impl Transaction<'_> {
+    /// Returns how many. Their labels go, since one may tell of a world that is being deleted.
+    pub fn end_invites(&mut self, is_meant: impl Fn(&Invite) -> bool) -> Result<usize> {
+        let mut invites = self.snapshot().invites()?;
+        invites.retain(|invite| !invite.has_ended && is_meant(invite));
+        for invite in &invites {
+            self.put_invite(&Invite { has_ended: true, label: String::new(), ..invite.clone() })?;
+        }
+        Ok(invites.len())
+    }
+
     pub fn put_invite(&mut self, invite: &Invite) -> Result<()> {
         self.tables.put_row(Rows::Invites, (0, invite.id), invite)
     }

@@ -10,7 +10,7 @@ use super::read::WorldData;
 use super::revision::Step;
 use super::rows::Rows;
 use super::write::Transaction;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{Id, Turn};
 
 impl WorldData<'_> {

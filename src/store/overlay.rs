@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use super::index::Posting;
 use super::ledger::Pending;
-use crate::error::Result;
+use crate::base::error::Result;
 
 /// Both are in order of key. A change to `None` removes its key.
 pub fn overlay<K: Ord, V>(

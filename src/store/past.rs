@@ -11,7 +11,7 @@ use super::record::Record;
 use super::revision::{Revision, Step};
 use super::rows::Rows;
 use super::ties::TieChange;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::{Entity, Id};
 
 /// A world at one of its revisions: the records that differ from the head's.

@@ -13,7 +13,7 @@ use super::record::Record;
 use super::revision::{FIRST_REVISION, Head, Revision, Step};
 use super::rows::Rows;
 use super::tables::{Scan, Source};
-use crate::error::{Error, Result, not_found};
+use crate::base::error::{Error, Result, not_found};
 use crate::model::{Face, Id, Link, Moment};
 
 pub fn unknown_world(id: Id) -> Error {

@@ -6,7 +6,7 @@ use super::codec::decode;
 use super::kind::RecordKind;
 use super::read::WorldData;
 use super::write::Transaction;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::{Entity, Id};
 
 /// A hash of what a call asked for.

@@ -9,7 +9,7 @@ use super::index::{
     Class, Entry, Index, Shelf, Side, keyword_owner, link_key, name_key, tag_owner, timer_key, timer_spans,
 };
 use super::kind::RecordKind;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{
     ChatMessage, Checkpoint, Entity, Event, Face, Game, Id, Imports, Kind, Link, Provenance, Scene, Turn, World,
     limits, text,

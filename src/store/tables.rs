@@ -14,7 +14,7 @@ use super::index::{Posting, Shelf};
 use super::ledger::{Ledger, Pending};
 use super::overlay::{overlay, overlay_entries};
 use super::rows::{RowKey, Rows};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::Id;
 
 type Bytes = &'static [u8];

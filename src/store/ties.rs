@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::codec::decode;
 use super::kind::RecordKind;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{Entity, Id, Link};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

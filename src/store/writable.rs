@@ -14,7 +14,7 @@ use super::tables::{
     COUNTS, CountKey, ENTRIES, HEADER, LEDGER, RECEIPTS, ReceiptKey, Source, Tables, count_key, counts_of, entries_of,
     entry_key, opened,
 };
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::Id;
 
 /// The most that a commit leaves in the ledger. With redb's header it fits four pages, which lie side by side.

@@ -13,7 +13,7 @@ use super::record::{Record, entries_of, entries_of_stored};
 use super::revision::{Author, FIRST_REVISION, Head, Revision, Step};
 use super::rows::Rows;
 use super::writable::{Closed, Writable};
-use crate::error::{Error, Result, refusal};
+use crate::base::error::{Error, Result, refusal};
 use crate::model::{Id, Timestamp};
 
 pub struct Transaction<'t> {

@@ -2,12 +2,12 @@
 
 use maud::{Markup, html};
 
-use super::layout::{Page, Section};
+use super::page::{Page, Section};
 use super::pager::PAGE_SIZE;
 use super::pieces::{shown_name, time};
 use super::visit::{Visit, no_such_page};
+use crate::base::error::Result;
 use crate::campaign::{Cut, Entry, Strand};
-use crate::error::Result;
 use crate::model::{Checkpoint, Event, Id, Moment, Scene, Turn};
 use crate::recall::latest_events_about;
 

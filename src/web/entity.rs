@@ -3,13 +3,13 @@
 use maud::{Markup, html};
 
 use super::graph::{self, Edge};
-use super::layout::{Page, Section};
+use super::page::{Page, Section};
 use super::pager::{PAGE_SIZE, Pager};
 use super::pieces::{byline, shown_name};
 use super::visit::no_such_page;
 use super::{chronicle, history, seat, sheet};
+use crate::base::error::Result;
 use crate::campaign::{Entry, Filter, Reader};
-use crate::error::Result;
 use crate::model::{Entity, Id, Kind, Link};
 use crate::recall::latest_events_about;
 use crate::search::Searcher;

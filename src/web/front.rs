@@ -2,11 +2,11 @@
 
 use maud::{Markup, html};
 
-use super::layout::{Page, Section};
+use super::page::{Page, Section};
 use super::pieces::shown_name;
 use super::{chronicle, seat};
+use crate::base::error::Result;
 use crate::campaign::{Cut, Entry, Filter, List};
-use crate::error::Result;
 use crate::model::{Entity, text};
 
 const PLOTS: usize = 8;

@@ -2,7 +2,7 @@
 
 use maud::{Markup, html};
 
-use super::layout::Page;
+use super::page::Page;
 use super::pieces::shown_name;
 use crate::model::{Entity, Link, text};
 

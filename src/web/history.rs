@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
-use super::layout::Page;
+use super::page::Page;
 use super::pieces::{shown_name, time};
+use crate::base::error::Result;
 use crate::campaign::{Author, Revision, Tie, TieChange};
-use crate::error::Result;
 use crate::model::{Entity, Face, Fact, Id, Topic, text};
 
 const REVISIONS: usize = 10;

@@ -2,40 +2,12 @@
 
 use maud::{DOCTYPE, Markup, html};
 
-use super::mentions::Names;
+use super::page::{Page, Section};
 use super::pieces::shown_name;
 use super::site::Role;
 use super::visit::Visit;
-use crate::campaign::Reader;
-use crate::error::Result;
-use crate::model::{Id, Kind};
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Section {
-    Entities(Kind),
-    Chronicle,
-    Desk,
-}
-
-impl Section {
-    pub const KINDS: [Kind; 5] = [Kind::Location, Kind::Character, Kind::Item, Kind::Plot, Kind::Note];
-
-    pub fn title(self) -> &'static str {
-        match self {
-            Self::Entities(Kind::Location) => "Places",
-            Self::Entities(Kind::Character) => "Characters",
-            Self::Entities(Kind::Item) => "Items",
-            Self::Entities(Kind::Plot) => "Plots",
-            Self::Entities(Kind::Note) => "Notes",
-            Self::Chronicle => "Chronicle",
-            Self::Desk => "Desk",
-        }
-    }
-
-    fn path(self) -> String {
-        if self == Self::Chronicle { "timeline".into() } else { self.title().to_lowercase() }
-    }
-}
+use crate::base::error::Result;
+use crate::model::Kind;
 
 fn edition(visit: &Visit) -> Markup {
     html! {
@@ -44,6 +16,15 @@ fn edition(visit: &Visit) -> Markup {
             Role::Preview => a.edition href={ (visit.own_root) (visit.place) } { "A preview. Back to the game master’s view" },
             Role::Player => span { "Players’ edition" },
             Role::Seat => span { "Your seat" },
+        }
+    }
+}
+
+/// What the form that led here came to.
+fn notice(visit: &Visit) -> Markup {
+    html! {
+        @if let Some(saved) = visit.site.receipts.find(&visit.root, visit.text("done")) {
+            div.notice #notice role="status" { (saved.notice) @for warning in &saved.warnings { p.warning { b { "Note: " } (warning) } } }
         }
     }
 }
@@ -70,39 +51,14 @@ pub fn document(visit: &Visit, title: &str, header: Markup, main: Markup) -> Mar
                     }
                     (header)
                 }
-                main #main tabindex="-1" { (visit.site.receipts.notice(visit)) (main) }
+                main #main tabindex="-1" { (notice(visit)) (main) }
                 div #offline role="status" {}
             }
         }
     }
 }
 
-/// A page of one world.
-pub struct Page<'a> {
-    pub visit: &'a Visit,
-    pub reader: &'a Reader<'a>,
-    pub base: String,
-    pub(super) names: Names,
-}
-
-impl<'a> Page<'a> {
-    pub fn new(visit: &'a Visit, reader: &'a Reader<'a>) -> Self {
-        Self { visit, reader, base: visit.base(), names: Names::default() }
-    }
-
-    pub fn url(&self, section: Section) -> String {
-        format!("{}/{}", self.base, section.path())
-    }
-
-    pub fn entity_url(&self, id: Id) -> String {
-        format!("{}/entities/{id}", self.base)
-    }
-
-    /// A link to a page of the desk, for those who have one.
-    pub fn desk_link(&self, path: impl std::fmt::Display, label: &str) -> Markup {
-        html! { @if self.visit.has_desk() { " " a.action href={ (self.base) "/desk/" (path) } { (label) } } }
-    }
-
+impl Page<'_> {
     pub fn frame(&self, title: &str, current: Option<Section>, main: Markup) -> Result<Markup> {
         let (world, visit) = (self.reader.world()?.world.name, self.visit);
         let sections = Section::KINDS.map(Section::Entities).into_iter().chain([Section::Chronicle]);

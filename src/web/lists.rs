@@ -4,11 +4,11 @@ use std::collections::{HashMap, VecDeque};
 
 use maud::{Markup, html};
 
-use super::layout::{Page, Section};
+use super::page::{Page, Section};
 use super::pager::{PAGE_SIZE, Pager};
 use super::visit::no_such_page;
+use crate::base::error::Result;
 use crate::campaign::{Filter, List, Reader};
-use crate::error::Result;
 use crate::model::{Entity, Id, Kind};
 
 /// Places that one page of the tree unfolds at most.

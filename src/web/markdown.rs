@@ -5,10 +5,10 @@ use pulldown_cmark::{
     Alignment, CodeBlockKind, Event, HeadingLevel, LinkType, Options, Parser, Tag, TagEnd, TextMergeStream,
 };
 
-use super::layout::Page;
-use crate::error::Result;
+use super::page::Page;
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
 use crate::model::Id;
-use crate::pattern::pattern;
 
 /// People and models write less strictly than CommonMark reads.
 pub fn as_meant(source: &str) -> String {

@@ -1,21 +1,14 @@
 //! The names in a text, as links.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
 use maud::{Markup, html};
 
-use super::layout::Page;
-use crate::error::Result;
+use super::page::Page;
+use crate::base::error::Result;
 use crate::model::text::{self, Piece, Shape};
 use crate::model::{Id, Kind};
 
 /// The words, or glyphs, of the longest name that is found.
 const LONGEST: usize = 12;
-
-/// What a page has looked up: for a phrase, the first two names that start with it.
-#[derive(Default)]
-pub struct Names(RefCell<HashMap<String, Vec<(String, Id)>>>);
 
 impl Page<'_> {
     fn names_from(&self, phrase: &str) -> Result<Vec<(String, Id)>> {

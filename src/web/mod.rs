@@ -11,9 +11,12 @@ mod layout;
 mod lists;
 mod markdown;
 mod mentions;
+mod page;
 mod pager;
 mod pieces;
 pub mod qr;
+mod receipts;
+mod respond;
 mod search;
 mod seat;
 mod sheet;
@@ -22,6 +25,8 @@ mod snippet;
 mod visit;
 mod worlds;
 
+pub use self::site::{CODEX, Edition, Site};
+
 use std::sync::Arc;
 
 use axum::Router;
@@ -29,9 +34,8 @@ use axum::extract::DefaultBodyLimit;
 use axum::http::header;
 use axum::routing::{MethodRouter, get};
 
-pub use self::site::{CODEX, Edition, Site};
-
-use self::visit::{serves, takes};
+use self::respond::{serves, takes};
+use self::visit::no_such_page;
 use crate::model::Kind;
 
 const FILES: [(&str, &str, &str); 4] = [
@@ -80,7 +84,7 @@ pub fn router(site: Site) -> Router {
         }
     }
     router
-        .fallback_service(serves(|_| Err::<maud::Markup, _>(visit::no_such_page())))
+        .fallback_service(serves(|_| Err::<maud::Markup, _>(no_such_page())))
         .layer(DefaultBodyLimit::max(FORM_BYTES))
         .layer(axum::middleware::from_fn_with_state(Arc::new(site), site::admit))
 }

@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 
-use super::layout::Page;
+use super::page::Page;
 use super::snippet;
+use crate::base::error::Result;
 use crate::campaign::Reminder;
-use crate::error::Result;
 use crate::model::{Entity, Timestamp, limits, text};
 
 impl Page<'_> {

@@ -6,13 +6,13 @@ use maud::{Markup, html};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::chronicle;
-use super::layout::Page;
+use super::page::Page;
 use super::pager::{PAGE_SIZE, Pager};
 use super::pieces::{byline, shown_name};
 use super::snippet::{self, Marker};
 use super::visit::Visit;
+use crate::base::error::{Error, Result};
 use crate::campaign::{EntityQuery, Entry, Strand};
-use crate::error::{Error, Result};
 use crate::meaning::Probe;
 use crate::model::{Entity, text};
 use crate::recall;

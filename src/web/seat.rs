@@ -3,12 +3,13 @@
 use maud::{Markup, html};
 
 use super::chronicle;
-use super::form::{self, Control, Editor, Field, Plan, Saved, Sheet, Typed};
-use super::layout::Page;
+use super::form::{self, Control, Editor, Field, Plan, Sheet, Typed};
+use super::page::Page;
+use super::receipts::Saved;
 use super::visit::no_such_page;
+use crate::base::error::Result;
 use crate::campaign::{Entry, EventQuery};
 use crate::dice::Throw;
-use crate::error::Result;
 use crate::model::RecordedRoll;
 
 /// Rolls are looked for among so many of the latest events.

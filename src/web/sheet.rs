@@ -2,8 +2,8 @@
 
 use maud::{Markup, html};
 
-use super::layout::Page;
-use crate::error::Result;
+use super::page::Page;
+use crate::base::error::Result;
 use crate::model::{Attribute, Entity, Face, Fact, Scalar, Topic};
 
 fn gauge(attribute: &Attribute) -> Markup {

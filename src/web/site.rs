@@ -8,11 +8,12 @@ use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::form::Receipts;
-use crate::blocking::survive;
-use crate::campaign::{Author, Campaign, is_token};
-use crate::error::Error;
-use crate::net::{self, Token};
+use super::receipts::Receipts;
+use crate::base::blocking::survive;
+use crate::base::error::Error;
+use crate::base::token::{Token, is_token};
+use crate::campaign::{Author, Campaign};
+use crate::http::net;
 
 const HEADERS: [(header::HeaderName, &str); 4] = [
     (

@@ -6,8 +6,8 @@ use super::pieces::shown_name;
 use super::site::Role;
 use super::visit::Visit;
 use super::{entity, front, layout, snippet};
+use crate::base::error::{Error, Result};
 use crate::campaign::{Filter, List};
-use crate::error::{Error, Result};
 
 pub fn home(visit: &Visit) -> Result<Markup> {
     let Some(world) = visit.campaign.only_world().filter(|_| visit.role == Role::Seat) else { return list(visit) };

@@ -9,7 +9,7 @@ use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
 use serde_json::{Value, json};
 use toml_edit::{DocumentMut, Item, Table, TableLike};
 
-use crate::error::{Error, Result, refusal};
+use crate::base::error::{Error, Result, refusal};
 
 const NAME: &str = "rpg-worldstate";
 

@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use self::merge::{Entry, Syntax};
+use super::models::{MODELS_VARIABLE, given_folder};
+use super::output::{say, tell};
 use super::place::{Place, VARIABLE};
-use super::{embeddings, say, tell};
-use crate::error::{At, Error, Result, refusal};
+use super::{embeddings, folders};
+use crate::base::error::{At, Error, Result, refusal};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Client {
@@ -52,7 +54,7 @@ impl Client {
     fn file(self) -> Option<PathBuf> {
         let named = |variable: &str| std::env::var_os(variable).filter(|path| !path.is_empty()).map(PathBuf::from);
         Some(match self {
-            Self::ClaudeDesktop => super::folders::claude_settings()?.join("claude_desktop_config.json"),
+            Self::ClaudeDesktop => folders::claude_settings()?.join("claude_desktop_config.json"),
             Self::ClaudeCode => ".mcp.json".into(),
             Self::Codex => {
                 named("CODEX_HOME").or(dirs::home_dir().map(|home| home.join(".codex")))?.join("config.toml")
@@ -74,8 +76,8 @@ impl Client {
         entry["command"] = json!(program.to_string_lossy());
         entry["args"] = for_players.then_some("--player").into_iter().collect();
         entry["env"] = json!({VARIABLE: save.to_string_lossy()});
-        if let Some(models) = embeddings::given_folder() {
-            entry["env"][embeddings::MODELS_VARIABLE] = json!(models.to_string_lossy());
+        if let Some(models) = given_folder() {
+            entry["env"][MODELS_VARIABLE] = json!(models.to_string_lossy());
         }
         Ok(Entry { settings: entry, default_key: (!place.is_given).then_some(VARIABLE) })
     }

@@ -4,9 +4,11 @@ use serde_json::{Map, Value};
 
 use super::kinds::{self, Evidence};
 use super::secrecy::Signs;
+use super::state::{Draft, Source};
+use super::subjects::{self, Splitting};
+use super::ties::unlinked;
 use super::values::Values;
-use super::{Draft, Source, Splitting, subjects};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::exchange::document::{Document, Shape};
 use crate::exchange::fields::text_of;
 use crate::exchange::prose::{self, Block, Dropped, Field, Findings, Reading, Texts};
@@ -42,7 +44,7 @@ fn better_name(document: &Document, blocks: &[Block]) -> Option<String> {
             && !name.contains(['<', '{', '`', '%'])
             && (!is_title || !is_shouted && (is_slug || letters(name) == letters(stem)))
     };
-    let chosen = given.into_iter().chain(heading).find(fits).map(|(_, name)| super::linking::unlinked(&name));
+    let chosen = given.into_iter().chain(heading).find(fits).map(|(_, name)| unlinked(&name));
     chosen.or_else(|| is_slug.then(|| stem.replace('_', " ").trim().to_owned()))
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::Draft;
+use super::state::Draft;
 use crate::exchange::prose::{self, Findings, Reading};
 use crate::exchange::words::{self, Labels};
 use crate::model::{ChatMessage, Entity, text};

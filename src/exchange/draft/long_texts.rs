@@ -1,7 +1,8 @@
 //! A text that passes the limit is split at its headings.
 
-use super::Draft;
-use crate::error::Result;
+use super::state::Draft;
+use super::ties::unlinked;
+use crate::base::error::Result;
 use crate::exchange::report::Action;
 use crate::model::{Entity, Id, Kind, Link, Timestamp, limits, text};
 
@@ -61,7 +62,7 @@ impl Draft {
             .lines()
             .next()
             .filter(|line| line.starts_with('#'))
-            .map(|line| super::linking::unlinked(line.trim_start_matches(['#', ' '])));
+            .map(|line| unlinked(line.trim_start_matches(['#', ' '])));
         let title = heading.map_or_else(|| format!("part {number}"), |heading| text::clip(&heading, 80).into());
         let title = if is_hidden { format!("{title} (GM notes)") } else { title };
         let name = format!("{}: {title}", text::clip(&self.get(of).name, 150));

@@ -7,183 +7,28 @@ mod linking;
 mod long_texts;
 mod places;
 mod secrecy;
+mod state;
 mod subjects;
 mod targets;
 mod template_lines;
+mod ties;
 mod values;
 
-use std::collections::{HashMap, HashSet};
-
+pub use self::state::{Draft, Source};
 pub use self::subjects::Splitting;
 
-use self::linking::Tie;
+use self::state::Pending;
 use self::targets::Targets;
-use self::template_lines::TemplateLines;
-use super::document::{Chat, Document, without_extension, without_id};
+use super::document::Chat;
+use super::import::Import;
 use super::prose::Findings;
-use super::rules::Rules;
-use super::{Import, Report, room, vault};
+use super::report::Action;
+use super::vault;
+use crate::base::error::{Result, refuse};
 use crate::campaign::{Contents, Memory};
-use crate::error::{Result, refuse};
-use crate::exchange::report::Action;
-use crate::model::{
-    Baseline, ChatMessage, Digest, Doubt, Entity, Event, Id, Kind, Link, Outcome, Provenance, Timestamp, World, limits,
-    text,
-};
-
-/// The file that a document is in.
-#[derive(Clone, Copy)]
-pub struct Source<'a> {
-    pub root: usize,
-    /// The root's name, if it is a folder or an archive.
-    pub root_name: &'a str,
-    pub path: &'a str,
-    pub rules: &'a Rules,
-    pub splitting: Splitting,
-}
-
-impl<'a> Source<'a> {
-    /// Those around the file, outermost first.
-    fn folders(self) -> impl Iterator<Item = &'a str> {
-        let folders = self.path.rsplit_once('/').into_iter().flat_map(|(folders, _)| folders.split('/'));
-        folders.map(|folder| without_id(if folder.ends_with(".zip") { without_extension(folder) } else { folder }))
-    }
-}
-
-/// What is still to do for an entity once all documents are read.
-#[derive(Default)]
-struct Pending {
-    /// Its place among the provenances. A stand-in has none.
-    provenance: Option<usize>,
-    ties: Box<[Tie]>,
-    /// Its text is ours to change: it is of no export of ours.
-    is_foreign: bool,
-    /// Nothing said what kind it is.
-    is_untyped: bool,
-    publishing: secrecy::Publishing,
-}
-
-pub struct Draft {
-    pub contents: Contents,
-    pub report: Report,
-    /// By entity, as `contents` lists them.
-    pending: Vec<Pending>,
-    /// The last number given to a repeat of each name, and of each path.
-    uses: HashMap<Digest, u32>,
-    links: HashSet<Digest>,
-    template_lines: TemplateLines,
-    /// Of our own export, what can be read only when all entities are there.
-    exported: Vec<(Id, Document)>,
-    pages: Vec<(usize, String, Document)>,
-    has_saved_world: bool,
-}
+use crate::model::{Baseline, ChatMessage, Digest, Entity, Event, Id, Kind, Link, Outcome, Timestamp, limits, text};
 
 impl Draft {
-    pub fn new() -> Self {
-        let now = Timestamp::now();
-        let world = World { created_at: now, ..World::default() };
-        Self {
-            contents: Contents { world, updated_at: now, ..Contents::default() },
-            report: Report::default(),
-            pending: Vec::new(),
-            uses: HashMap::new(),
-            links: HashSet::new(),
-            template_lines: TemplateLines::default(),
-            exported: Vec::new(),
-            pages: Vec::new(),
-            has_saved_world: false,
-        }
-    }
-
-    /// `id` is of this draft.
-    fn entity(&mut self, id: Id) -> &mut Entity {
-        &mut self.contents.entities[id as usize - 1]
-    }
-
-    fn get(&self, id: Id) -> &Entity {
-        &self.contents.entities[id as usize - 1]
-    }
-
-    fn provenance(&self, id: Id) -> Option<&Provenance> {
-        self.contents.provenances.get(self.pending[id as usize - 1].provenance?)
-    }
-
-    fn path(&self, id: Id) -> String {
-        self.provenance(id).map(|provenance| provenance.path.clone()).unwrap_or_default()
-    }
-
-    /// `wanted`, or that with a number if `scope` has had it.
-    fn unique(&mut self, scope: impl serde::Serialize, wanted: &str) -> String {
-        let key = |name: &str| Digest::of(&(&scope, text::lower(name)));
-        let mut name = wanted.to_owned();
-        while self.uses.contains_key(&key(&name)) {
-            let number = self.uses.entry(key(wanted)).and_modify(|number| *number += 1).or_insert(2);
-            name = format!(
-                "{} ({number})",
-                if wanted.len() > limits::NAME { wanted } else { text::prefix(wanted, limits::NUMBERED_NAME) }
-            );
-        }
-        self.uses.insert(key(&name), 1);
-        name
-    }
-
-    fn add_provenance(&mut self, root: usize, path: &str, outcome: Outcome, doubts: Vec<Doubt>) -> usize {
-        let (at, path) = (self.contents.provenances.len(), self.unique(root, path));
-        let baseline = Baseline::default();
-        self.contents.provenances.push(Provenance { id: at as Id + 1, root, path, outcome, baseline, doubts });
-        at
-    }
-
-    /// Adds an entity, under another name if its own is blank, too long or taken.
-    fn insert(&mut self, root: usize, path: &str, mut entity: Entity, doubts: Vec<Doubt>) -> Result<Id> {
-        let wanted = std::mem::take(&mut entity.name);
-        let (name, mut reason) = match wanted.chars().count() {
-            _ if text::lower(&wanted).trim().is_empty() => ("Untitled".to_owned(), Some("it has no name".to_owned())),
-            length if length > limits::NAME => {
-                entity.description = format!("{wanted}\n\n{}", entity.description).trim_end().into();
-                (
-                    text::clip(&wanted, limits::NUMBERED_NAME - 1).into(),
-                    Some(format!("a name has at most {} characters", limits::NAME)),
-                )
-            }
-            _ => (wanted.clone(), None),
-        };
-        entity.name = self.unique(entity.kind, &name);
-        if entity.name != name {
-            reason.get_or_insert_with(|| format!("another {} is called \"{wanted}\"", entity.kind));
-        }
-        if let Some(reason) = reason {
-            self.report.remark(Action::Renamed, path, format_args!("it is now \"{}\", because {reason}", entity.name));
-        }
-        (entity.created_at, entity.updated_at) = (self.contents.updated_at, self.contents.updated_at);
-        entity.id = self.contents.entities.len() as Id + 1;
-        let provenance = self.add_provenance(root, path, Outcome::Entity(entity.id), doubts);
-        self.push(entity, Pending { provenance: Some(provenance), ..Pending::default() })
-    }
-
-    fn push(&mut self, entity: Entity, pending: Pending) -> Result<Id> {
-        let count = self.contents.entities.len();
-        if count == self.contents.entities.capacity() {
-            // By a quarter, where a list would double.
-            let more = count / 4 + 64;
-            room::require((count + more) * (size_of::<Entity>() + size_of::<Provenance>() + size_of::<Pending>()))?;
-            self.contents.entities.reserve_exact(more);
-            self.contents.provenances.reserve_exact(more);
-            self.pending.reserve_exact(more);
-        }
-        self.contents.entities.push(entity);
-        self.pending.push(pending);
-        Ok(count as Id + 1)
-    }
-
-    /// A repeat of a link adds nothing.
-    fn link(&mut self, mut link: Link) {
-        link.relation = text::prefix(link.relation.trim(), limits::NAME).into();
-        if self.links.insert(Digest::of(&(link.from, link.to, text::lower(&link.relation)))) {
-            self.contents.links.push(Link { id: self.contents.links.len() as Id + 1, ..link });
-        }
-    }
-
     pub fn add_chat(&mut self, source: Source, chat: Chat) {
         let ruling = source.rules.ruling(source.path, &chat.title);
         if ruling.is_skipped {

@@ -2,10 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::Draft;
-use super::linking::{Role, unlinked};
+use super::state::Draft;
 use super::targets::Targets;
-use crate::error::Result;
+use super::ties::{Role, unlinked};
+use crate::base::error::Result;
 use crate::exchange::document::without_id;
 use crate::exchange::report::Action;
 use crate::exchange::words::{self, Sense};

@@ -1,7 +1,7 @@
 //! Whether a whole document is secret.
 
 use super::kinds::Evidence;
-use super::{Draft, Source};
+use super::state::{Draft, Publishing, Source};
 use crate::exchange::document::{Document, Shape, file_stem};
 use crate::exchange::fields::{flag, squeezed, texts_of};
 use crate::exchange::prose::{Findings, hides};
@@ -11,15 +11,6 @@ use crate::model::Id;
 /// A vault publishes by choice if so many of its notes, and one in so many, say that they are published.
 const PUBLISHED: usize = 3;
 const PUBLISHED_SHARE: usize = 10;
-
-#[derive(Default, Clone, Copy, PartialEq)]
-pub enum Publishing {
-    /// It is no note, or a flag has decided.
-    #[default]
-    Settled,
-    Silent,
-    Published,
-}
 
 pub struct Signs<'a> {
     pub document: &'a Document,

@@ -1,5 +1,6 @@
 //! A file with many subjects: under a heading that names a kind, each heading is an entity.
 
+use super::ties::unlinked;
 use crate::exchange::prose::Block;
 use crate::exchange::words::{self, Labels, Sense};
 use crate::model::Kind;
@@ -114,7 +115,7 @@ impl Splitter<'_> {
                 }
                 _ => {
                     let groups = self.groups.iter().map(|(_, name)| name.clone()).collect();
-                    let (name, secret) = (super::linking::unlinked(&title), is_hidden.then(|| "its heading".into()));
+                    let (name, secret) = (unlinked(&title), is_hidden.then(|| "its heading".into()));
                     self.subjects.push(Subject { name, groups, secret, blocks: Vec::new() });
                     self.open = Some(level);
                 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::Draft;
+use super::state::Draft;
 use crate::campaign::Known;
 use crate::exchange::document::{is_markdown, without_extension, without_id};
 use crate::model::{Digest, Id, text};

@@ -1,8 +1,8 @@
 //! The prompts that a template leaves in every note made from it.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
-use super::Draft;
+use super::state::Draft;
 use crate::exchange::prose::{self, Dropped};
 use crate::model::{Id, text};
 
@@ -10,18 +10,6 @@ use crate::model::{Id, text};
 const USES: usize = 5;
 /// A shorter one may be a common value, and counts only between two that do.
 const TELLING_LINE: usize = 21;
-
-#[derive(Default)]
-pub struct TemplateLines(HashMap<String, Vec<Id>>);
-
-impl TemplateLines {
-    pub fn count(&mut self, id: Id, dropped: Dropped) {
-        for line in dropped.callout_lines.into_iter().filter(|line| dropped.plugin_code && !line.contains("[[")) {
-            let users = self.0.entry(line).or_default();
-            users.extend((users.last() != Some(&id)).then_some(id));
-        }
-    }
-}
 
 /// The lines that stay, and the prompts.
 fn split_prompts<'a>(description: &'a str, shared: &[&str]) -> (Vec<&'a str>, Vec<&'a str>) {

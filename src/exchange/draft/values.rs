@@ -2,13 +2,13 @@
 
 use serde_json::Value;
 
-use super::linking::{self, Role, Tie};
+use super::ties::{Role, Tie, unlinked, without_links};
 use crate::exchange::document::{Document, Shape};
 use crate::exchange::fields::{flag, list_of, plain_text, squeezed, text_of, texts_of};
 use crate::exchange::prose::{self, Field, Findings, Reading, Texts, hides};
-use crate::exchange::report::Action;
+use crate::exchange::report::{Action, Report};
 use crate::exchange::words::{self, Sense};
-use crate::exchange::{Report, forms, vault};
+use crate::exchange::{forms, vault};
 use crate::model::{Attribute, Entity, Scalar, limits, text};
 
 pub struct Values {
@@ -165,8 +165,7 @@ impl Reader<'_, '_> {
         if !self.is_exported {
             self.take_hidden(key, &mut value);
         }
-        let (entity, as_text) =
-            (&mut self.values.entity, |value: &Value| linking::unlinked(&texts_of(value).join(", ")));
+        let (entity, as_text) = (&mut self.values.entity, |value: &Value| unlinked(&texts_of(value).join(", ")));
         let is_plain =
             !value.is_object() && value.as_array().is_none_or(|items| items.iter().all(|item| !item.is_object()));
         match name.as_str() {
@@ -184,9 +183,7 @@ impl Reader<'_, '_> {
             _ if meaning.has(Sense::AliasKey) => {
                 let is_exported = self.is_exported;
                 self.values.entity.aliases.extend(
-                    list_of(&value)
-                        .into_iter()
-                        .map(|alias| if is_exported { alias } else { linking::unlinked(&alias) }),
+                    list_of(&value).into_iter().map(|alias| if is_exported { alias } else { unlinked(&alias) }),
                 );
             }
             _ if meaning.has(Sense::TagKey) => self.add_tags(&value),
@@ -212,7 +209,7 @@ impl Reader<'_, '_> {
 
     fn as_written(&self, value: &Value) -> String {
         let text = texts_of(value).join(", ");
-        if self.is_exported { text } else { linking::unlinked(&text) }
+        if self.is_exported { text } else { unlinked(&text) }
     }
 
     fn add_tags(&mut self, value: &Value) {
@@ -227,7 +224,7 @@ impl Reader<'_, '_> {
             .iter()
             .flat_map(|tags| tags.split(if is_spaced { " " } else { " #" }))
             .flat_map(|tags| tags.split(';'));
-        let tags: Vec<String> = tags.map(linking::unlinked).collect();
+        let tags: Vec<String> = tags.map(unlinked).collect();
         self.values.add_tags(tags.iter().map(String::as_str));
     }
 
@@ -247,7 +244,7 @@ impl Reader<'_, '_> {
         }
         self.values.ties.extend(Tie::all_in(key, value));
         let written = plain_text(value);
-        let says_more = linking::without_links(&written).contains(char::is_alphanumeric);
+        let says_more = without_links(&written).contains(char::is_alphanumeric);
         if says_more || !written.contains("[[") && !written.is_empty() {
             if written.contains("[[") {
                 text::push_paragraph(&mut self.texts.public, &format!("{key}: {written}"));

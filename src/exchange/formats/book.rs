@@ -7,13 +7,13 @@ use regex::Captures;
 use serde_json::Value;
 
 use super::Sink;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
 use crate::exchange::decode::{Json, Object};
 use crate::exchange::document::{Document, Shape};
 use crate::exchange::fields::{SECRECY_KEYS, field, flag, list_of, text_of, texts_of};
 use crate::exchange::report::Action;
 use crate::model::{Condition, Cue, Entity, Needs, limits, text};
-use crate::pattern::pattern;
 
 const TEXT: [&str; 4] = ["content", "text", "entry", "value"];
 const KEYS: [&str; 4] = ["key", "keys", "keywords", "triggers"];

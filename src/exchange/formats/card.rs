@@ -5,7 +5,7 @@ use base64::engine::general_purpose::STANDARD_NO_PAD;
 
 use super::Sink;
 use super::book::{self, Macros};
-use crate::error::{Result, refusal};
+use crate::base::error::{Result, refusal};
 use crate::exchange::decode::{self, Json, Object};
 use crate::exchange::document::{Document, file_stem};
 use crate::exchange::fields::{field, list_of, plain_text};

@@ -5,12 +5,12 @@ use std::collections::{HashMap, HashSet};
 use serde_json::Value;
 
 use super::{Record, Sink};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
 use crate::exchange::decode::{Json, Object};
 use crate::exchange::document::{Chat, file_stem};
 use crate::exchange::fields::{field, flag, text_of};
 use crate::model::{ChatMessage, Timestamp};
-use crate::pattern::pattern;
 
 pub fn is_tavern(record: &Object) -> bool {
     record.has(&["chatmetadata"]) || record.has(&["mes", "swipes"]) && record.has(&["name", "isuser"])

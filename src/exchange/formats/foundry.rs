@@ -3,14 +3,14 @@
 use serde_json::Value;
 
 use super::Sink;
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
 use crate::exchange::decode::{Json, Object};
 use crate::exchange::document::Document;
 use crate::exchange::fields::{field, squeezed, text_of};
 use crate::exchange::words;
 use crate::model::text::one_line;
 use crate::model::{Attribute, Kind, Scalar};
-use crate::pattern::pattern;
 
 /// The level of ownership from which a player can read a document.
 const OBSERVER: f64 = 2.0;

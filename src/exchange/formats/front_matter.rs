@@ -3,8 +3,8 @@
 use serde_json::{Map, Value};
 use yaml_rust2::{Yaml, YamlLoader};
 
+use crate::base::pattern::pattern;
 use crate::exchange::fields::{flag, text_of};
-use crate::pattern::pattern;
 
 pub struct Split<'a> {
     /// An object.

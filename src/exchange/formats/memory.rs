@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{Record, Sink};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::exchange::decode::Object;
 use crate::exchange::document::{Document, Relation, Shape};
 use crate::exchange::fields::{SECRECY_KEYS, field, text_of, texts_of};

@@ -4,12 +4,12 @@ use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
 use super::{Sink, front_matter};
-use crate::error::{Result, refuse};
+use crate::base::error::{Result, refuse};
+use crate::base::pattern::pattern;
 use crate::exchange::document::{Document, Shape, file_stem, is_index, without_extension, without_id};
 use crate::exchange::fields::{field, flag, plain_text};
 use crate::exchange::report::Action;
 use crate::exchange::vault;
-use crate::pattern::pattern;
 
 const NOTE_BYTES: usize = 16 << 20;
 

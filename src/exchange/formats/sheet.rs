@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Sink, note};
-use crate::error::{Result, refusal, refuse};
+use crate::base::error::{Result, refusal, refuse};
 use crate::exchange::document::{Document, file_stem};
 use crate::exchange::report::Action;
 use crate::exchange::words::{self, Sense};

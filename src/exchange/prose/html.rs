@@ -3,8 +3,8 @@
 use pulldown_cmark::{Event, Parser};
 
 use super::repair;
+use crate::base::pattern::pattern;
 use crate::model::text::one_line;
-use crate::pattern::pattern;
 
 const BLOCKS: &str = "p div section article aside blockquote details summary center figure figcaption header footer ul ol dl dt dd pre hr";
 const INLINE: &str = "span font u i em small big sup sub mark img iframe input label a s del ins code abbr thead tbody tfoot \

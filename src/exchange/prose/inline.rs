@@ -1,8 +1,8 @@
 //! Fields and tags in running text.
 
-use super::tree::Block;
+use super::block::Block;
+use crate::base::pattern::pattern;
 use crate::exchange::words::{self, Labels, Sense};
-use crate::pattern::pattern;
 
 pub struct Field {
     pub key: String,

@@ -2,12 +2,13 @@
 
 use std::collections::VecDeque;
 
+use super::block::Block;
 use super::inline::field_of;
-use super::tree::{self, Block};
-use super::{Findings, Reading, noise, tables};
+use super::reading::{Findings, Reading};
+use super::{noise, tables, tree};
+use crate::base::pattern::pattern;
 use crate::exchange::words::{self, Sense, Verdict};
 use crate::model::text;
-use crate::pattern::pattern;
 
 /// A line with more words says something, and is no label.
 const LABEL_WORDS: usize = 8;

@@ -1,53 +1,25 @@
 //! A text of any format as a tree of blocks, and what of it is for players.
 
+mod block;
 mod html;
 mod inline;
 mod marks;
 mod noise;
+mod reading;
 mod render;
 mod repair;
 mod spans;
 mod tables;
 mod tree;
 
+pub use self::block::Block;
 pub use self::inline::{Field, fields, hides, tags};
 pub use self::noise::{Dropped, drop_empty_titles, tidy};
+pub use self::reading::{Findings, Reading};
 pub use self::render::{Texts, render};
-pub use self::tree::Block;
 
 use super::words::Labels;
-use crate::model::{Doubt, text};
-
-/// How a text is read.
-#[derive(Clone, Copy)]
-pub struct Reading<'a> {
-    pub labels: &'a Labels,
-    /// What it is about. That name as a heading marks nothing.
-    pub subject: &'a str,
-    /// In our own export, where lines and tables are as players already saw them.
-    pub only_sections: bool,
-}
-
-#[derive(Default)]
-pub struct Findings {
-    pub doubts: Vec<Doubt>,
-    /// What marks the whole text as secret.
-    pub mark: Option<String>,
-}
-
-impl Findings {
-    const MOST: usize = 20;
-
-    pub fn doubt(&mut self, is_public: bool, passage: &str, reason: &str) {
-        if self.doubts.len() < Self::MOST {
-            self.doubts.push(Doubt {
-                is_public,
-                passage: text::clip(passage.trim(), 200).into(),
-                reason: reason.into(),
-            });
-        }
-    }
-}
+use crate::model::text;
 
 /// Whatever is marked as the game master's is inside a [`Block::Hidden`].
 pub fn read(source: &str, reading: Reading, findings: &mut Findings) -> Vec<Block> {

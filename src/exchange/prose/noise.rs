@@ -1,8 +1,8 @@
 //! What only an editor or its plugins can use, and the headings and callouts that are empty without it.
 
-use super::tree::Block;
+use super::block::Block;
+use crate::base::pattern::pattern;
 use crate::model::text;
-use crate::pattern::pattern;
 
 /// How the languages of fenced code start that a plugin turns into something else.
 const PLUGINS: &str = "dataview datacore meta-bind leaflet templater button query tasks base chart calendarium js-engine \

@@ -1,8 +1,8 @@
 //! Blocks as Markdown again.
 
-use super::tree::Block;
+use super::block::Block;
+use crate::base::pattern::pattern;
 use crate::model::text;
-use crate::pattern::pattern;
 
 #[derive(Default)]
 pub struct Texts {

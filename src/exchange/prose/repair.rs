@@ -3,8 +3,8 @@
 use std::borrow::Cow;
 
 use super::noise::is_plugin;
+use crate::base::pattern::pattern;
 use crate::exchange::words::Labels;
-use crate::pattern::pattern;
 
 /// Put before a line's first sign, it makes that sign ordinary text. It never leaves this module's parent.
 pub const PLAIN: char = '\u{fdd0}';

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use regex::Captures;
 
-use super::{Findings, Reading};
+use super::reading::{Findings, Reading};
+use crate::base::pattern::pattern;
 use crate::exchange::words::{self, Labels, Sense};
 use crate::model::text;
-use crate::pattern::pattern;
 
 /// How far a closer on the same line is looked for.
 const LINE: usize = 5_000;

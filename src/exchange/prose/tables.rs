@@ -1,9 +1,9 @@
 //! Tables. People's rows are ragged and have bars inside links, and a strict parser drops cells for that.
 
-use super::Reading;
-use super::tree::Block;
+use super::block::Block;
+use super::reading::Reading;
+use crate::base::pattern::pattern;
 use crate::exchange::words::{self, Verdict};
-use crate::pattern::pattern;
 
 fn is_divider(line: &str) -> bool {
     line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: \t".contains(c))

@@ -1,36 +1,18 @@
 //! What an import tells its user: on one screen, and in full.
 
 mod action;
+mod remarks;
 mod screen;
+
+pub use self::action::Action;
+pub use self::remarks::Report;
 
 use std::fmt::{Display, Write};
 
-pub use self::action::Action;
-
+use self::remarks::Remark;
 use super::prose::Dropped;
 use crate::campaign::Contents;
 use crate::model::{Kind, text};
-
-#[derive(Default)]
-pub struct Report {
-    /// In the order in which they were met.
-    formats: Vec<&'static str>,
-    warnings: Vec<String>,
-    /// Each thing that was skipped, renamed or read with a guess.
-    remarks: Vec<Remark>,
-}
-
-struct Remark {
-    action: Action,
-    source: String,
-    reason: String,
-}
-
-impl Display for Remark {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {}: {}", self.action.label(), self.source, self.reason)
-    }
-}
 
 impl Report {
     #[cfg(feature = "sqlite-import")]
@@ -93,7 +75,7 @@ impl Report {
     }
 
     /// Drops the pointers that lead to nothing in their world, and says so.
-    pub fn drop_dangling(&mut self, source: &str, contents: &mut Contents) -> crate::error::Result<()> {
+    pub fn drop_dangling(&mut self, source: &str, contents: &mut Contents) -> crate::base::error::Result<()> {
         let before = contents.pointer_count();
         contents.renumber(|_, id| Ok(id))?;
         let dropped = before - contents.pointer_count();

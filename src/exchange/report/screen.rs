@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::{Action, Remark, Report};
+use super::action::Action;
+use super::remarks::{Remark, Report};
+use crate::base::pattern::pattern;
 use crate::campaign::Contents;
 use crate::model::{Doubt, Entity, Kind, Provenance, text};
-use crate::pattern::pattern;
 
 /// The most lines of each part on the screen.
 const DOUBTS: usize = 6;

@@ -6,9 +6,10 @@ use std::path::Path;
 use rusqlite::Connection;
 use rusqlite::types::ValueRef;
 
+use crate::base::error::{Error, Result, refusal, refuse};
 use crate::campaign::Contents;
-use crate::error::{Error, Result, refusal, refuse};
-use crate::exchange::{Import, Report};
+use crate::exchange::import::Import;
+use crate::exchange::report::Report;
 use crate::model::{Checkpoint, Clock, Entity, Event, Id, Kind, Scene, Timestamp, World, text};
 
 const LAST_SCHEMA: i64 = 3;

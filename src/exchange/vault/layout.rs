@@ -2,8 +2,13 @@
 
 use std::fmt::Write;
 
+use serde_json::Value;
+
+use crate::base::pattern::pattern;
+use crate::exchange::document::Document;
+use crate::exchange::fields::squeezed;
+use crate::model::Id;
 use crate::model::text::one_line;
-use crate::pattern::pattern;
 
 pub const PAGES: [&str; 3] = ["World", "Timeline", "Recaps"];
 /// A page too, in a world that has a chat.
@@ -39,4 +44,15 @@ pub fn callouts(body: &str) -> impl Iterator<Item = (&str, String, String)> {
             quoted.lines().skip(1).map(|line| line.strip_prefix("> ").unwrap_or(&line[1..])).collect();
         (kind, unescaped(title), unescaped(&lines.join("\n")))
     })
+}
+
+/// Finds the entity that a wikilink names.
+pub type Finder<'a> = &'a dyn Fn(&str) -> Option<Id>;
+
+pub fn get<'a>(note: &'a Document, key: &str) -> &'a Value {
+    note.fields.iter().find(|(own, _)| squeezed(own) == key).map_or(&Value::Null, |(_, value)| value)
+}
+
+pub fn names_in(text: &str) -> impl Iterator<Item = String> {
+    pattern!(r"\[\[([^\[\]|#]+)").captures_iter(text).map(|link| link[1].into())
 }

@@ -7,8 +7,8 @@ use std::collections::HashMap;
 
 use serde_json::{Value, json};
 
-use super::read::{Finder, get, names_in};
-use crate::error::{At, Result};
+use super::layout::{Finder, get, names_in};
+use crate::base::error::{At, Result};
 use crate::exchange::document::Document;
 use crate::exchange::fields::{plain_text, text_of};
 use crate::exchange::forms::{self, Form};

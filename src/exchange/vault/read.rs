@@ -1,27 +1,18 @@
 //! Reading our own vault back, with whatever a person has changed in it.
 
-use serde_json::Value;
-
-use super::layout::{CHAT, NOTES_TITLE, PAGES, PRESENT, callout_pattern, callouts, unescaped};
+use super::layout::{CHAT, Finder, NOTES_TITLE, PAGES, PRESENT, callout_pattern, callouts, get, names_in, unescaped};
 use super::off_stage;
+use crate::base::pattern::pattern;
 use crate::campaign::Contents;
 use crate::exchange::document::{Document, Relation, Shape};
-use crate::exchange::fields::{squeezed, text_of};
+use crate::exchange::fields::text_of;
 use crate::exchange::forms::Form;
 use crate::exchange::prose::{self, Block, Findings, Reading, Texts};
 use crate::exchange::words::Labels;
 use crate::model::{ChatMessage, Checkpoint, Event, Id, Kind, RecordedRoll, Scene, Timestamp, text};
-use crate::pattern::pattern;
 
 /// The front matter key, squeezed, that says which of our pages a note is.
 pub const MARK: &str = "rpgworldstate";
-
-/// Finds the entity that a wikilink names.
-pub type Finder<'a> = &'a dyn Fn(&str) -> Option<Id>;
-
-pub(super) fn get<'a>(note: &'a Document, key: &str) -> &'a Value {
-    note.fields.iter().find(|(own, _)| squeezed(own) == key).map_or(&Value::Null, |(_, value)| value)
-}
 
 /// Whether a squeezed key is one that only our export writes.
 pub fn is_own_key(key: &str) -> bool {
@@ -31,10 +22,6 @@ pub fn is_own_key(key: &str) -> bool {
 /// Whether a note is the front page, the timeline, the recaps or the chat.
 pub fn is_page(note: &Document) -> bool {
     PAGES.iter().chain([&CHAT]).any(|page| page.eq_ignore_ascii_case(&text_of(get(note, MARK))))
-}
-
-pub(super) fn names_in(text: &str) -> impl Iterator<Item = String> {
-    pattern!(r"\[\[([^\[\]|#]+)").captures_iter(text).map(|link| link[1].into())
 }
 
 /// Takes the callouts that we wrote out of a note's body.

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 
 use super::layout::{CHAT, NOTES_TITLE, PAGES, PRESENT, callout, escaped};
 use super::off_stage::{self, Wikilinks};
+use crate::base::pattern::pattern;
 use crate::campaign::Contents;
 use crate::exchange::document::is_markdown;
 use crate::exchange::forms::Form;
 use crate::model::{Entity, Face, Id, Kind, text};
-use crate::pattern::pattern;
 
 /// Bytes of a file name. Most file systems allow 255, and Windows little more for a whole path.
 const FILE_NAME_BYTES: usize = 100;

@@ -1,9 +1,9 @@
 //! Whether a label marks what follows as the game master's. Where that is unclear, more is hidden rather than less.
 
-use super::Sense::{Article, Aside, Hidden, Keeper, Master, Of, Prep, Secret, Session};
-use super::{Sense, Token, tokens};
+use super::senses::Sense::{self, Article, Aside, Hidden, Keeper, Master, Of, Prep, Secret, Session};
+use super::senses::{Token, tokens};
+use crate::base::pattern::pattern;
 use crate::model::text;
-use crate::pattern::pattern;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Verdict {
@@ -49,7 +49,7 @@ impl Labels {
 
     /// A quick test that most texts fail.
     pub fn may_be_in(&self, text: &str) -> bool {
-        !self.own.is_empty() || super::may_have_mark(text)
+        !self.own.is_empty() || super::senses::may_have_mark(text)
     }
 
     fn has_own(&self, label: &str) -> bool {
@@ -110,8 +110,8 @@ impl Labels {
 
     /// `secret`, `gm_notes`, `secretIdentity`: a key is never a title.
     pub fn is_secret_key(&self, key: &str) -> bool {
-        let key = super::spaced(key);
-        self.may_be_in(&key) && (self.judge(&key, "").hides() || super::has(&key, Secret))
+        let key = super::senses::spaced(key);
+        self.may_be_in(&key) && (self.judge(&key, "").hides() || super::senses::has(&key, Secret))
     }
 
     /// A folder that holds secrets, or what is not yet played.

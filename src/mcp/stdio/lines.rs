@@ -8,10 +8,10 @@ use serde_json::Value;
 use tokio::sync::mpsc;
 
 use super::output::{Batch, Batches, write_line};
-use crate::arguments::message;
+use crate::base::pattern::pattern;
 use crate::mcp::envelope;
 use crate::model::limits;
-use crate::pattern::pattern;
+use crate::wire::arguments::message;
 
 pub struct Lines {
     pub inbox: mpsc::UnboundedSender<ClientJsonRpcMessage>,

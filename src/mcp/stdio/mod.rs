@@ -21,7 +21,7 @@ use self::output::{Batches, write_line};
 use super::context::Context;
 use super::server::Server;
 use super::session::Turnstile;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// Serves until the input ends, or `stop` does.
 pub async fn serve(context: Context, stop: impl Future<Output = ()>) -> Result<()> {

@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::base::error::{Result, refuse};
 use crate::campaign::{Audience, Campaign};
-use crate::error::{Result, refuse};
 use crate::model::text;
 
 #[derive(Deserialize, JsonSchema)]

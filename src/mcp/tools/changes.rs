@@ -5,14 +5,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::arguments::unless_blank;
-use crate::campaign::batch::{Applied, Batch, NewScene, Outcome};
-use crate::campaign::{Reader, Written};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::campaign::{Applied, Batch, NewScene, Outcome, Reader, Written};
 use crate::mcp::context::Context;
-use crate::mcp::room::{Omitted, Room};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::{Attribute, Id, limits};
-use crate::rows;
+use crate::wire::room::{Omitted, Room};
+use crate::wire::rows;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

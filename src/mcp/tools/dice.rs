@@ -4,15 +4,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::base::error::{At, Result, refuse};
 use crate::campaign::roll_all;
 use crate::dice::{Chance, Die, Faces, Fate, Roll, Throw};
-use crate::error::{At, Result, refuse};
 use crate::mcp::context::Context;
-use crate::mcp::room::Omitted;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
 use crate::model::{Id, limits, text};
-use crate::rows;
+use crate::wire::room::Omitted;
+use crate::wire::rows;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct RandomNumbers {

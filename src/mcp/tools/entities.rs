@@ -5,15 +5,15 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::arguments::{ViewArguments, unless_blank};
+use crate::base::error::{At, Error, Result};
 use crate::campaign::{EntityQuery, Filter, Reader, Wording};
-use crate::error::{At, Error, Result};
 use crate::mcp::context::Context;
-use crate::mcp::room::{Omitted, Room};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
 use crate::model::{Id, Kind, limits};
 use crate::recall::{BYTES_PER_TOKEN, DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS, Question, Thread, recall};
-use crate::rows;
+use crate::wire::room::{Omitted, Room};
+use crate::wire::rows;
 
 const LATEST_EVENTS: usize = 10;
 

@@ -4,13 +4,13 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::base::error::{At, Result, refuse};
 use crate::campaign::{Audience, Author, Reader, Revision, Rewound, Target, Version};
-use crate::error::{At, Result, refuse};
 use crate::mcp::context::Context;
-use crate::mcp::room::{self, Omitted};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::{Entity, Id};
-use crate::rows;
+use crate::wire::room::{self, Omitted};
+use crate::wire::rows;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -4,15 +4,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::adventure::{Move, Outcome, Played, Step};
+use crate::base::error::Result;
 use crate::campaign::{Audience, Reader, Report};
-use crate::error::Result;
 use crate::mcp::context::Context;
-use crate::mcp::room::{Omitted, Room};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
 use crate::model::{Check, Id, Turn};
-use crate::rows;
+use crate::play::adventure::{Move, Outcome, Played, Step};
+use crate::wire::room::{Omitted, Room};
+use crate::wire::rows;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

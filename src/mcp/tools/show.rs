@@ -5,14 +5,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::arguments::unless_blank;
-use super::entity_page;
+use super::entities::entity_page;
+use crate::base::error::Result;
 use crate::campaign::{Audience, Reader};
-use crate::error::Result;
 use crate::mcp::context::Context;
-use crate::mcp::room::Room;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::{Id, text};
-use crate::rows;
+use crate::wire::room::Room;
+use crate::wire::rows;
 
 const TIMERS: usize = 8;
 /// Characters of a participant's description.

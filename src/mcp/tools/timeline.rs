@@ -5,13 +5,12 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::arguments::{ViewArguments, unless_blank};
+use crate::base::error::{Result, refuse};
 use crate::campaign::{EventQuery, NewCheckpoint};
-use crate::error::{Result, refuse};
 use crate::mcp::context::Context;
-use crate::mcp::room;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::Id;
-use crate::rows;
+use crate::wire::{room, rows};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -5,14 +5,14 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::arguments::ViewArguments;
+use crate::base::error::Result;
 use crate::campaign::{Audience, Filter, List, NewCalendar, Reader, WorldFields};
-use crate::error::Result;
 use crate::mcp::context::Context;
-use crate::mcp::room::{Omitted, Room};
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
 use crate::model::{Entity, Fact, Id, Kind, Month};
-use crate::rows;
+use crate::wire::room::{Omitted, Room};
+use crate::wire::rows;
 
 const MORE_PLOTS: &str = "search_entities with kind \"plot\" and active true";
 

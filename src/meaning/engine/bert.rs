@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::layers::{LayerNorm, Linear, Workshop, attend};
 use super::weights::Weights;
-use crate::error::{Result, refusal, refuse};
+use crate::base::error::{Result, refusal, refuse};
 use crate::meaning::quantized::Table;
 
 /// `config.json`.

@@ -7,9 +7,9 @@ use tokenizers::{Tokenizer, TruncationParams};
 
 use super::bert::Bert;
 use super::weights::Weights;
-use crate::error::{Error, Result, refusal, refuse};
-use crate::meaning::Role;
+use crate::base::error::{Error, Result, refusal, refuse};
 use crate::meaning::quantized::normalize;
+use crate::meaning::terms::Role;
 
 /// No passage is longer, and attention costs the square.
 const MOST_TOKENS: usize = 256;

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use ureq::tls::{RootCerts, TlsConfig};
 
-use crate::error::{Error, Result};
-use crate::meaning::Download;
+use crate::base::error::{Error, Result};
+use crate::meaning::terms::Download;
 
 const PATIENCE: Duration = Duration::from_secs(60);
 /// For the largest file, on a slow line.

@@ -6,7 +6,7 @@ use rten_tensor::Matrix;
 use rten_vecmath::{MinMax, Normalize, NormalizeOptions, Quantize, Softmax, Sum, SumSquareSub};
 
 use super::weights::Weights;
-use crate::error::{Error, Result, refuse};
+use crate::base::error::{Error, Result, refuse};
 use crate::meaning::quantized::push_quantized;
 
 /// Seven bits, because processors without VNNI would overflow on eight.

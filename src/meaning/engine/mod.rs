@@ -9,6 +9,6 @@ mod weights;
 pub use self::encoder::{Encoder, Thread};
 pub use self::hub::Hub;
 
-pub fn require() -> crate::error::Result<()> {
+pub fn require() -> crate::base::error::Result<()> {
     Ok(())
 }

@@ -8,7 +8,7 @@ use half::{bf16, f16};
 use safetensors::Dtype;
 use safetensors::tensor::Metadata;
 
-use crate::error::{Error, Result, refusal, refuse};
+use crate::base::error::{Error, Result, refusal, refuse};
 
 const HEADER_BYTES: u64 = 16 << 20;
 

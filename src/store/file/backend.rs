@@ -10,8 +10,8 @@ use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
 use super::lock::Patience;
-use crate::cancel::Cancel;
-use crate::error::Error;
+use crate::base::cancel::Cancel;
+use crate::base::error::Error;
 
 type Result<T> = std::result::Result<T, BackendError>;
 

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Once;
 use std::time::Duration;
 
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// How long a call waits for another process to let go of the file.
 pub const PATIENCE: Duration = Duration::from_secs(10);

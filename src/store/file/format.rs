@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::error::{Error, Result, refuse};
+use crate::base::error::{Error, Result, refuse};
 use crate::store::index;
 use crate::store::tables::Source;
 use crate::store::writable::Writable;

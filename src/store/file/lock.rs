@@ -10,8 +10,8 @@ use redb::backends::FileBackend;
 use same_file::Handle;
 
 use super::failure::{PATIENCE, busy, storage};
-use crate::cancel::Cancel;
-use crate::error::Result;
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
 
 /// One call's allowance of waiting.
 pub struct Patience {

@@ -14,7 +14,7 @@ use super::backend::{Watch, Watched};
 use super::failure::{distrusting, storage};
 use super::lock::{Hold, is_at};
 use super::shadow::Shadow;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 
 /// redb's default is 1 GiB. The operating system's cache holds the rest.
 const CACHE_BYTES: usize = 8 << 20;

@@ -1,10 +1,11 @@
 //! Format 1's records as today's.
 
+use super::format1 as old;
+
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::format1 as old;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{
     Attribute, Check, Checkpoint, Clock, Entity, Event, Game, Kind, Link, Scalar, Scene, Timestamp, Turn, World,
 };
@@ -38,7 +39,7 @@ pub fn record(kind: RecordKind, bytes: &[u8]) -> Result<Vec<u8>> {
         RecordKind::Turn => through(turn, bytes),
         RecordKind::Game => through(game, bytes),
         RecordKind::Chat | RecordKind::Imports | RecordKind::Provenance => {
-            Err(crate::error::Error::Damaged(format!("format 1 has no {kind:?}")))
+            Err(crate::base::error::Error::Damaged(format!("format 1 has no {kind:?}")))
         }
     }
 }

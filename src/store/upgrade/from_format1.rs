@@ -1,13 +1,15 @@
 //! Format 1's tables as today's. Its journal held a whole record for every change.
 
+use super::format1 as old;
+use super::format1_records as records;
+
 use std::collections::BTreeMap;
 
 use redb::{ReadTransaction, ReadableTable, ReadableTableMetadata, WriteTransaction};
 
 use super::helpers::map_records;
 use super::progress::Progress;
-use super::{format1 as old, format1_records as records};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::{Entity, Id, Timestamp};
 use crate::store::codec::decode;
 use crate::store::kind::{RecordKey, RecordKind};

@@ -1,8 +1,8 @@
 //! What any upgrade can use on a file that has the current tables.
 
 use super::progress::Progress;
-use crate::cancel::Cancel;
-use crate::error::Result;
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
 use crate::model::Id;
 use crate::store::codec::encode;
 use crate::store::file::mark_as_current;

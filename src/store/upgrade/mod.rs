@@ -7,18 +7,18 @@ mod from_format1;
 mod helpers;
 mod progress;
 
+pub(super) use self::from_format1::census as format1_census;
+pub(super) use self::helpers::rebuild_indexes;
+
 use std::path::Path;
 
 use redb::ReadTransaction;
 
-pub(super) use self::from_format1::census as format1_census;
-pub(super) use self::helpers::rebuild_indexes;
-
 use self::progress::Progress;
 use super::file::{CURRENT_FORMAT, Draft, Hold, OpenFile, Patience, build, format_of, storage};
 use super::tables::Tables;
-use crate::cancel::Cancel;
-use crate::error::{Error, Result};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Error, Result};
 
 /// Replaces the file at `path`, which `old` has open, and keeps that beside it.
 pub(super) fn upgrade(path: &Path, old: &OpenFile, patience: &Patience) -> Result<()> {

@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use crate::cancel::Cancel;
-use crate::error::Result;
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
 
 /// A quick upgrade says nothing between its start and its end.
 const QUIET: Duration = Duration::from_secs(1);

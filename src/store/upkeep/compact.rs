@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::copy::copy_rows;
 use super::snapshots::Snapshots;
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::store::file::{Draft, Hold, OpenFile, Patience, format_of, storage};
 use crate::store::ledger::{Census, Ledger};
 use crate::store::read::Snapshot;

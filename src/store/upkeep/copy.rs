@@ -6,8 +6,8 @@ use std::path::Path;
 
 use redb::ReadTransaction;
 
-use crate::cancel::Cancel;
-use crate::error::{Error, Result, refuse};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Error, Result, refuse};
 use crate::store::file::{Draft, FILE_NAME, Hold, OpenFile, Patience, build, storage};
 use crate::store::ledger::Ledger;
 use crate::store::tables::copy_all;

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::copy::copy_rows;
 use super::snapshots::{Snapshots, time_as_name};
-use crate::cancel::Cancel;
-use crate::error::{Error, Result, not_found, refuse};
+use crate::base::cancel::Cancel;
+use crate::base::error::{Error, Result, not_found, refuse};
 use crate::model::{Id, Timestamp, World};
 use crate::store::file::{
     CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, explain, format_of, has_current_index, storage,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use super::copy::{copy_bytes, verify};
-use crate::error::{Error, Result};
+use crate::base::error::{Error, Result};
 use crate::model::Timestamp;
 use crate::store::file::{Draft, Hold, Patience, sweep_drafts};
 

@@ -2,14 +2,14 @@
 
 use serde_json::Value;
 
-use crate::arguments;
-use crate::campaign::batch::Batch;
-use crate::campaign::{Filter, List};
-use crate::error::Result;
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
+use crate::campaign::{Batch, Filter, List};
 use crate::model::{Entity, Id, Kind};
-use crate::pattern::pattern;
-use crate::web::form::{Control, Field, Plan, Saved, Typed};
-use crate::web::layout::Page;
+use crate::web::form::{Control, Field, Plan, Typed};
+use crate::web::page::Page;
+use crate::web::receipts::Saved;
+use crate::wire::arguments;
 
 /// More names are found by typing them.
 const SUGGESTED: usize = 300;

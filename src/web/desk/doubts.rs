@@ -2,11 +2,12 @@
 
 use maud::{Markup, html};
 
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::Provenance;
-use crate::web::form::{self, Saved};
-use crate::web::layout::{Page, Section};
+use crate::web::form;
+use crate::web::page::{Page, Section};
 use crate::web::pager::{PAGE_SIZE, Pager};
+use crate::web::receipts::Saved;
 use crate::web::visit::{Reply, Visit};
 
 pub fn page(page: &Page) -> Result<Markup> {

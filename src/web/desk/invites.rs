@@ -3,12 +3,13 @@
 use maud::{Markup, html};
 
 use super::batch;
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::Kind;
-use crate::web::form::{self, Control, Editor, Field, Plan, Saved, Sheet, Typed};
-use crate::web::layout::{Page, Section};
+use crate::web::form::{self, Control, Editor, Field, Plan, Sheet, Typed};
+use crate::web::page::{Page, Section};
 use crate::web::pieces::time;
 use crate::web::qr;
+use crate::web::receipts::Saved;
 use crate::web::visit::{Reply, Visit};
 
 pub const NEW: Editor = Editor { sheet, plan };

@@ -3,10 +3,10 @@
 use serde_json::{Value, json};
 
 use super::{batch, entity};
-use crate::error::Result;
+use crate::base::error::Result;
 use crate::model::{Kind, Link};
 use crate::web::form::{Control, Editor, Field, Plan, Sheet, Typed};
-use crate::web::layout::Page;
+use crate::web::page::Page;
 use crate::web::pieces::shown_name;
 use crate::web::visit::no_such_page;
 

@@ -14,9 +14,10 @@ use axum::routing::MethodRouter;
 use maud::{Markup, html};
 
 use super::form::{self, Editor};
-use super::layout::{Page, Section};
-use super::visit::{Reply, Visit, no_such_page, serves, takes};
-use crate::error::Result;
+use super::page::{Page, Section};
+use super::respond::{serves, takes};
+use super::visit::{Reply, Visit, no_such_page};
+use crate::base::error::Result;
 
 fn at_desk<T>(visit: &Visit, work: impl FnOnce() -> Result<T>) -> Result<T> {
     if visit.has_desk() { work() } else { Err(no_such_page()) }

@@ -2,10 +2,10 @@
 
 use maud::{Markup, html};
 
+use crate::base::error::{Error, Result};
 use crate::campaign::Audience;
-use crate::error::{Error, Result};
 use crate::recall::{self, BYTES_PER_TOKEN, DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS, Question, Thread};
-use crate::web::layout::Section;
+use crate::web::page::Section;
 use crate::web::visit::Visit;
 
 pub fn page(visit: &Visit) -> Result<Markup> {

@@ -2,15 +2,15 @@
 
 use maud::{Markup, html};
 
+use crate::base::error::{Error, Result, refusal};
 use crate::campaign::{Author, Revision, Target};
-use crate::error::{Error, Result, refusal};
 use crate::model::{Checkpoint, Id, text};
-use crate::web::form::{self, Saved};
-use crate::web::history;
-use crate::web::layout::{Page, Section};
+use crate::web::page::{Page, Section};
 use crate::web::pager::PAGE_SIZE;
 use crate::web::pieces::{shown_name, time};
+use crate::web::receipts::Saved;
 use crate::web::visit::{Reply, Visit};
+use crate::web::{form, history};
 
 /// It moves the world only from where this page saw it.
 fn button(page: &Page, label: &str, (name, value): (&str, u64)) -> Result<Markup> {

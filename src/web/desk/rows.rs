@@ -4,11 +4,11 @@ use maud::html;
 use serde_json::{Value, json};
 
 use super::batch;
+use crate::base::error::{Result, refuse};
 use crate::campaign::{Filter, List};
-use crate::error::{Result, refuse};
 use crate::model::{Id, Kind};
 use crate::web::form::{Editor, Field, Plan, Sheet, Typed};
-use crate::web::layout::{Page, Section};
+use crate::web::page::{Page, Section};
 use crate::web::pager::Pager;
 use crate::web::pieces::shown_name;
 use crate::web::snippet::gist;

@@ -4,14 +4,15 @@ use maud::html;
 use serde_json::json;
 
 use super::batch;
-use crate::arguments;
+use crate::base::error::Result;
 use crate::campaign::{Campaign, Entry, Strand, Written};
-use crate::error::Result;
 use crate::model::Id;
 use crate::web::chronicle;
-use crate::web::form::{Control, Editor, Field, Plan, Saved, Sheet, Typed};
-use crate::web::layout::{Page, Section};
+use crate::web::form::{Control, Editor, Field, Plan, Sheet, Typed};
+use crate::web::page::{Page, Section};
+use crate::web::receipts::Saved;
 use crate::web::visit::no_such_page;
+use crate::wire::arguments;
 
 pub const EVENT: Editor = Editor { sheet: |page| sheet(page, Strand::Event), plan: event };
 pub const SCENE: Editor = Editor { sheet: |page| sheet(page, Strand::Scene), plan: scene };

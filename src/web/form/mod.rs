@@ -4,19 +4,20 @@
 //! changed under them.
 
 mod fields;
-mod receipts;
+
+pub use self::fields::{Control, Field, Typed, digest};
 
 use axum::http::StatusCode;
 use maud::{Markup, html};
 
-pub use self::fields::{Control, Field, Typed, digest};
-pub use self::receipts::{Receipts, Saved};
-
-use super::layout::{self, Page, Section};
+use super::layout;
+use super::page::{Page, Section};
+use super::receipts::Saved;
 use super::visit::{Reply, Visit};
-use crate::campaign::{Campaign, new_token};
-use crate::error::{Error, Result};
-use crate::pattern::pattern;
+use crate::base::error::{Error, Result, refusal};
+use crate::base::pattern::pattern;
+use crate::base::token::{is_token, new_token};
+use crate::campaign::Campaign;
 
 /// How often a save is tried while other writes keep coming between its check and itself.
 const TRIES: usize = 4;
@@ -105,13 +106,27 @@ pub fn show(visit: &Visit, editor: &Editor) -> Result<Markup> {
     visit.read(|page| whole(page, &(editor.sheet)(page)?, None))
 }
 
-/// Runs `write` unless this very form was sent before, and leads on to its result.
+fn nonce(visit: &Visit) -> Result<&str> {
+    let nonce = visit.typed.get("nonce").filter(|nonce| is_token(nonce));
+    nonce.map(String::as_str).ok_or_else(|| refusal!("The form is not whole. Open its page again."))
+}
+
+/// Leads on to the page that tells what a form came to.
+fn onward(saved: Saved, nonce: &str) -> Reply {
+    let next = saved.next.unwrap_or_default();
+    let page = next.split('#').next().unwrap_or_default();
+    Reply::Redirect(format!("{page}{}done={nonce}", if page.contains('?') { '&' } else { '?' }))
+}
+
+/// Runs `write` unless this very form was sent before.
 pub fn act(visit: &Visit, back: &str, write: impl FnOnce() -> Result<Saved>) -> Result<Reply> {
-    visit.site.receipts.once(visit, || Ok(Ok(write()?.or_back(back))))
+    let nonce = nonce(visit)?;
+    Ok(onward(visit.site.receipts.once(&visit.root, nonce, write)?.or_back(back), nonce))
 }
 
 pub fn submit(visit: &Visit, editor: &Editor) -> Result<Reply> {
-    visit.site.receipts.once(visit, || {
+    let nonce = nonce(visit)?;
+    let saved = visit.site.receipts.once(&visit.root, nonce, || {
         let mut tried = attempt(visit, editor);
         for _ in 1..TRIES {
             if matches!(tried, Err(Error::Overtaken)) {
@@ -119,11 +134,12 @@ pub fn submit(visit: &Visit, editor: &Editor) -> Result<Reply> {
             }
         }
         match tried {
-            Err(error) => Ok(Err(refused(visit, editor, &error))),
-            Ok(None) => Ok(Err(again(visit, editor, StatusCode::CONFLICT, "This changed while you were editing, so nothing was saved. What you typed is still here, and what is stored now is beside it. Check it, and save again."))),
-            Ok(Some(saved)) => Ok(Ok(saved)),
+            Err(error) => Err(refused(visit, editor, &error)),
+            Ok(None) => Err(again(visit, editor, StatusCode::CONFLICT, "This changed while you were editing, so nothing was saved. What you typed is still here, and what is stored now is beside it. Check it, and save again.")),
+            Ok(Some(saved)) => Ok(saved),
         }
-    })
+    });
+    Ok(saved.map_or_else(|page| page, |saved| onward(saved, nonce)))
 }
 
 /// `None` on a conflict.

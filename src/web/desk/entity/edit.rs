@@ -2,12 +2,12 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{about, subject};
-use crate::error::{At, Result, refuse};
+use super::common::{about, subject};
+use crate::base::error::{At, Result, refuse};
 use crate::model::{Advance, Attribute, Entity, Kind, Scalar, Timestamp};
 use crate::web::desk::batch;
 use crate::web::form::{Control, Editor, Field, Plan, Sheet, Typed};
-use crate::web::layout::Page;
+use crate::web::page::Page;
 
 pub const EDIT: Editor = Editor { sheet, plan };
 

@@ -1,34 +1,24 @@
 //! Making, editing, merging and deleting an entity.
 
+mod common;
 mod edit;
 mod paragraphs;
+
+pub use self::common::subject;
+pub use self::edit::EDIT;
+pub use self::paragraphs::PARAGRAPHS;
 
 use maud::html;
 use serde_json::json;
 
-pub use self::edit::EDIT;
-pub use self::paragraphs::PARAGRAPHS;
-
+use self::common::about;
 use super::batch;
-use crate::error::Result;
-use crate::model::{Digest, Entity};
+use crate::base::error::Result;
 use crate::web::form::{Editor, Plan, Sheet, Typed};
-use crate::web::layout::{Page, Section};
-use crate::web::pieces::shown_name;
-use crate::web::visit::no_such_page;
+use crate::web::page::{Page, Section};
 
 pub const MERGE: Editor = Editor { sheet: merge_sheet, plan: merge };
 pub const DELETE: Editor = Editor { sheet: delete_sheet, plan: delete };
-
-pub fn subject(page: &Page) -> Result<Entity> {
-    page.reader.entity(page.visit.id)?.ok_or_else(no_such_page)
-}
-
-/// Any change of the entity is a conflict.
-fn about(page: &Page, entity: &Entity, verb: &str, fields: Vec<crate::web::form::Field>) -> Sheet {
-    let title = format!("{verb} {}", shown_name(&entity.name));
-    Sheet { guard: format!("{:?}", Digest::of(entity)), ..Sheet::new(&title, page.entity_url(entity.id), fields) }
-}
 
 fn merge_sheet(page: &Page) -> Result<Sheet> {
     let entity = subject(page)?;

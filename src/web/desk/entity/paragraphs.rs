@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::{about, subject};
-use crate::error::Result;
+use super::common::{about, subject};
+use crate::base::error::Result;
+use crate::base::pattern::pattern;
 use crate::model::{Entity, text};
-use crate::pattern::pattern;
 use crate::web::desk::batch;
 use crate::web::form::{Editor, Field, Plan, Sheet, Typed, digest};
-use crate::web::layout::Page;
+use crate::web::page::Page;
 
 pub const PARAGRAPHS: Editor = Editor { sheet, plan };
 

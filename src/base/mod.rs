@@ -1,0 +1,7 @@
+//! What every layer uses.
+
+pub mod blocking;
+pub mod cancel;
+pub mod error;
+pub mod pattern;
+pub mod token;

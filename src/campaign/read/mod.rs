@@ -1,0 +1,12 @@
+//! Reading a world through a view. Nothing here writes.
+
+pub mod chronicle;
+pub mod contents;
+mod history;
+pub mod listing;
+pub mod lookup;
+pub mod names;
+pub mod reader;
+mod shown;
+pub mod timeline;
+pub mod timers;

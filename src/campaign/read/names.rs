@@ -1,0 +1,290 @@
+//! From names to entities: refs, suggestions, and names in running text.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use foldhash::{HashSet, HashSetExt};
+
+use super::reader::Reader;
+use crate::base::error::{Error, Result, not_found, refusal, refuse};
+use crate::model::{Entity, Id, Kind, distinct_ids, text};
+use crate::store::{Index, Listed, Scan, keyword_owner, name_key};
+
+/// How many names on either side of a name are compared with it.
+const NEIGHBOURS: usize = 4;
+const CANDIDATES_SHOWN: usize = 10;
+
+/// `#12` or `12`.
+pub fn parse_id(reference: &str) -> Option<Id> {
+    let digits = reference.strip_prefix('#').unwrap_or(reference);
+    digits.parse().ok().filter(|_| !digits.starts_with('+'))
+}
+
+fn describe(kinds: &[Kind]) -> String {
+    if kinds.is_empty() {
+        "entity".into()
+    } else {
+        kinds.iter().map(|kind| kind.as_str()).collect::<Vec<_>>().join(" or ")
+    }
+}
+
+fn wrong_kind(entity: &Entity, kinds: &[Kind]) -> Error {
+    let wanted: Vec<String> = kinds.iter().map(|kind| kind.with_article()).collect();
+    refusal!("{} is {}, not {}.", entity.label(), entity.kind.with_article(), wanted.join(" or "))
+}
+
+fn fits(entity: &Entity, kinds: &[Kind]) -> bool {
+    kinds.is_empty() || kinds.contains(&entity.kind)
+}
+
+/// A name that a text spells out.
+pub struct Spotted {
+    pub entity: Id,
+    /// Its place among the text's words.
+    pub words: Range<usize>,
+}
+
+impl Reader<'_> {
+    /// The entity that `#12`, `12`, `@Name` or a bare name stands for. No `kinds` means any.
+    pub fn find(&self, reference: &str, kinds: &[Kind]) -> Result<Entity> {
+        let reference = reference.trim();
+        match (parse_id(reference), reference.strip_prefix('@')) {
+            (Some(id), _) => {
+                self.by_id(id, kinds).or_else(|unknown| self.by_name(reference, kinds).map_err(|_| unknown))
+            }
+            (_, Some(name)) => {
+                self.by_name(name, kinds).or_else(|unknown| self.by_name(reference, kinds).map_err(|_| unknown))
+            }
+            _ => self.by_name(reference, kinds),
+        }
+    }
+
+    pub(in crate::campaign) fn by_id(&self, id: Id, kinds: &[Kind]) -> Result<Entity> {
+        match self.entity(id)? {
+            Some(entity) if fits(&entity, kinds) => Ok(entity),
+            Some(entity) => Err(wrong_kind(&entity, kinds)),
+            None => Err(not_found!(
+                "No {} #{id} in this world. search_entities finds IDs, or use \"@Name\".",
+                describe(kinds)
+            )),
+        }
+    }
+
+    pub(in crate::campaign) fn by_name(&self, name: &str, kinds: &[Kind]) -> Result<Entity> {
+        let name = name.trim();
+        let (mut fitting, others): (Vec<_>, Vec<_>) =
+            self.named(name)?.into_iter().partition(|entity| fits(entity, kinds));
+        match (fitting.len(), others.first()) {
+            (1, _) => Ok(fitting.remove(0)),
+            (0, Some(other)) => Err(wrong_kind(other, kinds)),
+            (0, None) => {
+                let likely = self.suggestions(name, kinds)?;
+                let hint = if likely.is_empty() {
+                    "search_entities finds names.".into()
+                } else {
+                    format!("Did you mean {}?", likely.join(" or "))
+                };
+                Err(not_found!("No {} \"{name}\". {hint}", describe(kinds)))
+            }
+            (count, _) => {
+                let shown =
+                    fitting.iter().take(CANDIDATES_SHOWN).map(|entity| format!("{} {}", entity.kind, entity.label()));
+                refuse!(
+                    "\"{name}\" is ambiguous, with {count} candidates: {}. Use \"#ID\".",
+                    shown.collect::<Vec<_>>().join(", ")
+                )
+            }
+        }
+    }
+
+    /// The entities with exactly this name or alias, ignoring case.
+    pub fn named(&self, name: &str) -> Result<Vec<Entity>> {
+        let mut entities = self.entities(self.ids_with_phrase(name)?)?;
+        entities.retain(|entity| entity.names().any(|own| text::same(own.trim(), name)));
+        Ok(entities)
+    }
+
+    /// Also ignoring accents and punctuation.
+    pub(in crate::campaign) fn ids_with_phrase(&self, name: &str) -> Result<Vec<Id>> {
+        let (key, mut ids) = (name_key(name), Vec::new());
+        for &secret in self.secrecies() {
+            for id in self.data.ids_under(Index::Named.whole().secret(secret), &key, 0..=Id::MAX)? {
+                ids.extend(Some(id?).filter(|&id| self.sees_entity(id, secret)));
+            }
+        }
+        ids.sort_unstable();
+        Ok(ids)
+    }
+
+    /// The names that sort beside `name`, read forwards and backwards. A slip leaves either the
+    /// start or the end of a name intact, so the right name is among them.
+    pub(in crate::campaign) fn neighbours(&self, name: &str) -> Result<Vec<Listed>> {
+        let key = name_key(name);
+        let reversed = |text: &str| text.chars().rev().collect::<String>();
+        let mut found = Vec::new();
+        for (index, key) in [(Index::Named, key.clone()), (Index::NamedBackwards, reversed(&key))] {
+            for &secret in self.secrecies() {
+                let shelf = index.whole().secret(secret);
+                let sides: [Scan<Listed>; 2] =
+                    [self.data.listed_from(shelf, &key)?, Box::new(self.data.listed_before(shelf, &key)?.rev())];
+                for side in sides {
+                    let in_view =
+                        side.filter(|entry| entry.as_ref().map_or(true, |entry| self.sees_entity(entry.id, secret)));
+                    for entry in in_view.take(NEIGHBOURS) {
+                        let Listed { text, id } = entry?;
+                        found.push(Listed { text: if index == Index::Named { text } else { reversed(&text) }, id });
+                    }
+                }
+            }
+        }
+        found.sort_unstable();
+        found.dedup();
+        Ok(found)
+    }
+
+    fn suggestions(&self, name: &str, kinds: &[Kind]) -> Result<Vec<String>> {
+        let key = name_key(name);
+        let mut ranked = Vec::new();
+        for Listed { text, id } in self.neighbours(name)? {
+            let edits = strsim::osa_distance(&key, &text);
+            if edits <= key.chars().count().div_ceil(4).min(3)
+                || text::has_phrase(&text, &key)
+                || text::has_phrase(&key, &text)
+            {
+                ranked.push((edits, id));
+            }
+        }
+        ranked.sort_unstable();
+        let entities = self.entities(ranked.into_iter().map(|(_, id)| id))?;
+        let labels = entities.iter().filter(|entity| fits(entity, kinds)).map(Entity::label);
+        Ok(text::distinct(labels).into_iter().take(3).collect())
+    }
+
+    /// The first few names and aliases in view that start with these whole words, as phrases.
+    pub fn names_from(&self, start: &str, most: usize) -> Result<Vec<(String, Id)>> {
+        let mut found = Vec::new();
+        for &secret in self.secrecies() {
+            let (before, entries) = (found.len(), self.data.listed_from(Index::Named.whole().secret(secret), start)?);
+            for entry in entries {
+                let Listed { text, id } = entry?;
+                if found.len() - before == most
+                    || !text.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
+                {
+                    break;
+                }
+                found.extend(self.sees_entity(id, secret).then_some((text, id)));
+            }
+        }
+        Ok(found)
+    }
+
+    /// Those of its kind that have its name, itself too if it is stored.
+    pub(in crate::campaign) fn twins_of(&self, entity: &Entity) -> Result<Vec<Entity>> {
+        let mut twins = self.named(&entity.name)?;
+        twins.retain(|other| other.kind == entity.kind && text::same(other.name.trim(), entity.name.trim()));
+        Ok(twins)
+    }
+
+    /// The names and aliases among a text's [`text::words`].
+    pub fn spot_names(&self, words: &[String]) -> Result<Vec<Spotted>> {
+        self.spot(Index::Named, self.secrecies(), "", words, 0..words.len())
+    }
+
+    /// As [`Self::spot_names`], but nothing unless a secret is among them. "The Black Queen" is also
+    /// named without its article, but "The Cellar" is not.
+    pub(in crate::campaign) fn spot_names_if_any_is_secret(&self, words: &[String]) -> Result<Vec<Spotted>> {
+        // Every write asks, and a count is far quicker to look up than a name.
+        let (mut asked, mut keywords) = (HashSet::with_capacity(words.len()), HashSet::new());
+        for word in words {
+            if asked.insert(word) && self.data.count(Index::SecretKeywords.of(keyword_owner(word)))? > 0 {
+                keywords.insert(word);
+            }
+        }
+        if keywords.is_empty() {
+            return Ok(Vec::new());
+        }
+        let has_keyword = |at: usize| words.get(at).is_some_and(|word| keywords.contains(word));
+        let starts = (0..words.len()).filter(|&at| has_keyword(at) || words[at] == "the" && has_keyword(at + 1));
+
+        let mut spotted = self.spot(Index::Named, &[true], "the ", words, starts.clone())?;
+        spotted.retain(|found| found.words.len() > 1);
+        if !spotted.is_empty() || !self.spot(Index::Named, &[true], "", words, starts)?.is_empty() {
+            spotted.extend(self.spot_names(words)?);
+        }
+        Ok(spotted)
+    }
+
+    /// The active entities that a message triggers, at most `most` by words and as many by patterns.
+    pub fn triggered_by(&self, message: &str, most: usize) -> Result<Vec<Entity>> {
+        let words = text::words(message);
+        let spotted = self.spot(Index::Triggers, self.secrecies(), "", &words, 0..words.len())?;
+        let by_word = distinct_ids(spotted.iter().map(|found| found.entity));
+        let mut entities = self.entities(by_word.iter().copied().take(most))?;
+        let mut by_pattern = Vec::new();
+        for &secret in self.secrecies() {
+            for id in self.data.ids_under(Index::Patterned.whole().secret(secret), "", 0..=Id::MAX)? {
+                by_pattern.extend(Some(id?).filter(|&id| self.sees_entity(id, secret) && !by_word.contains(&id)));
+            }
+        }
+        let candidates = self.entities(by_pattern.into_iter().take(most))?;
+        entities.extend(candidates.into_iter().filter(|entity| entity.active && entity.cue.has_pattern_in(message)));
+        entities.retain(|entity| entity.active && entity.cue.allows(message));
+        Ok(entities)
+    }
+
+    /// Finds the names that start with `article`, which the text need not have, and at one of `starts`.
+    fn spot(
+        &self,
+        index: Index,
+        secrecies: &[bool],
+        article: &str,
+        words: &[String],
+        starts: impl Iterator<Item = usize> + Clone,
+    ) -> Result<Vec<Spotted>> {
+        let mut spotted = Vec::new();
+        for &secret in secrecies {
+            let shelf = index.whole().secret(secret);
+            if self.data.listed_from(shelf, "")?.next().is_none() {
+                continue;
+            }
+            // For each phrase tried, under the number of the phrase before and its last word: its own
+            // number, the entities that it names, and whether a longer name starts with it.
+            let mut tried: HashMap<(usize, &str), (usize, Vec<Id>, bool)> = HashMap::new();
+            for start in starts.clone() {
+                let mut before = 0;
+                for end in start + 1..=words.len() {
+                    let unused = tried.len() + 1;
+                    let (number, ids, goes_on) =
+                        tried.entry((before, &words[end - 1])).or_insert((unused, Vec::new(), false));
+                    before = *number;
+                    if *number == unused {
+                        let phrase = format!("{article}{}", words[start..end].join(" "));
+                        for entry in self.data.listed_from(shelf, &phrase)? {
+                            let Listed { text, id } = entry?;
+                            if text != phrase {
+                                *goes_on = text.strip_prefix(&phrase).is_some_and(|rest| rest.starts_with(' '));
+                                break;
+                            }
+                            ids.extend(self.sees_entity(id, secret).then_some(id));
+                        }
+                    }
+                    spotted
+                        .extend(ids.iter().take(CANDIDATES_SHOWN).map(|&entity| Spotted { entity, words: start..end }));
+                    if !*goes_on {
+                        break;
+                    }
+                }
+            }
+        }
+        spotted.sort_by_key(|found| (found.words.start, std::cmp::Reverse(found.words.end), found.entity));
+        // "Mara Vell" does not also mention someone called "Mara".
+        let mut outer = 0..0;
+        spotted.retain(|found| {
+            if found.words.end > outer.end {
+                outer = found.words.clone();
+            }
+            found.words == outer
+        });
+        Ok(spotted)
+    }
+}

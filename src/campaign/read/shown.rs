@@ -1,0 +1,172 @@
+//! What a view sees of each record.
+//!
+//! Each function names every field that it lets through, and none uses `..`. So a new field does
+//! not compile until someone decides here who may see it.
+
+use super::reader::Reader;
+use crate::base::error::Result;
+use crate::model::{ChatMessage, Checkpoint, Entity, Event, Game, Id, Link, Scene, Turn, World};
+use crate::store::Index;
+
+impl Reader<'_> {
+    /// Empty in any other view.
+    fn for_game_master<T: Default>(&self, value: T) -> T {
+        if self.is_game_master() { value } else { T::default() }
+    }
+
+    /// A pointer to a secret reads as none.
+    fn pointer(&self, id: Option<Id>) -> Result<Option<Id>> {
+        match id {
+            Some(id) if !self.is_game_master() => Ok(self.stored_in_view(id)?.map(|entity| entity.id)),
+            _ => Ok(id),
+        }
+    }
+
+    pub(in crate::campaign) fn pointers(&self, ids: &[Id]) -> Result<Vec<Id>> {
+        let mut shown = Vec::new();
+        for &id in ids {
+            shown.extend(self.pointer(Some(id))?);
+        }
+        Ok(shown)
+    }
+
+    pub(in crate::campaign) fn show_world(&self, stored: World) -> World {
+        World {
+            name: stored.name,
+            description: stored.description,
+            summary: stored.summary,
+            current_scene: stored.current_scene,
+            clock: stored.clock,
+            created_at: stored.created_at,
+        }
+    }
+
+    pub(in crate::campaign) fn show_entity(&self, stored: Entity) -> Result<Option<Entity>> {
+        if !self.sees_entity(stored.id, stored.secret) {
+            return Ok(None);
+        }
+        let stored = if self.is_game_master() { stored } else { stored.into_face(self.face()) };
+        Ok(Some(Entity {
+            id: stored.id,
+            kind: stored.kind,
+            name: stored.name,
+            description: stored.description,
+            status: stored.status,
+            role: stored.role,
+            location: self.pointer(stored.location)?,
+            parent: self.pointer(stored.parent)?,
+            holder: self.pointer(stored.holder)?,
+            active: stored.active,
+            secret: stored.secret,
+            pinned: stored.pinned,
+            aliases: stored.aliases,
+            tags: stored.tags,
+            triggers: stored.triggers,
+            cue: stored.cue,
+            attributes: stored.attributes,
+            timers: stored.timers,
+            hidden: self.for_game_master(stored.hidden),
+            gm_notes: self.for_game_master(stored.gm_notes),
+            known_by: self.for_game_master(stored.known_by),
+            created_at: stored.created_at,
+            // A secret entity's time also moves with its gmNotes.
+            updated_at: if stored.secret && self.seat().is_some() { stored.created_at } else { stored.updated_at },
+        }))
+    }
+
+    pub(in crate::campaign) fn show_link(&self, stored: Link) -> Result<Option<Link>> {
+        if !self.knows(stored.secret, &stored.known_by) || self.pointers(&[stored.from, stored.to])?.len() < 2 {
+            return Ok(None);
+        }
+        Ok(Some(Link {
+            id: stored.id,
+            from: stored.from,
+            to: stored.to,
+            relation: stored.relation,
+            secret: stored.secret,
+            known_by: self.for_game_master(stored.known_by),
+        }))
+    }
+
+    pub(in crate::campaign) fn show_event(&self, stored: Event) -> Option<Event> {
+        self.knows(stored.secret, &stored.known_by).then(|| Event {
+            id: stored.id,
+            summary: stored.summary,
+            secret: stored.secret,
+            known_by: self.for_game_master(stored.known_by),
+            entities: self.for_game_master(stored.entities),
+            public_entities: self.for_game_master(stored.public_entities),
+            rolls: stored.rolls,
+            time: stored.time,
+            when: stored.when,
+            created_at: stored.created_at,
+        })
+    }
+
+    pub(in crate::campaign) fn show_scene(&self, stored: Scene) -> Result<Scene> {
+        Ok(Scene {
+            id: stored.id,
+            title: stored.title,
+            summary: stored.summary,
+            location: self.pointer(stored.location)?,
+            participants: self.pointers(&stored.participants)?,
+            time: stored.time,
+            when: stored.when,
+            created_at: stored.created_at,
+            updated_at: stored.updated_at,
+        })
+    }
+
+    pub(in crate::campaign) fn show_checkpoint(&self, stored: Checkpoint) -> Result<Checkpoint> {
+        let event_cursor = if self.is_game_master() {
+            stored.event_cursor
+        } else {
+            // The cursor itself would tell that a secret event came last.
+            let (public, last) = (Index::Events.whole().secret(false), stored.event_cursor.unwrap_or(0));
+            self.data.ids_under(public, "", 0..=last)?.next_back().transpose()?
+        };
+        Ok(Checkpoint {
+            id: stored.id,
+            title: stored.title,
+            player_recap: stored.player_recap,
+            gm_notes: self.for_game_master(stored.gm_notes),
+            scene: stored.scene,
+            event_cursor,
+            created_at: stored.created_at,
+        })
+    }
+
+    /// The adventure has no secrets: its narrator never sees one.
+    pub(in crate::campaign) fn show_turn(&self, stored: Turn) -> Turn {
+        Turn {
+            number: stored.number,
+            action: stored.action,
+            narrative: stored.narrative,
+            check: stored.check,
+            next_difficulty: stored.next_difficulty,
+            attempt: stored.attempt,
+            created_at: stored.created_at,
+        }
+    }
+
+    pub(in crate::campaign) fn show_message(&self, stored: ChatMessage) -> Option<ChatMessage> {
+        self.knows(stored.secret, &[]).then_some(ChatMessage {
+            id: stored.id,
+            speaker: stored.speaker,
+            text: stored.text,
+            secret: stored.secret,
+            created_at: stored.created_at,
+        })
+    }
+
+    pub(in crate::campaign) fn show_game(&self, stored: Game) -> Game {
+        Game {
+            summary: stored.summary,
+            summarized_through: stored.summarized_through,
+            last_check_turn: stored.last_check_turn,
+            summary_asked_through: stored.summary_asked_through,
+            rolls: self.for_game_master(stored.rolls),
+            inherited: self.for_game_master(stored.inherited),
+        }
+    }
+}

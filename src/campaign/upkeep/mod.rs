@@ -1,0 +1,5 @@
+//! Work on the save as a whole.
+
+mod embedding;
+pub mod open;
+mod save;

@@ -1,0 +1,205 @@
+//! Creating and updating entities.
+
+use super::hiding::Staging;
+use super::input::{Change, Pointer};
+use super::nesting;
+use super::run::{Outcome, Run};
+use crate::base::error::{At, Result, refusal, refuse};
+use crate::campaign::write::warnings::Concern;
+use crate::campaign::write::worlds::not_blank;
+use crate::model::{Entity, Face, Kind, Topic, limits, text};
+use crate::store::RecordKind;
+
+impl Run<'_, '_, '_> {
+    pub(super) fn create(&mut self, change: &Change) -> Result<Outcome> {
+        let kind =
+            change.kind.ok_or_else(|| refusal!("kind: A create needs it: character, location, plot, note or item."))?;
+        if change.name.is_none() {
+            refuse!("name: A create needs it.");
+        }
+        let id = self.edit.next_id(RecordKind::Entity)?;
+        let outcome = self.fill(None, Entity::new(id, kind, String::new(), self.edit.now()), change)?;
+        if let Some(label) = change.label.as_deref().map(str::trim) {
+            self.created.push((label.into(), id));
+            self.refs.insert(label.into(), id);
+        }
+        Ok(outcome)
+    }
+
+    pub(super) fn update(&mut self, change: &Change) -> Result<Outcome> {
+        let before = self.target(change)?;
+        self.fill(Some(&before), before.clone(), change)
+    }
+
+    fn fill(&mut self, before: Option<&Entity>, mut entity: Entity, change: &Change) -> Result<Outcome> {
+        let mut written = set_plain_fields(&mut entity, change)?;
+        let changed_attributes =
+            self.set_attributes(before, &mut entity, change.attributes.as_deref().unwrap_or_default())?;
+        written.extend(changed_attributes.iter().cloned().map(Topic::Attribute));
+        written.extend(self.set_timers(&mut entity, change.timers.as_deref().unwrap_or_default())?);
+        if let Some(known_by) = self.knowers(&entity.known_by, change, || entity.label())? {
+            if !known_by.is_empty() && !entity.secret && !before.is_some_and(|before| before.secret) {
+                let message = format!("{} is public: knownBy hides nothing without secret: true.", entity.label());
+                self.warnings.add(Concern::Exposure, message);
+            }
+            entity.known_by = known_by;
+        }
+        written.extend(self.place(&mut entity, change)?);
+        let staging = self.staging(before, &entity, change)?;
+        self.stage(before, &mut entity, &written, &staging);
+
+        self.check_outers(before, &entity, change)?;
+        if let Some(before) = before.filter(|before| before.kind != entity.kind) {
+            self.check_kind_change(before, &entity).at("kind")?;
+        }
+        self.check_names(before, &entity)?;
+        self.note_secrets(before, &entity, change, &staging);
+        self.save_subject(before, &mut entity)?;
+        Ok(Outcome::Saved { entity: self.as_result(entity, &changed_attributes), changed_attributes })
+    }
+
+    fn check_names(&mut self, before: Option<&Entity>, entity: &Entity) -> Result<()> {
+        let is_renamed = before.is_none_or(|before| !text::same(&before.name, &entity.name));
+        if is_renamed || before.is_some_and(|before| before.kind != entity.kind) {
+            self.check_unique(entity).at("name")?;
+        }
+        if is_renamed {
+            self.warnings.check_new_name(self.edit.data(), entity)?;
+        }
+        for alias in entity.aliases.iter().filter(|alias| before.is_none_or(|before| !before.aliases.contains(alias))) {
+            self.warnings.check_new_alias(self.edit.data(), entity, alias)?;
+        }
+        Ok(())
+    }
+
+    fn note_secrets(&mut self, before: Option<&Entity>, entity: &Entity, change: &Change, staging: &Staging) {
+        let touches_entity = match before {
+            // A reveal is no secret, unless the change does more to an entity that stays one.
+            Some(before) if staging.reveals() => {
+                entity.secret && *before != Entity { hidden: before.hidden.clone(), ..entity.clone() }
+            }
+            Some(before) => entity.secret || before.secret,
+            None => entity.secret,
+        };
+        let had_notes = before.is_some_and(|before| !before.gm_notes.is_empty());
+        if touches_entity {
+            self.touch_secret(|| format!("the secret {} {}", entity.kind, entity.label()));
+        } else if change.gm_notes.as_ref().is_some_and(|notes| had_notes || !notes.is_empty()) {
+            self.touch_secret(|| format!("the gmNotes of {}", entity.label()));
+        }
+    }
+
+    fn check_unique(&self, entity: &Entity) -> Result<()> {
+        match self.reader().twins_of(entity)?.into_iter().find(|twin| twin.id != entity.id) {
+            Some(twin) => refuse!(
+                "There is already {} {}. Update it, or choose another name.",
+                twin.kind.with_article(),
+                twin.label()
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// Returns the topic if the change sets the whereabouts.
+    fn place(&self, entity: &mut Entity, change: &Change) -> Result<Option<Topic>> {
+        let location =
+            self.pointed_at("location", change.location_id, change.location_ref.as_ref(), &[Kind::Location])?;
+        let parent = self.pointed_at("parent", change.parent_id, change.parent_ref.as_ref(), &[Kind::Location])?;
+        let holder = self.pointed_at("holder", None, change.holder_ref.as_ref(), &[Kind::Character, Kind::Item])?;
+        let (location_argument, parent_argument) =
+            (change.argument_for(Pointer::Location), change.argument_for(Pointer::Parent));
+        if location.is_some() && holder.is_some() {
+            refuse!("holderRef: An item has a holder or a location. Leave out {location_argument}.");
+        }
+        if parent.is_some() && entity.kind != Kind::Location {
+            refuse!(
+                "{parent_argument}: Only a location has a parent. To place {}, use locationRef.",
+                entity.kind.with_article()
+            );
+        }
+        if holder.is_some() && entity.kind != Kind::Item {
+            refuse!(
+                "holderRef: Only an item has a holder. For {}, use locationRef or a link.",
+                entity.kind.with_article()
+            );
+        }
+        let cleared = change.clear.as_deref().unwrap_or_default();
+        for pointer in cleared {
+            *match pointer {
+                Pointer::Location => &mut entity.location,
+                Pointer::Parent => &mut entity.parent,
+                Pointer::Holder => &mut entity.holder,
+            } = None;
+        }
+        let is_placed = location.is_some() || holder.is_some();
+        if is_placed {
+            (entity.location, entity.holder) = (location.map(|place| place.id), holder.map(|holder| holder.id));
+        }
+        entity.parent = parent.map(|place| place.id).or(entity.parent);
+        Ok((is_placed || cleared.iter().any(|pointer| *pointer != Pointer::Parent)).then_some(Topic::Whereabouts))
+    }
+
+    /// Checks what the entity has newly gone into, in truth and for players. Staying needs no check.
+    fn check_outers(&self, before: Option<&Entity>, entity: &Entity, change: &Change) -> Result<()> {
+        for face in [Face::Truth, Face::Players] {
+            let was_in = before.map(|before| nesting::outers(before, face)).unwrap_or_default();
+            let pointers = [Pointer::Location, Pointer::Parent, Pointer::Holder];
+            for (pointer, outer) in pointers.into_iter().zip(nesting::outers(entity, face)) {
+                if let Some(outer) = outer.filter(|outer| !was_in.contains(&Some(*outer))) {
+                    let is_revealed = pointer != Pointer::Parent
+                        && before
+                            .is_some_and(|before| before.whereabouts(Face::Truth) == entity.whereabouts(Face::Truth));
+                    let argument = if is_revealed { "reveal" } else { change.argument_for(pointer) };
+                    nesting::check_move(self.edit.data(), face, entity, outer).at(argument)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Change {
+    fn argument_for(&self, pointer: Pointer) -> &'static str {
+        match pointer {
+            Pointer::Location if self.location_id.is_some() => "locationId",
+            Pointer::Location => "locationRef",
+            Pointer::Parent if self.parent_id.is_some() => "parentId",
+            Pointer::Parent => "parentRef",
+            Pointer::Holder => "holderRef",
+        }
+    }
+}
+
+/// Returns those that it set which can be hidden.
+fn set_plain_fields(entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> {
+    fn set<T: Clone>(field: &mut T, given: &Option<T>) {
+        if let Some(value) = given {
+            field.clone_from(value);
+        }
+    }
+    if let Some(name) = &change.name {
+        entity.name = not_blank(name).at("name")?;
+    }
+    set(&mut entity.kind, &change.kind);
+    set(&mut entity.description, &change.description);
+    set(&mut entity.status, &change.status);
+    set(&mut entity.role, &change.role);
+    set(&mut entity.gm_notes, &change.gm_notes);
+    set(&mut entity.active, &change.active);
+    set(&mut entity.secret, &change.secret);
+    set(&mut entity.pinned, &change.pinned);
+    set(&mut entity.aliases, &change.aliases.as_ref().map(text::distinct));
+    set(&mut entity.tags, &change.tags.as_ref().map(text::distinct));
+    if let Some(paragraph) = change.append.as_ref().filter(|paragraph| !paragraph.trim().is_empty()) {
+        text::push_paragraph(&mut entity.description, paragraph);
+        if entity.description.chars().count() > limits::TEXT {
+            refuse!("append: The description would pass {} characters. Replace it with a shorter one.", limits::TEXT);
+        }
+    }
+    let given = [
+        (Topic::Status, change.status.is_some()),
+        (Topic::Role, change.role.is_some()),
+        (Topic::Active, change.active.is_some()),
+    ];
+    Ok(given.into_iter().filter(|(_, is_given)| *is_given).map(|(topic, _)| topic).collect())
+}

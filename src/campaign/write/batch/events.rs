@@ -1,0 +1,143 @@
+//! Recording what happened, and correcting it later.
+
+use super::input::{Batch, Change};
+use super::run::{Outcome, Run, ids};
+use crate::base::error::{At, Result, not_found, refuse};
+use crate::campaign::write::warnings::Concern;
+use crate::campaign::write::worlds::{not_blank, record_event};
+use crate::model::{Event, Id, RecordedRoll, text};
+
+impl Run<'_, '_, '_> {
+    pub(super) fn record_events(&mut self, batch: &Batch) -> Result<()> {
+        let (public, made_secret) = match batch.event_secret {
+            Some(true) => (None, batch.summary.as_ref()),
+            _ => (batch.summary.as_ref(), None),
+        };
+        let secret: Vec<&String> = made_secret.into_iter().chain(&batch.gm_summary).collect();
+        let witnesses = ids(&self.characters("eventKnownBy", batch.event_known_by.as_deref().unwrap_or_default())?);
+        if !witnesses.is_empty() && secret.is_empty() {
+            refuse!("eventKnownBy: It lists who saw a secret event, and there is none. Add gmSummary.");
+        }
+        let publicly_changed: Vec<Id> = self.publicly_changed.iter().copied().collect();
+        if let Some(summary) = public {
+            if let Some(touched) = self.secret.as_ref().filter(|_| secret.is_empty()) {
+                refuse!(
+                    "summary: Players can read it, and the changes touch {touched}. Keep it to what they know and \
+                     add gmSummary for the hidden side, or hide it with eventSecret: true. To make a secret public, use reveal."
+                );
+            }
+            self.warnings.check_public_text(self.edit.data(), "summary", summary)?;
+            record_event(
+                self.edit,
+                Event { summary: summary.clone(), entities: publicly_changed.clone(), ..Event::default() },
+            )?;
+        } else if let Some(shown) = self.shown.as_ref().filter(|_| !secret.is_empty()) {
+            let message = format!(
+                "The only event is secret, but players can see the change to {shown}. If they should not, use offStage or secret."
+            );
+            self.warnings.add(Concern::Exposure, message);
+        }
+        for summary in secret {
+            let event = Event {
+                summary: summary.clone(),
+                secret: true,
+                known_by: witnesses.clone(),
+                entities: self.touched.iter().copied().collect(),
+                public_entities: publicly_changed.clone(),
+                ..Event::default()
+            };
+            record_event(self.edit, event)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn correct_event(&mut self, id: Id, change: &Change) -> Result<Outcome> {
+        let (before, reveals) = (self.event(id)?, change.reveals_whole()?);
+        let (mut event, what) = (before.clone(), format!("event {id}"));
+        if let Some(summary) = &change.summary {
+            reword(&mut event, not_blank(summary).at("summary")?);
+        }
+        match change.secret {
+            Some(true) if !event.secret && !event.rolls.is_empty() => {
+                refuse!(
+                    "secret: Event {id} is a roll that players have seen. Its dice cannot be changed, hidden or deleted."
+                )
+            }
+            Some(true) => event.hide(),
+            Some(false) if event.secret && !reveals => {
+                self.warnings.add(
+                    Concern::StaysHidden,
+                    format!("Event {id} stays secret: only reveal: [\"all\"] makes an event public."),
+                );
+            }
+            _ => {}
+        }
+        if reveals {
+            event.reveal();
+        }
+        self.share(&mut event.known_by, event.secret, change, &what)?;
+        if !event.secret && !std::mem::take(&mut event.known_by).is_empty() {
+            self.warnings
+                .add(Concern::Exposure, format!("Event {id} is public: knownBy hides nothing without secret: true."));
+        }
+        if !event.secret && event != before {
+            self.warnings.check_public_text(self.edit.data(), &format!("Event {id}"), &event.summary)?;
+            self.change_in_public(|| what);
+        }
+        self.check_recap(&before, &event.summary)?;
+        self.edit.put(&event)?;
+        Ok(Outcome::Corrected(Box::new(event)))
+    }
+
+    pub(super) fn delete_event(&mut self, id: Id) -> Result<Outcome> {
+        let event = self.event(id)?;
+        if !event.rolls.is_empty() {
+            refuse!(
+                "eventId: Event {id} is a roll. Its dice cannot be changed, hidden or deleted; summary corrects its reason."
+            );
+        }
+        if !event.secret {
+            self.change_in_public(|| format!("event {id}"));
+        }
+        self.check_recap(&event, "")?;
+        self.edit.remove::<Event>(id)?;
+        Ok(Outcome::EventDeleted(id))
+    }
+
+    /// Warns if the latest checkpoint repeats what an event no longer says, going by two words in a row.
+    fn check_recap(&mut self, old: &Event, summary: &str) -> Result<()> {
+        let latest = self.reader().latest_checkpoint()?;
+        let Some(latest) = latest.filter(|latest| latest.event_cursor >= Some(old.id)) else { return Ok(()) };
+        let [words, kept, recap] =
+            [&old.summary, summary, &latest.player_recap].map(|own| text::words(text::prefix(own, 2_000)));
+        let is_dropped = |word: &String| word.len() > 3 && !kept.contains(word);
+        let is_retold = |pair: &&[String]| pair.iter().any(is_dropped) && recap.windows(2).any(|own| own == *pair);
+        if let Some(pair) = words.windows(2).find(is_retold) {
+            let message = format!(
+                "Checkpoint {}'s recap still says \"{}\". A new checkpoint takes its place.",
+                latest.id,
+                pair.join(" ")
+            );
+            self.warnings.add(Concern::Knowledge, message);
+        }
+        Ok(())
+    }
+
+    fn event(&self, id: Id) -> Result<Event> {
+        self.edit.data().get(id)?.ok_or_else(|| {
+            not_found!("eventId: No event {id} in this world. recall and get_recent_events show their IDs.")
+        })
+    }
+}
+
+/// Of a roll, only the reason changes.
+fn reword(event: &mut Event, summary: String) {
+    if event.rolls.is_empty() {
+        event.summary = summary;
+        return;
+    }
+    for roll in &mut event.rolls {
+        roll.reason = RecordedRoll::reason(&summary);
+    }
+    event.summary = RecordedRoll::summary(&event.rolls);
+}

@@ -1,0 +1,192 @@
+//! What happens off stage, who is told of it, and when players learn it.
+
+use super::input::Change;
+use super::run::{Run, ids};
+use crate::base::error::{Result, refuse};
+use crate::campaign::write::warnings::Concern;
+use crate::model::{Entity, Face, Id, Topic, distinct_ids, text};
+
+/// Who gets to see a change of an entity. By default, everyone who saw the old value.
+#[derive(Default)]
+pub struct Staging {
+    off_stage: bool,
+    tell: Vec<Id>,
+    reveal: Vec<Topic>,
+    reveals_all: bool,
+}
+
+impl Staging {
+    pub fn reveals(&self) -> bool {
+        self.reveals_all || !self.reveal.is_empty()
+    }
+}
+
+fn is_all(name: &str) -> bool {
+    name.trim().eq_ignore_ascii_case("all")
+}
+
+fn names(topics: &[&Topic]) -> String {
+    text::listed(&topics.iter().take(10).map(|topic| format!("\"{topic}\"")).collect::<Vec<_>>())
+}
+
+impl Change {
+    /// Whether it reveals a link or an event, which have no parts to reveal.
+    pub(super) fn reveals_whole(&self) -> Result<bool> {
+        if let Some(name) = self.reveal.iter().flatten().find(|name| !is_all(name)) {
+            refuse!("reveal: A link or an event has no \"{}\". Give \"all\".", text::clip(name, 60));
+        }
+        self.reveals_all()
+    }
+
+    fn reveals_all(&self) -> Result<bool> {
+        let reveals_all = self.reveal.iter().flatten().any(|name| is_all(name));
+        if reveals_all && self.secret == Some(true) {
+            refuse!("reveal: \"all\" ends secret, and secret: true is given too. Give one of them.");
+        }
+        Ok(reveals_all)
+    }
+}
+
+impl Run<'_, '_, '_> {
+    /// The list that `knownBy` gives, if it is there.
+    pub(super) fn knowers(
+        &mut self,
+        old: &[Id],
+        change: &Change,
+        what: impl Fn() -> String,
+    ) -> Result<Option<Vec<Id>>> {
+        let Some(references) = &change.known_by else { return Ok(None) };
+        let new = ids(&self.characters("knownBy", references)?);
+        let dropped = self.reader().entities(old.iter().copied().filter(|id| !new.contains(id)).take(10))?;
+        if !dropped.is_empty() {
+            let dropped = text::listed(&dropped.iter().map(Entity::label).collect::<Vec<_>>());
+            let message = format!(
+                "knownBy replaces the list, and drops {dropped} from those who know {}. tell adds to it.",
+                what()
+            );
+            self.warnings.add(Concern::Knowledge, message);
+        }
+        Ok(Some(new))
+    }
+
+    /// Applies `knownBy` and `tell` to a link or an event that is `secret` after the change.
+    pub(super) fn share(&mut self, known_by: &mut Vec<Id>, secret: bool, change: &Change, what: &str) -> Result<()> {
+        if let Some(new) = self.knowers(known_by, change, || what.into())? {
+            *known_by = new;
+        }
+        let told = self.told(change)?;
+        if secret {
+            *known_by = distinct_ids([&known_by[..], &told].concat());
+        } else if !told.is_empty() {
+            self.warnings.add(Concern::Knowledge, format!("tell changed nothing: {what} is public."));
+        }
+        Ok(())
+    }
+
+    fn told(&self, change: &Change) -> Result<Vec<Id>> {
+        Ok(ids(&self.characters("tell", change.tell.as_deref().unwrap_or_default())?))
+    }
+
+    /// `entity` has the change's values already.
+    pub(super) fn staging(&self, before: Option<&Entity>, entity: &Entity, change: &Change) -> Result<Staging> {
+        let mut staging = Staging { tell: self.told(change)?, ..Staging::default() };
+        let Some(before) = before else { return Ok(staging) };
+        (staging.off_stage, staging.reveals_all) = (change.off_stage == Some(true), change.reveals_all()?);
+        if staging.off_stage {
+            check_off_stage(before, entity, change)?;
+        }
+        for (at, name) in change.reveal.iter().flatten().enumerate().filter(|(_, name)| !is_all(name)) {
+            let mut topics = entity.topics();
+            topics.extend(before.timers.iter().map(|timer| Topic::Timer(timer.name.clone())));
+            topics.retain(|topic| text::same(&topic.to_string(), name.trim()));
+            if topics.is_empty() {
+                let hidden = entity.hidden_topics();
+                let hint = if hidden.is_empty() {
+                    "Nothing of it is hidden".into()
+                } else {
+                    format!("Hidden: {}", names(&Vec::from_iter(&hidden)))
+                };
+                refuse!(
+                    "reveal[{at}]: {} has no \"{}\". Give status, role, active, whereabouts, an attribute's or timer's name, or all. {hint}.",
+                    entity.label(),
+                    text::clip(name, 60)
+                );
+            }
+            staging.reveal.extend(topics);
+        }
+        Ok(staging)
+    }
+
+    /// Decides who sees the `written` values, which `entity` already has as its truth.
+    pub(super) fn stage(&mut self, before: Option<&Entity>, entity: &mut Entity, written: &[Topic], staging: &Staging) {
+        let is_revealed = |topic: &Topic| staging.reveals_all || staging.reveal.contains(topic);
+        let mut hidden_now: Vec<&Topic> = written.iter().filter(|topic| !is_revealed(topic)).collect();
+        match before.filter(|_| staging.off_stage) {
+            Some(before) => hidden_now.iter().for_each(|topic| _ = entity.hide(before.fact(topic, Face::Truth))),
+            None => {
+                hidden_now.retain(|topic| entity.hidden_on(topic).is_some());
+                if !hidden_now.is_empty() {
+                    let (what, whose) = (names(&hidden_now), entity.label());
+                    let message = format!(
+                        "Players do not see the change to {what} of {whose}: what is hidden stays off stage until you reveal it."
+                    );
+                    self.warnings.add(Concern::StaysHidden, message);
+                }
+            }
+        }
+        if let Some(topic) = hidden_now.iter().find(|topic| topic.needs_secret_event()) {
+            self.touch_secret(|| format!("the hidden \"{topic}\" of {}", entity.label()));
+        }
+        for topic in entity.hidden_topics().iter().filter(|topic| is_revealed(topic)) {
+            entity.reveal(topic);
+        }
+        entity.secret &= !staging.reveals_all;
+        if !staging.tell.is_empty() {
+            self.tell(entity, hidden_now.into_iter().cloned().collect(), &staging.tell);
+        }
+    }
+
+    fn tell(&mut self, entity: &mut Entity, hidden_now: Vec<Topic>, characters: &[Id]) {
+        if entity.secret {
+            entity.known_by = distinct_ids([&entity.known_by, characters].concat());
+            if !entity.hidden.is_empty() {
+                let message =
+                    format!("{} is secret, so tell lets them know of it, but not its hidden values.", entity.label());
+                self.warnings.add(Concern::StaysHidden, message);
+            }
+            return;
+        }
+        let topics = if hidden_now.is_empty() { entity.hidden_topics() } else { hidden_now };
+        if topics.is_empty() {
+            let message = format!(
+                "tell changed nothing: {} is public, and has no hidden value. Did you mean offStage?",
+                entity.label()
+            );
+            self.warnings.add(Concern::Knowledge, message);
+        }
+        for topic in topics {
+            let truth = entity.fact(&topic, Face::Truth);
+            let hidden = entity.hide(truth.clone());
+            characters.iter().for_each(|&character| hidden.tell(character, truth.clone()));
+        }
+    }
+}
+
+fn check_off_stage(before: &Entity, after: &Entity, change: &Change) -> Result<()> {
+    let public_fields = [
+        ("kind", before.kind != after.kind),
+        ("name", before.name != after.name),
+        (if change.description.is_some() { "description" } else { "append" }, before.description != after.description),
+        ("aliases", before.aliases != after.aliases),
+        ("tags", before.tags != after.tags),
+        ("pinned", before.pinned != after.pinned),
+        ("parent", before.parent != after.parent),
+    ];
+    match public_fields.into_iter().find(|(_, differs)| *differs) {
+        Some((field, _)) => refuse!(
+            "offStage: It cannot hide a change of {field}, only of status, role, active, whereabouts, attributes and \
+             timers. Put hidden text in gmNotes, or hide the whole entity with secret: true."
+        ),
+        None => Ok(()),
+    }
+}

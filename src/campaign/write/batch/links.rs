@@ -1,0 +1,109 @@
+//! Linking and unlinking.
+
+use super::input::Change;
+use super::run::{Outcome, Run};
+use crate::base::error::{At, Error, Result, refusal};
+use crate::campaign::read::reader::Reader;
+use crate::campaign::write::warnings::Concern;
+use crate::campaign::write::worlds::not_blank;
+use crate::model::{Entity, Link};
+use crate::store::RecordKind;
+
+/// What a change says about a link.
+struct Ends {
+    from: Entity,
+    to: Entity,
+    relation: String,
+    existing: Option<Link>,
+}
+
+impl Ends {
+    fn has_a_secret_one(&self) -> bool {
+        self.from.secret || self.to.secret
+    }
+}
+
+impl Run<'_, '_, '_> {
+    pub(super) fn link(&mut self, change: &Change) -> Result<Outcome> {
+        let (ends, reveals) = (self.ends(change)?, change.reveals_whole()?);
+        let mut link = match &ends.existing {
+            Some(link) => link.clone(),
+            // A slip in the relation must not make a public twin of the secret link that was meant.
+            None if change.tell.is_some() && change.secret != Some(true) => return Err(self.no_such_link(&ends)?),
+            None => {
+                let (from, to, relation) = (ends.from.id, ends.to.id, ends.relation.clone());
+                Link { id: self.edit.next_id(RecordKind::Link)?, from, to, relation, ..Link::default() }
+            }
+        };
+        let (was_secret, what) = (link.secret, format!("the link \"{}\"", link.relation));
+        link.secret = change.secret.unwrap_or(was_secret) && !reveals;
+        self.share(&mut link.known_by, link.secret, change, &what)?;
+        self.edit.put(&link)?;
+
+        if reveals && ends.has_a_secret_one() {
+            self.warnings
+                .add(Concern::StaysHidden, format!("Players do not see {what} while one of its ends is secret."));
+        } else if !reveals && (link.secret || was_secret || ends.has_a_secret_one()) {
+            self.touch_secret_link(&ends);
+        } else if !reveals && change.known_by.as_ref().is_some_and(|knowers| !knowers.is_empty()) {
+            let message =
+                format!("The link \"{}\" is public: knownBy hides nothing without secret: true.", link.relation);
+            self.warnings.add(Concern::Exposure, message);
+        }
+        self.note_link(&ends, Some(&link))?;
+        Ok(Outcome::Linked { link, from: ends.from.name, to: ends.to.name, removed: false })
+    }
+
+    pub(super) fn unlink(&mut self, change: &Change) -> Result<Outcome> {
+        let ends = self.ends(change)?;
+        let Some(link) = ends.existing.clone() else { return Err(self.no_such_link(&ends)?) };
+        self.edit.remove::<Link>(link.id)?;
+        if link.secret || ends.has_a_secret_one() {
+            self.touch_secret_link(&ends);
+        }
+        self.note_link(&ends, None)?;
+        Ok(Outcome::Linked { link, from: ends.from.name, to: ends.to.name, removed: true })
+    }
+
+    fn ends(&self, change: &Change) -> Result<Ends> {
+        let from = self.target(change)?;
+        let to = self.pointed_at("to", None, change.to_ref.as_ref(), &[])?;
+        let to = to.ok_or_else(|| refusal!("toRef: A link needs it, as \"@Name\" or \"#ID\"."))?;
+        let relation = not_blank(change.relation.as_deref().unwrap_or_default()).at("relation")?;
+        Ok(Ends { existing: self.edit.data().link_between(from.id, to.id, &relation)?, from, to, relation })
+    }
+
+    fn touch_secret_link(&mut self, ends: &Ends) {
+        self.touch_secret(|| format!("a secret link between {} and {}", ends.from.label(), ends.to.label()));
+    }
+
+    /// Lets the batch's events list the ends.
+    fn note_link(&mut self, ends: &Ends, after: Option<&Link>) -> Result<()> {
+        let player = Reader::player(self.edit.data());
+        let is_public = |link: Option<&Link>| {
+            Result::<_>::Ok(link.map_or(Ok(None), |link| player.show_link(link.clone()))?.is_some())
+        };
+        if is_public(ends.existing.as_ref())? != is_public(after)? {
+            self.publicly_changed.extend([ends.from.id, ends.to.id]);
+            self.change_in_public(|| format!("the link \"{}\" of {}", ends.relation, ends.from.label()));
+        }
+        self.touched.extend([ends.from.id, ends.to.id]);
+        Ok(())
+    }
+
+    fn no_such_link(&self, Ends { from, to, relation, .. }: &Ends) -> Result<Error> {
+        let mut existing = Vec::new();
+        for link in self.reader().links(from.id)? {
+            let link = link?;
+            let ends = [(from, to), (to, from)].into_iter().find(|(a, b)| (a.id, b.id) == (link.from, link.to));
+            existing.extend(ends.map(|(a, b)| format!("{} \"{}\" {}", a.name, link.relation, b.name)));
+        }
+        existing.truncate(10);
+        let hint = if existing.is_empty() {
+            "They are not linked.".into()
+        } else {
+            format!("Between them: {}.", existing.join("; "))
+        };
+        Ok(refusal!("relation: No link \"{relation}\" from {} to {}. {hint}", from.label(), to.label()))
+    }
+}

@@ -1,0 +1,42 @@
+//! The order in which a batch's changes apply.
+
+use std::collections::HashMap;
+
+use super::input::{Action, Change};
+use crate::base::error::{Result, refuse};
+
+/// As given, except that a create moves up to just before the first change that needs its ref.
+pub fn order(changes: &[Change]) -> Result<Vec<usize>> {
+    let mut creators: HashMap<&str, usize> = HashMap::new();
+    for (at, change) in changes.iter().enumerate().filter(|(_, change)| change.action == Action::Create) {
+        if let Some(label) = change.label.as_deref().map(str::trim)
+            && let Some(first) = creators.insert(label, at)
+        {
+            refuse!("changes[{at}].ref: changes[{first}] already has the ref \"{label}\". Give each create its own.");
+        }
+    }
+    let mut order = Vec::with_capacity(changes.len());
+    let mut placed = vec![false; changes.len()];
+    for first in 0..changes.len() {
+        let mut waiting = vec![first];
+        while let Some(&at) = waiting.last() {
+            let mut needs = changes[at].references().filter_map(|label| Some((label, *creators.get(label)?)));
+            match needs.find(|&(_, creator)| !placed[creator]) {
+                Some((label, creator)) if waiting.contains(&creator) => {
+                    refuse!(
+                        "changes[{at}]: The ref \"{label}\" is circular. Create one entity first, and point it back with an update."
+                    )
+                }
+                Some((_, creator)) => waiting.push(creator),
+                None => {
+                    if !placed[at] {
+                        placed[at] = true;
+                        order.push(at);
+                    }
+                    waiting.pop();
+                }
+            }
+        }
+    }
+    Ok(order)
+}

@@ -1,0 +1,163 @@
+//! One batch being applied: what it has done so far, and how it finds what a change refers to.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::input::Change;
+use crate::base::error::{At, Result, refusal, refuse};
+use crate::campaign::read::names;
+use crate::campaign::read::reader::Reader;
+use crate::campaign::write::dating::put_dated;
+use crate::campaign::write::warnings::Warnings;
+use crate::model::{Attribute, Entity, Event, Id, Kind, Link, distinct_ids, limits};
+use crate::store::Edit;
+
+pub enum Outcome {
+    Saved { entity: Box<Entity>, changed_attributes: Vec<String> },
+    Deleted { id: Id, name: String },
+    Merged { entity: Box<Entity>, from: Id },
+    Corrected(Box<Event>),
+    EventDeleted(Id),
+    Linked { link: Link, from: String, to: String, removed: bool },
+}
+
+impl Outcome {
+    pub(super) fn in_short(&self) -> String {
+        match self {
+            Self::Saved { entity, .. } => entity.name.clone(),
+            Self::Deleted { name, .. } => format!("{name} (deleted)"),
+            Self::Merged { entity, .. } => format!("{} (merged)", entity.name),
+            Self::Corrected(event) => format!("event {}", event.id),
+            Self::EventDeleted(id) => format!("event {id} (deleted)"),
+            Self::Linked { link, from, to, removed } => {
+                format!("{from} {} {to}{}", link.relation, if *removed { " (no longer)" } else { "" })
+            }
+        }
+    }
+}
+
+pub struct Run<'r, 'a, 't> {
+    pub edit: &'r mut Edit<'a, 't>,
+    pub warnings: &'r mut Warnings,
+    /// Each create's `ref`, with the ID that it got.
+    pub created: Vec<(String, Id)>,
+    /// What those stand for now, which a merge changes.
+    pub refs: HashMap<String, Id>,
+    pub touched: BTreeSet<Id>,
+    /// Those whose change a player can see.
+    pub publicly_changed: BTreeSet<Id>,
+    /// The first change that a player can see.
+    pub shown: Option<String>,
+    /// The first secret that the batch touched.
+    pub secret: Option<String>,
+    /// The text in the results so far.
+    result_bytes: usize,
+}
+
+impl<'r, 'a, 't> Run<'r, 'a, 't> {
+    pub fn new(edit: &'r mut Edit<'a, 't>, warnings: &'r mut Warnings) -> Self {
+        let (created, refs, touched, publicly_changed) = Default::default();
+        Self { edit, warnings, created, refs, touched, publicly_changed, shown: None, secret: None, result_bytes: 0 }
+    }
+
+    pub fn reader(&self) -> Reader<'_> {
+        Reader::game_master(self.edit.data())
+    }
+
+    /// Writes take no bare name: it could be a batch's ref that was mistyped.
+    fn resolve(&self, reference: &str, kinds: &[Kind]) -> Result<Entity> {
+        let (reference, reader) = (reference.trim(), self.reader());
+        let own = self.refs.get(reference).copied();
+        match (own.or_else(|| names::parse_id(reference)), reference.strip_prefix('@')) {
+            (Some(id), _) => reader.by_id(id, kinds),
+            (None, Some(name)) => reader.by_name(name, kinds),
+            (None, None) => Err(match reader.by_name(reference, kinds) {
+                Ok(entity) => refusal!(
+                    "No create in this call has the ref \"{reference}\". For {}, write \"@{reference}\".",
+                    entity.label()
+                ),
+                Err(hint) if hint.is_refusal() => refusal!(
+                    "No create in this call has the ref \"{reference}\", and an existing entity is \"@Name\". {hint}"
+                ),
+                Err(failure) => failure,
+            }),
+        }
+    }
+
+    /// The entity that `<field>Id` or `<field>Ref` gives.
+    pub fn pointed_at(
+        &self,
+        field: &str,
+        id: Option<Id>,
+        reference: Option<&String>,
+        kinds: &[Kind],
+    ) -> Result<Option<Entity>> {
+        match (id, reference) {
+            (Some(_), Some(_)) => refuse!("{field}Ref: {field}Id is given too. Give one of them."),
+            (Some(id), None) => self.reader().by_id(id, kinds).at(format_args!("{field}Id")).map(Some),
+            (None, Some(reference)) => self.resolve(reference, kinds).at(format_args!("{field}Ref")).map(Some),
+            (None, None) => Ok(None),
+        }
+    }
+
+    pub fn target(&self, change: &Change) -> Result<Entity> {
+        let target = self.pointed_at("entity", change.entity_id, change.entity_ref.as_ref(), &[])?;
+        target.ok_or_else(|| refusal!("entityRef: It is missing. Give \"@Name\", or entityId."))
+    }
+
+    pub fn characters(&self, argument: &str, references: &[String]) -> Result<Vec<Entity>> {
+        let resolve = |(at, reference): (usize, &String)| {
+            self.resolve(reference, &[Kind::Character]).at(format_args!("{argument}[{at}]"))
+        };
+        references.iter().enumerate().map(resolve).collect()
+    }
+
+    pub fn touch_secret(&mut self, what: impl FnOnce() -> String) {
+        self.secret.get_or_insert_with(what);
+    }
+
+    pub fn change_in_public(&mut self, what: impl FnOnce() -> String) {
+        self.shown.get_or_insert_with(what);
+    }
+
+    /// Returns whether a player can see a difference.
+    pub fn save(&mut self, before: Option<&Entity>, entity: &mut Entity) -> Result<bool> {
+        entity.drop_unset_attributes();
+        put_dated(self.edit, before, entity)
+    }
+
+    /// Stores an entity that a change is about, so that the batch's events list it.
+    pub fn save_subject(&mut self, before: Option<&Entity>, entity: &mut Entity) -> Result<()> {
+        self.touched.insert(entity.id);
+        if self.save(before, entity)? {
+            self.publicly_changed.insert(entity.id);
+            self.change_in_public(|| entity.label());
+        }
+        Ok(())
+    }
+
+    pub fn results_are_brief(&self) -> bool {
+        self.result_bytes > limits::ANSWER * char::MAX.len_utf8()
+    }
+
+    /// Only what a brief answer shows, once no full one could fit: 1,000 copies of a large entity would be gigabytes.
+    pub fn as_result(&mut self, mut entity: Entity, changed_attributes: &[String]) -> Box<Entity> {
+        let texts = [&entity.description, &entity.gm_notes, &entity.status, &entity.role].into_iter();
+        let names = entity.aliases.iter().chain(&entity.tags).chain(entity.timers.iter().map(|timer| &timer.name));
+        self.result_bytes += texts.chain(names).map(String::len).sum::<usize>();
+        self.result_bytes +=
+            entity.attributes.iter().map(Attribute::text_bytes).sum::<usize>() + 16 * entity.hidden.len();
+        if !self.results_are_brief() {
+            return Box::new(entity);
+        }
+        entity.attributes.retain(|attribute| changed_attributes.contains(&attribute.name));
+        Box::new(Entity {
+            attributes: entity.attributes,
+            ..Entity::new(entity.id, entity.kind, entity.name, entity.created_at)
+        })
+    }
+}
+
+/// In the order given, each once.
+pub fn ids(entities: &[Entity]) -> Vec<Id> {
+    distinct_ids(entities.iter().map(|entity| entity.id))
+}

@@ -1,0 +1,101 @@
+//! Correcting and deleting the parts of the story that a batch cannot reach: scenes, recaps and the chat.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::worlds::{Written, in_short, not_blank};
+use crate::base::error::{At, Result, not_found};
+use crate::campaign::handle::Campaign;
+use crate::model::{ChatMessage, Checkpoint, Id, Scene, World};
+use crate::store::{Edit, Index, Record, Revised};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SceneText {
+    pub title: String,
+    pub summary: String,
+    pub time: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RecapText {
+    pub title: String,
+    pub player_recap: String,
+    pub gm_notes: String,
+}
+
+fn stored<R: Record>(edit: &Edit, id: Id) -> Result<R> {
+    edit.data().get(id)?.ok_or_else(|| not_found!("It is not in this world, or no longer."))
+}
+
+fn done(summary: String) -> Result<Revised<()>> {
+    Ok(Revised { value: (), summary })
+}
+
+impl Campaign {
+    pub fn correct_scene(&self, world: Id, id: Id, text: SceneText) -> Result<Written<()>> {
+        self.revise(world, |edit, warnings| {
+            let (title, time) = (not_blank(&text.title).at("title")?, text.time.unwrap_or_default().trim().into());
+            let scene = Scene { title, summary: text.summary, time, updated_at: edit.now(), ..stored(edit, id)? };
+            for (argument, text) in [("title", &scene.title), ("summary", &scene.summary), ("time", &scene.time)] {
+                warnings.check_public_text(edit.data(), argument, text)?;
+            }
+            edit.put(&scene)?;
+            done(format!("Corrected the scene {}", in_short(&scene.title)))
+        })
+    }
+
+    /// The scene before it takes its place.
+    pub fn delete_scene(&self, world: Id, id: Id) -> Result<Written<()>> {
+        self.revise(world, |edit, _| {
+            let (gone, own): (Scene, World) = (stored(edit, id)?, stored(edit, 0)?);
+            edit.remove::<Scene>(id)?;
+            let before = edit.data().scan::<Scene>(0..=id)?.next_back().transpose()?.map(|scene| scene.id);
+            if own.current_scene == Some(id) {
+                edit.put(&World { current_scene: before, ..own })?;
+            }
+            let checkpoints: Vec<Checkpoint> = edit.data().all()?.collect::<Result<_>>()?;
+            for checkpoint in checkpoints.into_iter().filter(|checkpoint| checkpoint.scene == Some(id)) {
+                edit.put(&Checkpoint { scene: before, ..checkpoint })?;
+            }
+            done(format!("Deleted the scene {}", in_short(&gone.title)))
+        })
+    }
+
+    pub fn correct_recap(&self, world: Id, id: Id, text: RecapText) -> Result<Written<()>> {
+        self.revise(world, |edit, warnings| {
+            let (title, player_recap) =
+                (not_blank(&text.title).at("title")?, not_blank(&text.player_recap).at("playerRecap")?);
+            warnings.check_public_text(edit.data(), "title", &title)?;
+            warnings.check_public_text(edit.data(), "playerRecap", &player_recap)?;
+            let checkpoint =
+                Checkpoint { title, player_recap, gm_notes: text.gm_notes.trim().into(), ..stored(edit, id)? };
+            edit.put(&checkpoint)?;
+            done(format!("Corrected the recap {}", in_short(&checkpoint.title)))
+        })
+    }
+
+    pub fn delete_recap(&self, world: Id, id: Id) -> Result<Written<()>> {
+        self.revise(world, |edit, _| {
+            let gone: Checkpoint = stored(edit, id)?;
+            edit.remove::<Checkpoint>(id)?;
+            done(format!("Deleted the recap {}", in_short(&gone.title)))
+        })
+    }
+
+    /// One message, or all of them.
+    pub fn delete_chat(&self, world: Id, message: Option<Id>) -> Result<Written<()>> {
+        self.revise(world, |edit, _| {
+            let ids = match message {
+                Some(id) => vec![stored::<ChatMessage>(edit, id)?.id],
+                None => edit.data().ids(Index::Chat.whole())?,
+            };
+            ids.iter().try_for_each(|&id| edit.remove::<ChatMessage>(id))?;
+            done(if message.is_some() {
+                "Deleted a chat message".into()
+            } else {
+                format!("Deleted the chat, of {} messages", ids.len())
+            })
+        })
+    }
+}

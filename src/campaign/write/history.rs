@@ -1,0 +1,115 @@
+//! Rewinds, forks and the list of revisions.
+
+use super::arrival::Ids;
+use super::request::{Answered, Request};
+use super::warnings::Warnings;
+use super::worlds::{Written, free_name, written_world};
+use crate::base::error::{At, Result, not_found, refuse};
+use crate::campaign::handle::Campaign;
+use crate::campaign::read::contents::Contents;
+use crate::campaign::read::reader::WorldInfo;
+use crate::model::{Checkpoint, Id, World};
+use crate::store::{Author, FIRST_REVISION, Past, WorldData};
+
+/// How many undone writes a rewind names.
+const UNDONE_SHOWN: usize = 20;
+
+#[derive(Debug, Clone, Copy, serde::Serialize)]
+pub enum Target {
+    Steps(u64),
+    Checkpoint(Id),
+    Revision(u64),
+}
+
+pub struct Rewound {
+    pub revision: u64,
+    pub previous_revision: u64,
+    pub now: Option<String>,
+    /// Newest first.
+    pub undone: Vec<String>,
+    pub undone_count: usize,
+}
+
+impl Campaign {
+    pub fn rewind(
+        &self,
+        world: Id,
+        target: Target,
+        request: Option<&str>,
+        answer: impl FnOnce(Rewound) -> String,
+    ) -> Result<String> {
+        self.once(world, Request::new(request, &target)?, |transaction| {
+            let data = transaction.snapshot().world(world)?;
+            let (previous_revision, revision) = (data.head()?.revision, resolve(data, target)?);
+            let name = data.require::<World>(0)?.name;
+            let undone = transaction.rewind(world, revision)?;
+
+            let World { name: old_name, clock, .. } = transaction.snapshot().world(world)?.require(0)?;
+            if old_name != name && free_name(transaction.snapshot(), &old_name, Some(world)).is_err() {
+                refuse!("The rewind would bring back the name \"{old_name}\", which is now taken. Rename the other world first.");
+            }
+            let undone_count = undone.len();
+            let undone = undone.into_iter().take(UNDONE_SHOWN).map(|undone| undone.summary).collect();
+            // The first revision is never undone, so a retry never rewinds again.
+            let answer = answer(Rewound { revision, previous_revision, now: clock.show_now(), undone, undone_count });
+            Ok(Answered { revision: FIRST_REVISION, answer })
+        })
+    }
+
+    pub fn fork(&self, world: Id, name: &str, checkpoint: Option<Id>) -> Result<Written<WorldInfo>> {
+        self.write(|transaction| {
+            let data = transaction.snapshot().world(world)?;
+            let (head, name) = (data.head()?, free_name(transaction.snapshot(), name, None).at("name")?);
+            let source = checkpoint.map_or(Ok(head.revision), |id| resolve(data, Target::Checkpoint(id)))?;
+            let mut contents = Contents::stored(&Past::at(data, source)?, transaction.now())?;
+            contents.world = World { name, created_at: transaction.now(), ..contents.world };
+            let id = contents.store(transaction, Ids::New, format!("Forked from world {world}"))?;
+            written_world(transaction, id, Warnings::default())
+        })
+    }
+}
+
+fn resolve(data: WorldData, target: Target) -> Result<u64> {
+    match target {
+        Target::Revision(number) => match data.revision(number)? {
+            Some(_) => Ok(number),
+            None => Err(not_found!(
+                "revision: This world has no revision {number}. Its last is {}.",
+                data.head()?.last_revision
+            )),
+        },
+        Target::Checkpoint(id) => match (data.anchor(id)?, data.get::<Checkpoint>(id)?) {
+            (Some(revision), _) => Ok(revision),
+            (None, Some(_)) => refuse!(
+                "checkpointId: Checkpoint {id} was imported or copied without its state. It can be read, but not loaded."
+            ),
+            (None, None) => {
+                Err(not_found!("checkpointId: No checkpoint {id} in this world. list_checkpoints shows them."))
+            }
+        },
+        Target::Steps(steps) => (0..steps).try_fold(data.head()?.revision, |revision, taken| {
+            let mut step = data.require_revision(revision)?;
+            // A player's roll is no step of the game master's.
+            while matches!(step.author, Author::Invite(_)) && step.parent < step.number {
+                step = data.require_revision(step.parent)?;
+            }
+            match step.parent {
+                0 => refuse!("steps: {steps} is more than there are. This world can go back {taken} steps."),
+                parent => Ok(parent),
+            }
+        }),
+    }
+}
+
+#[tokio::test]
+async fn a_panic_in_a_write_is_an_error_and_the_save_lives_on() {
+    use crate::campaign::{IfMissing, WorldFields};
+    let directory = tempfile::tempdir().unwrap();
+    let campaign = Campaign::new(directory.path(), IfMissing::Create, 0);
+    let world = campaign.create_world(WorldFields::named("Eel")).unwrap().value.id;
+    campaign.update_world(world, WorldFields::named("Pike")).unwrap();
+    let doomed = campaign.clone();
+    let rewind = move || doomed.rewind(world, Target::Steps(1), None, |_| panic!("boom"));
+    assert!(crate::base::blocking::survive(rewind).await.is_err_and(|error| error.to_string().contains("boom")));
+    assert_eq!(campaign.create_world(WorldFields::named("Eel")).unwrap().value.id.to_string(), "2");
+}

@@ -1,0 +1,13 @@
+//! The writes, and their rules.
+
+pub mod arrival;
+pub mod batch;
+mod corrections;
+mod dating;
+pub mod history;
+pub mod reimport;
+pub mod request;
+pub mod rolls;
+pub mod turns;
+mod warnings;
+pub mod worlds;

@@ -1,0 +1,229 @@
+//! Writes on a world as a whole, and checkpoints.
+
+use super::warnings::Warnings;
+use crate::base::error::{At, Result, not_found, refuse};
+use crate::campaign::handle::Campaign;
+use crate::campaign::read::names::parse_id;
+use crate::campaign::read::reader::{Audience, Reader, WorldInfo};
+use crate::dice::Chance;
+use crate::model::{Calendar, Checkpoint, Event, Id, Month, Scene, World, limits, text};
+use crate::store::{Edit, RecordKind, Revised, Snapshot, Transaction};
+
+/// What a write made.
+pub struct Written<T> {
+    pub value: T,
+    pub revision: u64,
+    /// The world's clock, once it is set.
+    pub now: Option<String>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct WorldFields {
+    pub name: Option<String>,
+    pub description: Option<String>,
+    pub summary: Option<String>,
+    pub calendar: Option<NewCalendar>,
+}
+
+pub struct NewCalendar {
+    /// Left as they are, if there are none.
+    pub months: Vec<Month>,
+    pub first_day: Option<String>,
+}
+
+impl NewCalendar {
+    /// What is not given stays as `old` has it.
+    fn replacing(self, old: Option<&Calendar>) -> Result<Calendar> {
+        let months =
+            if self.months.is_empty() { old.map(|old| old.months().into()).unwrap_or_default() } else { self.months };
+        Calendar::new(months, self.first_day.or_else(|| Some(old?.date_of(1))).as_deref())
+    }
+}
+
+impl WorldFields {
+    pub fn named(name: &str) -> Self {
+        Self { name: Some(name.into()), ..Self::default() }
+    }
+}
+
+pub struct NewCheckpoint {
+    pub title: String,
+    pub player_recap: String,
+    pub gm_notes: String,
+}
+
+/// Trimmed, unless nothing is left.
+pub(super) fn not_blank(text: &str) -> Result<String> {
+    if text::lower(text).trim().is_empty() {
+        refuse!("It is blank. Give it a text.");
+    }
+    Ok(text.trim().into())
+}
+
+fn world_named(save: Snapshot, name: &str, is_among: impl Fn(Id) -> bool) -> Result<Option<Id>> {
+    for data in save.worlds()?.into_iter().filter(|data| is_among(data.id)) {
+        if text::same(data.require::<World>(0)?.name.trim(), name) {
+            return Ok(Some(data.id));
+        }
+    }
+    Ok(None)
+}
+
+/// A name that no world but `owner` has.
+pub(super) fn free_name(save: Snapshot, name: &str, owner: Option<Id>) -> Result<String> {
+    let name = not_blank(name)?;
+    if name.chars().count() > limits::NAME {
+        refuse!("It is longer than {} characters.", limits::NAME);
+    }
+    match world_named(save, &name, |id| Some(id) != owner)? {
+        Some(other) => refuse!("The name \"{name}\" is taken by world {other}. Choose another."),
+        None => Ok(name),
+    }
+}
+
+/// Makes an empty world as its own first revision.
+pub(super) fn found_world(transaction: &mut Transaction, fields: WorldFields) -> Result<Id> {
+    let name = free_name(transaction.snapshot(), &fields.name.unwrap_or_default(), None).at("name")?;
+    let (id, now) = (transaction.next_id(RecordKind::World)?, transaction.now());
+    let (description, summary) = (fields.description.unwrap_or_default(), fields.summary.unwrap_or_default());
+    transaction.found_world(id, Chance::from_os().bytes(), now, |edit| {
+        edit.put(&World { name, description, summary, created_at: now, ..World::default() })?;
+        Ok(Revised { value: (), summary: "Created the world".into() })
+    })?;
+    Ok(id)
+}
+
+pub(super) fn written_world(transaction: &Transaction, id: Id, warnings: Warnings) -> Result<Written<WorldInfo>> {
+    let value = Reader::game_master(transaction.snapshot().world(id)?).world()?;
+    Ok(Written {
+        revision: value.revision,
+        now: value.world.clock.show_now(),
+        value,
+        warnings: warnings.into_messages(),
+    })
+}
+
+/// Makes one revision of a world, and collects its warnings.
+pub(super) fn revise<T>(
+    transaction: &mut Transaction,
+    world: Id,
+    make: impl FnOnce(&mut Edit, &mut Warnings) -> Result<Revised<T>>,
+) -> Result<Written<T>> {
+    let mut warnings = Warnings::default();
+    let (value, revision) = transaction.revise(world, |edit| make(edit, &mut warnings))?;
+    let now = transaction.snapshot().world(world)?.require::<World>(0)?.clock.show_now();
+    Ok(Written { value, revision, now, warnings: warnings.into_messages() })
+}
+
+/// Stores an event at the clock's moment and the current scene's time.
+pub(super) fn record_event(edit: &mut Edit, event: Event) -> Result<Id> {
+    let world: World = edit.data().require(0)?;
+    let scene = world.current_scene.map_or(Ok(None), |id| edit.data().get::<Scene>(id))?;
+    let time = scene.map(|scene| scene.time).unwrap_or_default();
+    let id = edit.next_id(RecordKind::Event)?;
+    edit.put(&Event { id, time, when: world.clock.now, created_at: edit.now(), ..event })?;
+    Ok(id)
+}
+
+/// How a revision's summary quotes a text.
+pub(super) fn in_short(text: &str) -> String {
+    text::clip(text.trim(), 160).into_owned()
+}
+
+impl Campaign {
+    /// The world with this name, ignoring case.
+    pub fn world_named(&self, name: &str) -> Result<Option<Id>> {
+        self.store.read(|save| world_named(save, name.trim(), |id| self.knows_world(id)))
+    }
+
+    /// The world with this name, else with this ID.
+    pub fn find_world(&self, name_or_id: &str) -> Result<Id> {
+        let by_id = || parse_id(name_or_id.trim()).filter(|&id| self.read(id, &Audience::Player, |_| Ok(())).is_ok());
+        let found = self.world_named(name_or_id)?.or_else(by_id);
+        found.ok_or_else(|| not_found!("No world \"{name_or_id}\". `rpg-worldstate worlds` lists them."))
+    }
+
+    pub fn create_world(&self, fields: WorldFields) -> Result<Written<WorldInfo>> {
+        self.write(|transaction| {
+            let id = found_world(transaction, fields)?;
+            written_world(transaction, id, Warnings::default())
+        })
+    }
+
+    pub fn update_world(&self, id: Id, fields: WorldFields) -> Result<Written<WorldInfo>> {
+        self.write(|transaction| {
+            let save = transaction.snapshot();
+            let (data, mut warnings) = (save.world(id)?, Warnings::default());
+            let mut world: World = data.require(0)?;
+            if let Some(name) = fields.name.filter(|name| *name != world.name) {
+                world.name = free_name(save, &name, Some(id)).at("name")?;
+            }
+            let texts = [
+                ("description", fields.description, &mut world.description),
+                ("summary", fields.summary, &mut world.summary),
+            ];
+            for (argument, given, field) in texts {
+                if let Some(text) = given {
+                    warnings.check_public_text(data, argument, &text)?;
+                    *field = text;
+                }
+            }
+            if let Some(new) = fields.calendar {
+                world.clock.calendar = Some(new.replacing(world.clock.calendar.as_ref()).within("calendar")?);
+            }
+            transaction.revise(id, |edit| {
+                edit.put(&world)?;
+                Ok(Revised { value: (), summary: "Updated the world".into() })
+            })?;
+            written_world(transaction, id, warnings)
+        })
+    }
+
+    /// Returns the world's name.
+    pub fn delete_world(&self, id: Id, confirmation: &str) -> Result<String> {
+        let name = self.write(|transaction| {
+            let name = transaction.snapshot().world(id)?.require::<World>(0)?.name;
+            if confirmation != format!("DELETE: {name}") {
+                refuse!(
+                    "confirmation: It must be exactly \"DELETE: {name}\". Ask the user first: this cannot be undone."
+                );
+            }
+            transaction.delete_world(id)?;
+            transaction.end_invites(|invite| invite.world == id)?;
+            Ok(name)
+        })?;
+        self.indexes.remove(id);
+        Ok(name)
+    }
+
+    pub fn create_checkpoint(&self, world: Id, new: NewCheckpoint) -> Result<Written<Checkpoint>> {
+        let (title, player_recap) =
+            (not_blank(&new.title).at("title")?, not_blank(&new.player_recap).at("playerRecap")?);
+        self.revise(world, |edit, warnings| {
+            let id = edit.next_id(RecordKind::Checkpoint)?;
+            let data = edit.data();
+            warnings.check_public_text(data, "title", &title)?;
+            warnings.check_public_text(data, "playerRecap", &player_recap)?;
+            let value = Checkpoint {
+                id,
+                title,
+                player_recap,
+                gm_notes: new.gm_notes.trim().into(),
+                scene: data.require::<World>(0)?.current_scene,
+                event_cursor: data.last::<Event>()?.map(|event| event.id),
+                created_at: edit.now(),
+            };
+            edit.put(&value)?;
+            Ok(Revised { summary: format!("Checkpoint: {}", text::clip(&value.title, 60)), value })
+        })
+    }
+
+    pub(super) fn revise<T>(
+        &self,
+        world: Id,
+        make: impl FnOnce(&mut Edit, &mut Warnings) -> Result<Revised<T>>,
+    ) -> Result<Written<T>> {
+        self.write(|transaction| revise(transaction, world, make))
+    }
+}

@@ -1,0 +1,11 @@
+//! What the engine and its users both speak of.
+
+/// Some models embed a question otherwise than its answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Query,
+    Passage,
+}
+
+/// A file's content, and its length if that is known.
+pub type Download = (Box<dyn std::io::Read>, Option<u64>);

@@ -1,0 +1,3 @@
+//! Games that the server runs itself.
+
+pub mod adventure;

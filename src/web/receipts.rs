@@ -1,0 +1,59 @@
+//! What each form came to, so that a second click does nothing more, and the next page can tell of it.
+
+use std::collections::VecDeque;
+use std::sync::{Mutex, PoisonError};
+
+use maud::{Markup, html};
+
+use crate::base::error::Result;
+
+const KEPT: usize = 1_000;
+
+#[derive(Clone)]
+pub struct Saved {
+    pub notice: Markup,
+    pub warnings: Vec<String>,
+    /// The page to show next, unless it is the one that the form came from.
+    pub next: Option<String>,
+}
+
+impl Saved {
+    pub fn new(message: &str, warnings: Vec<String>) -> Self {
+        Self { notice: html! { p { (message) } }, warnings, next: None }
+    }
+
+    pub fn or_back(self, back: &str) -> Self {
+        Self { next: self.next.or_else(|| Some(back.into())), ..self }
+    }
+}
+
+#[derive(Default)]
+pub struct Receipts {
+    /// Held while a form is saved, so that its twin waits for the result.
+    saving: Mutex<()>,
+    /// By the guest's root and the form's nonce.
+    kept: Mutex<VecDeque<(String, Saved)>>,
+}
+
+impl Receipts {
+    pub fn find(&self, root: &str, nonce: &str) -> Option<Saved> {
+        let key = format!("{root} {nonce}");
+        let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.iter().rev().find(|(own, _)| *own == key).map(|(_, saved)| saved.clone())
+    }
+
+    /// What `save` gives, unless this form was saved before.
+    pub fn once<E>(&self, root: &str, nonce: &str, save: impl FnOnce() -> Result<Saved, E>) -> Result<Saved, E> {
+        let _turn = self.saving.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(saved) = self.find(root, nonce) {
+            return Ok(saved);
+        }
+        let saved = save()?;
+        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        kept.push_back((format!("{root} {nonce}"), saved.clone()));
+        if kept.len() > KEPT {
+            kept.pop_front();
+        }
+        Ok(saved)
+    }
+}
