@@ -1,25 +1,19 @@
-//! The one error type. Its variant says who is at fault, and its message the cause and the way out.
+//! The one error type. Its variant says who is at fault.
 
 use std::fmt;
+
+use super::refusal::{Ground, Refusal, Step};
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Error {
-    /// The request breaks a rule.
-    Refused(String),
-    /// The request names something that is not there, or not in its view.
-    NotFound(String),
-    /// A file is of no format that an import knows.
-    UnknownFormat(String),
-    /// An import would not fit in memory.
-    TooLarge(String),
+    /// The request is at fault.
+    Refused(Box<Refusal>),
     /// The world has left the revision that a write was made for.
     Overtaken,
     /// Another process kept the save for longer than we wait.
     Busy(String),
-    /// One seat at the table has asked for more than its share.
-    Limited(String),
     /// The caller has stopped waiting.
     Cancelled,
     /// The save's content cannot be trusted.
@@ -35,21 +29,19 @@ pub enum Error {
 }
 
 impl Error {
-    /// Whether the request is at fault.
     pub fn is_refusal(&self) -> bool {
-        matches!(
-            self,
-            Self::Refused(_) | Self::NotFound(_) | Self::UnknownFormat(_) | Self::TooLarge(_) | Self::Limited(_)
-        )
+        matches!(self, Self::Refused(_))
     }
 
-    /// Changes a refusal's message, and leaves a failure as it is.
-    pub fn reworded(self, reword: impl FnOnce(String) -> String) -> Self {
+    /// `None` unless it is a refusal.
+    pub fn ground(&self) -> Option<Ground> {
+        if let Self::Refused(refusal) = self { Some(refusal.ground) } else { None }
+    }
+
+    /// Changes a refusal, and leaves a failure as it is.
+    pub fn amended(self, amend: impl FnOnce(Refusal) -> Refusal) -> Self {
         match self {
-            Self::Refused(message) => Self::Refused(reword(message)),
-            Self::NotFound(message) => Self::NotFound(reword(message)),
-            Self::UnknownFormat(message) => Self::UnknownFormat(reword(message)),
-            Self::TooLarge(message) => Self::TooLarge(reword(message)),
+            Self::Refused(refusal) => amend(*refusal).into(),
             failure => failure,
         }
     }
@@ -63,17 +55,19 @@ impl Error {
     }
 }
 
+impl From<Refusal> for Error {
+    fn from(refusal: Refusal) -> Self {
+        Self::Refused(Box::new(refusal))
+    }
+}
+
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Refused(refusal) => return refusal.fmt(f),
             Self::Cancelled => "It was cancelled, and changed nothing.",
             Self::Overtaken => "The world changed in the meantime, so nothing was stored. Look again first.",
-            Self::Refused(message)
-            | Self::UnknownFormat(message)
-            | Self::TooLarge(message)
-            | Self::NotFound(message)
-            | Self::Busy(message)
-            | Self::Limited(message)
+            Self::Busy(message)
             | Self::Damaged(message)
             | Self::Storage(message)
             | Self::Index(message)
@@ -86,36 +80,41 @@ impl fmt::Display for Error {
 impl std::error::Error for Error {}
 
 pub trait At<T> {
-    /// Names the argument that a refusal is about.
-    fn at(self, argument: impl fmt::Display) -> Result<T>;
+    /// Names the argument that a refusal is about, or the one around that: `"name"`, `("changes", 3)`.
+    fn at(self, argument: impl Into<Step>) -> Result<T>;
 
-    /// Turns a refusal of `name` into one of `changes[3].name`.
-    fn within(self, argument: impl fmt::Display) -> Result<T>;
+    /// Names the file or setting that a refusal is about.
+    fn of(self, source: impl fmt::Display) -> Result<T>;
 }
 
 impl<T> At<T> for Result<T> {
-    fn at(self, argument: impl fmt::Display) -> Result<T> {
-        self.map_err(|error| error.reworded(|message| format!("{argument}: {message}")))
+    fn at(self, argument: impl Into<Step>) -> Result<T> {
+        self.map_err(|error| error.amended(|refusal| refusal.within(argument)))
     }
 
-    fn within(self, argument: impl fmt::Display) -> Result<T> {
-        self.map_err(|error| error.reworded(|message| format!("{argument}.{message}")))
+    fn of(self, source: impl fmt::Display) -> Result<T> {
+        self.map_err(|error| error.amended(|refusal| refusal.within(Step::Source(source.to_string()))))
     }
 }
 
-/// An [`Error::Refused`] with a formatted message.
+/// An [`Error::Refused`]: `refusal!(at = "name", "It is {what}.", hint = "Choose another.")`. It may start with its
+/// [`Ground`]. The cause and the hint are each formatted.
 macro_rules! refusal {
-    ($($message:tt)*) => { $crate::base::error::Error::Refused(format!($($message)*)) };
+    (@cause [$($cause:tt)*] $(, hint = $($hint:tt)+)?) => {
+        $crate::base::refusal::Refusal::new(format!($($cause)*))$(.hint(format!($($hint)+)))?
+    };
+    (@cause [$($cause:tt)*] $next:tt $($rest:tt)*) => { $crate::base::error::refusal!(@cause [$($cause)* $next] $($rest)*) };
+    ($($ground:ident,)? $cause:literal $($rest:tt)*) => {
+        $crate::base::error::Error::from(
+            $crate::base::error::refusal!(@cause [$cause] $($rest)*)$(.on($crate::base::refusal::Ground::$ground))?
+        )
+    };
+    (at = $at:expr, $($rest:tt)*) => { $crate::base::error::refusal!($($rest)*).amended(|refusal| refusal.within($at)) };
 }
 
 /// Returns a [`refusal!`] from the enclosing function.
 macro_rules! refuse {
-    ($($message:tt)*) => { return Err($crate::base::error::refusal!($($message)*)) };
+    ($($refusal:tt)*) => { return Err($crate::base::error::refusal!($($refusal)*)) };
 }
 
-/// An [`Error::NotFound`] with a formatted message.
-macro_rules! not_found {
-    ($($message:tt)*) => { $crate::base::error::Error::NotFound(format!($($message)*)) };
-}
-
-pub(crate) use {not_found, refusal, refuse};
+pub(crate) use {refusal, refuse};

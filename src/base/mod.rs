@@ -4,4 +4,5 @@ pub mod blocking;
 pub mod cancel;
 pub mod error;
 pub mod pattern;
+pub mod refusal;
 pub mod token;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Result, refuse};
 use crate::model::Id;
 
 /// A seat may keep one thread busy for this share of the time, after a burst of this length.
@@ -37,9 +37,7 @@ impl Allowances {
         own.spent = own.spent.saturating_sub(now.duration_since(own.counted_at).mul_f32(SHARE));
         own.counted_at = now;
         if own.spent > BURST || own.running >= AT_ONCE {
-            return Err(Error::Limited(
-                "This seat is asking too much at once. Wait a few seconds, and try again.".into(),
-            ));
+            refuse!(Limited, "This seat is asking too much at once.", hint = "Wait a few seconds, and try again.");
         }
         own.running += 1;
         Ok(Turn { allowances: self, invite, began: now })

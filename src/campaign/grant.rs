@@ -20,7 +20,7 @@ pub(super) enum Grant {
 pub(super) fn current_invite(save: Snapshot, id: Id) -> Result<Invite> {
     match save.invite(id)? {
         Some(invite) if save.world_of(&invite)?.is_some() => Ok(invite),
-        _ => refuse!("This invite has ended. Ask your game master for a new one."),
+        _ => refuse!("This invite has ended.", hint = "Ask your game master for a new one."),
     }
 }
 

@@ -217,10 +217,10 @@ impl Campaign {
     pub(super) fn admit(&self, audience: &Audience) -> Result<()> {
         match audience {
             Audience::GameMaster if self.is_for_players() => {
-                refuse!("includeSecrets: This connection is for players, and shows no secrets.")
+                refuse!(at = "includeSecrets", "This connection is for players, and shows no secrets.")
             }
             Audience::Character(_) if self.is_for_players() => {
-                refuse!("asCharacter: This connection is for players, and shows no secrets.")
+                refuse!(at = "asCharacter", "This connection is for players, and shows no secrets.")
             }
             _ => Ok(()),
         }

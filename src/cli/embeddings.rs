@@ -133,7 +133,7 @@ fn report(campaign: &Campaign) -> Result<()> {
 
 fn build(campaign: &Campaign) -> Result<()> {
     if Mode::chosen()? == Mode::Off {
-        refuse!("{MODE_VARIABLE} is off. Unset it to make vectors.");
+        refuse!("{MODE_VARIABLE} is off.", hint = "Unset it to make vectors.");
     }
     let model = campaign.meaning().model()?.ok_or_else(|| refusal!("{NO_MODEL}"))?;
     model.load()?;

@@ -24,6 +24,7 @@ use clap::{Parser, Subcommand};
 use self::output::tell;
 use self::place::Place;
 use self::serve::for_audience;
+use crate::base::error::refusal;
 
 /// Lasting memory of role-playing worlds for an AI game master.
 ///
@@ -92,13 +93,11 @@ pub fn run() -> ExitCode {
     let done = Place::find(db).and_then(|place| match command {
         None => serve.run(&place, player),
         Some(Command::View(options)) => options.run(&place, player, serve.world.as_deref()),
-        Some(_) if serve.world.is_some() => {
-            Err(crate::base::error::refusal!("--world: Here it limits only a server or a viewer."))
-        }
+        Some(_) if serve.world.is_some() => Err(refusal!("--world: Here it limits only a server or a viewer.")),
         Some(Command::Config(options)) => options.run(&place, player),
         Some(Command::Worlds) => upkeep::worlds(&for_audience(place.open_existing()?, player)),
         Some(Command::Export(export)) => export.run(&for_audience(place.open_existing()?, player)),
-        Some(_) if player => Err(crate::base::error::refusal!("--player: This command is the game master's.")),
+        Some(_) if player => Err(refusal!("--player: This command is the game master's.")),
         Some(Command::Invite(invite)) => invite.run(&place.open_existing()?),
         Some(Command::Invites) => invites::list(&place.open_existing()?),
         Some(Command::Uninvite { id }) => invites::end(&place.open_existing()?, id),

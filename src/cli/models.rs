@@ -38,7 +38,7 @@ pub fn given_folder() -> Option<PathBuf> {
 
 pub fn models() -> Result<Models> {
     let folder = given_folder().or_else(|| folders::usual("models"));
-    folder.map(Models).ok_or_else(|| refusal!("This user has no data directory. Set {MODELS_VARIABLE}."))
+    folder.map(Models).ok_or_else(|| refusal!("This user has no data directory.", hint = "Set {MODELS_VARIABLE}."))
 }
 
 /// `None` if embeddings are off.

@@ -36,7 +36,8 @@ impl Place {
             || ["rpg-worldstate.sqlite", DEFAULT_NAME].into_iter().map(PathBuf::from).find(|path| path.exists());
         let usual = || folders::usual(DEFAULT_NAME);
         let path = given.map(|path| with_home(path.into())).or_else(nearby).or_else(usual);
-        let path = path.ok_or_else(|| refusal!("This user has no data directory. Set --db or {VARIABLE}."))?;
+        let path =
+            path.ok_or_else(|| refusal!("This user has no data directory.", hint = "Set --db or {VARIABLE}."))?;
         let path =
             std::path::absolute(&path).map_err(|cause| Error::io(format_args!("find {}", path.display()), cause))?;
 
@@ -72,7 +73,7 @@ impl Place {
     fn campaign_or(&self, without_sqlite: IfMissing) -> Result<Campaign> {
         let if_missing = match self.sqlite.clone() {
             Some(original) => IfMissing::Import(Box::new(move || {
-                let (import, fingerprint) = sqlite::read(&original).at(original.display())?;
+                let (import, fingerprint) = sqlite::read(&original).of(original.display())?;
                 import.report.every_remark().for_each(|remark| tracing::warn!("{remark}"));
                 let count = import.worlds.len();
                 tracing::info!("importing {count} worlds from {}, which stays as it is", original.display());
@@ -115,8 +116,9 @@ impl Place {
     pub fn require_save(&self) -> Result<()> {
         if !self.exists() {
             refuse!(
-                "There is no save in {}. Set --db or {VARIABLE} to the one that your client uses.",
-                self.directory.display()
+                "There is no save in {}.",
+                self.directory.display(),
+                hint = "Set --db or {VARIABLE} to the one that your client uses."
             );
         }
         Ok(())

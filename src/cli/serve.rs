@@ -116,7 +116,8 @@ impl Options {
             (Token::new(required(&self.token, "TOKEN", scheme)?), given(&self.player_token).map(Token::new));
         if player_token.as_ref() == Some(&token) {
             refuse!(
-                "RPG_WORLDSTATE_PLAYER_TOKEN is the same as RPG_WORLDSTATE_TOKEN, so players would see secrets. Make them differ."
+                "RPG_WORLDSTATE_PLAYER_TOKEN is the same as RPG_WORLDSTATE_TOKEN, so players would see secrets.",
+                hint = "Make them differ."
             );
         }
         let pem = |setting: &Option<String>, variable: &str| {
@@ -126,7 +127,7 @@ impl Options {
             .then(|| net::tls(&pem(&self.tls_cert, "TLS_CERT")?, &pem(&self.tls_key, "TLS_KEY")?))
             .transpose()?;
         let public_url = given(&self.public_url).map(PublicUrl::parse).transpose();
-        let public_url = public_url.at("RPG_WORLDSTATE_PUBLIC_URL (--public-url)")?;
+        let public_url = public_url.of("RPG_WORLDSTATE_PUBLIC_URL (--public-url)")?;
         let origins = Origins::new(&self.allow_origin, public_url.as_ref())?;
         let is_short = |token: &Option<String>| given(token).is_some_and(|token| token.len() < SAFE_TOKEN_BYTES);
         if public_url.is_some() && (is_short(&self.token) || is_short(&self.player_token)) {
@@ -206,7 +207,7 @@ pub fn announce(place: &Place) {
 pub fn narrowed(campaign: Campaign, for_players: bool, world: Option<&str>) -> Result<Campaign> {
     match world {
         Some(_) if !for_players => refuse!("--world limits what players see, and needs --player."),
-        Some(world) => Ok(campaign.only_for(campaign.find_world(world).at("--world")?).for_players()),
+        Some(world) => Ok(campaign.only_for(campaign.find_world(world).of("--world")?).for_players()),
         None => Ok(for_audience(campaign, for_players)),
     }
 }

@@ -71,8 +71,9 @@ pub fn check(campaign: &Campaign) -> Result<()> {
     let path = campaign.path().display();
     if total > 0 {
         refuse!(
-            "{path} is damaged, with {total} faults. `rpg-worldstate restore` puts back a snapshot or a backup; \
-             or export each world and import it into a new save."
+            "{path} is damaged, with {total} faults.",
+            hint = "`rpg-worldstate restore` puts back a snapshot or a backup; or export each world and import it into a \
+             new save."
         );
     }
     say(format_args!("{path} is sound."))

@@ -36,7 +36,11 @@ pub fn parse_against(given: &str) -> Result<Comparison> {
     let comparison = parser.relation().unwrap_or(Comparison::AtLeast);
     match parser.signed_number()? {
         Some(number) if parser.rest.is_empty() || parser.rest == ".0" => Ok(comparison(number)),
-        _ => refuse!("\"{}\" is not understood. Write, say, \"15\", \">=15\" or \"<=45\".", text::clip(given, 40)),
+        _ => refuse!(
+            "\"{}\" is not understood.",
+            text::clip(given, 40),
+            hint = "Write, say, \"15\", \">=15\" or \"<=45\"."
+        ),
     }
 }
 
@@ -98,12 +102,14 @@ impl Parser<'_> {
         };
         if self.rest.starts_with(['<', '>', '=']) {
             return refusal!(
-                "{found} here: in a notation, a comparison counts dice. To compare the total, use against."
+                "{found} here: in a notation, a comparison counts dice.",
+                hint = "To compare the total, use against."
             );
         }
         refusal!(
-            "{found} where {wanted} should be. Write, say, 2d6+3, 4d6kh3, d%, 3d6!, 2d6r1, 3d6*5, {{1d8!,1d6!}}kh or \
-             5d10>=8, and put words in reason."
+            "{found} where {wanted} should be.",
+            hint = "Write, say, 2d6+3, 4d6kh3, d%, 3d6!, 2d6r1, 3d6*5, {{1d8!,1d6!}}kh or 5d10>=8, and put words in \
+             reason."
         )
     }
 }
@@ -241,8 +247,8 @@ fn pooled(member: Expression, tally: Tally) -> Result<Expression> {
             (Some(number), _) => constant += number,
             (None, Expression::Dice(pool)) if pool.tally.target.is_none() => pools.push(pool),
             _ => refuse!(
-                "A group with one member keeps or counts its dice, so it can only add dice and numbers. To compare a \
-                 total, use against."
+                "A group with one member keeps or counts its dice, so it can only add dice and numbers.",
+                hint = "To compare a total, use against."
             ),
         }
     }
@@ -273,11 +279,11 @@ fn check(pool: &Pool) -> Result<()> {
         .iter()
         .fold(lowest, |face, faces| if faces.contains(&face) { faces.end().saturating_add(1) } else { face });
     match pool.faces {
-        _ if pool.count == 0 => refuse!("0 dice cannot be rolled. Roll at least 1."),
+        _ if pool.count == 0 => refuse!("0 dice cannot be rolled.", hint = "Roll at least 1."),
         Faces::Numbered(0) => refuse!("A d0 has no sides. A die needs at least 1."),
-        Faces::Fudge if pool.explosion.is_some() => refuse!("dF dice cannot explode. Leave out the !."),
+        Faces::Fudge if pool.explosion.is_some() => refuse!("dF dice cannot explode.", hint = "Leave out the !."),
         faces if first_to_stay > highest => {
-            refuse!("Every face of a {faces} would be rerolled, forever. Reroll fewer, or once with ro.")
+            refuse!("Every face of a {faces} would be rerolled, forever.", hint = "Reroll fewer, or once with ro.")
         }
         faces if pool.explosion.is_some() && first_to_stay == highest => {
             refuse!("This {faces} would explode forever: it can only show its highest face.")
@@ -289,10 +295,10 @@ fn check(pool: &Pool) -> Result<()> {
 fn check_selection(selection: Option<Selection>, count: usize, what: &str) -> Result<()> {
     match selection {
         Some(Selection::KeepHighest(kept) | Selection::KeepLowest(kept)) if kept == 0 || kept > count => {
-            refuse!("{kept} of {count} {what} cannot be kept. Keep 1 to {count}.")
+            refuse!("{kept} of {count} {what} cannot be kept.", hint = "Keep 1 to {count}.")
         }
         Some(Selection::DropHighest(dropped) | Selection::DropLowest(dropped)) if dropped >= count => {
-            refuse!("{dropped} of {count} {what} cannot be dropped. Leave at least 1.")
+            refuse!("{dropped} of {count} {what} cannot be dropped.", hint = "Leave at least 1.")
         }
         _ => Ok(()),
     }

@@ -119,7 +119,10 @@ impl Table<'_> {
         loop {
             self.throws += 1;
             if self.throws > MAX_DICE {
-                refuse!("With its explosions and rerolls it needs more than {MAX_DICE} dice, the limit. Roll fewer.");
+                refuse!(
+                    "With its explosions and rerolls it needs more than {MAX_DICE} dice, the limit.",
+                    hint = "Roll fewer."
+                );
             }
             let value = self.chance.between(pool.faces.range());
             if !pool.rerolls.iter().any(|reroll| reroll.when.holds(value) && (is_first || !reroll.once)) {

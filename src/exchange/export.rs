@@ -43,12 +43,13 @@ impl Target<'_> {
     fn check(&self, files: &[(PathBuf, String)]) -> Result<()> {
         for (path, _) in files.iter().filter(|(path, _)| path.symlink_metadata().is_ok()) {
             if is_save(path) {
-                refuse!("{} is a save, which is never overwritten. Choose another --out.", path.display());
+                refuse!("{} is a save, which is never overwritten.", path.display(), hint = "Choose another --out.");
             }
             if !self.overwrite {
                 refuse!(
-                    "{} already exists, so nothing was written. Choose another --out, or add --force to overwrite.",
-                    path.display()
+                    "{} already exists, so nothing was written.",
+                    path.display(),
+                    hint = "Choose another --out, or add --force to overwrite."
                 );
             }
         }
@@ -57,8 +58,9 @@ impl Target<'_> {
             && let Some(path) = vault::leftover(self.out, files)
         {
             refuse!(
-                "{} is left from an earlier export and may be secret, so nothing was written. Export into an empty folder.",
-                path.display()
+                "{} is left from an earlier export and may be secret, so nothing was written.",
+                path.display(),
+                hint = "Export into an empty folder."
             );
         }
         Ok(())

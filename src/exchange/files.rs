@@ -50,7 +50,7 @@ pub struct Contents {
 }
 
 fn over_the_limit() -> Error {
-    refusal!("It is over the limit of {FILES} files or 1 GiB, unpacked. Import its folders one by one.")
+    refusal!("It is over the limit of {FILES} files or 1 GiB, unpacked.", hint = "Import its folders one by one.")
 }
 
 fn is_hidden(name: &str) -> bool {
@@ -88,7 +88,7 @@ impl Listing {
 
     fn add_folder(&mut self, root: &Path, report: &mut Report) -> Result<()> {
         if root.join(FILE_NAME).exists() {
-            refuse!("It is a save. Open it with --db, or export a world from it and import that.");
+            refuse!("It is a save.", hint = "Open it with --db, or export a world from it and import that.");
         }
         let mut walk = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
         while let Some(found) = walk.next() {
@@ -147,7 +147,7 @@ impl Listing {
         for index in 0..archive.len() {
             let packed = archive.by_index_raw(index).map_err(broken)?;
             if packed.encrypted() {
-                refuse!("It is a ZIP archive with a password. Unpack it, and import the folder.");
+                refuse!("It is a ZIP archive with a password.", hint = "Unpack it, and import the folder.");
             }
             // Many programs write UTF-8 and do not say so.
             let name = std::str::from_utf8(packed.name_raw())

@@ -47,7 +47,7 @@ impl Form for Clock {
             };
             let months = field(calendar, &["months"]).as_array().into_iter().flatten().map(month).collect();
             let first_day = Some(text_of(field(calendar, &["firstday"]))).filter(|date| !date.is_empty());
-            clock.calendar = Some(Calendar::new(months, first_day.as_deref()).within("calendar")?);
+            clock.calendar = Some(Calendar::new(months, first_day.as_deref()).at("calendar")?);
         }
         let now = text_of(field(written, &["now"]));
         clock.now = (!now.is_empty()).then(|| clock.read(&now)).transpose().at("now")?;
@@ -152,15 +152,17 @@ pub fn read_facts(written: &Value, pointer: &impl Fn(&Value) -> Option<Id>) -> R
             "holder" => facts.push(Fact::Whereabouts(Whereabouts { location: None, holder: pointer(value) })),
             "attributes" => {
                 facts.extend(
-                    fields(value).at(key)?.map(|(name, value)| Fact::Attribute(read_attribute(name, value, true))),
+                    fields(value)
+                        .at(key.as_str())?
+                        .map(|(name, value)| Fact::Attribute(read_attribute(name, value, true))),
                 );
             }
             "timers" => {
-                for (name, at) in fields(value).at(key)? {
-                    facts.push(read_timer(name, at).within(key)?);
+                for (name, at) in fields(value).at(key.as_str())? {
+                    facts.push(read_timer(name, at).at(key.as_str())?);
                 }
             }
-            _ => refuse!("{}: No such value can be hidden.", text::clip(key, 60)),
+            _ => refuse!(at = &*text::clip(key, 60), "No such value can be hidden."),
         }
     }
     Ok(facts)
@@ -203,7 +205,7 @@ impl Form for Vec<Hidden> {
             refuse!("It has \"{}\", and can only have playersSee and told.", text::clip(key, 60));
         }
         let mut owner = Entity::default();
-        for fact in read_facts(field(written, &["playerssee"]), &read_id).within("playersSee")? {
+        for fact in read_facts(field(written, &["playerssee"]), &read_id).at("playersSee")? {
             owner.hide(fact);
         }
         read_told(field(written, &["told"]), &mut owner.hidden, &read_id).at("told")?;

@@ -12,7 +12,8 @@ use super::report::Report;
 use super::rules::{self, Rules};
 use super::sqlite;
 use super::words::{self, Sense};
-use crate::base::error::{At, Error, Result, refuse};
+use crate::base::error::{At, Result, refuse};
+use crate::base::refusal::Ground;
 use crate::campaign::{Contents, Memory};
 use crate::model::{Event, Flags, Root, limits, text};
 
@@ -34,7 +35,7 @@ pub fn read(request: &Request, progress: Progress) -> Result<Import> {
     if let ([path], None) = (request.paths, request.memory)
         && sqlite::is_sqlite(path)
     {
-        return read_save(path, request.flags).at(path.display());
+        return read_save(path, request.flags).of(path.display());
     }
     let (mut draft, mut matched) = (Draft::new(), HashSet::new());
     draft.contents.imports = request.memory.map(|memory| memory.imports.clone()).unwrap_or_default();
@@ -44,12 +45,12 @@ pub fn read(request: &Request, progress: Progress) -> Result<Import> {
         let Root { path: root_path, flags } = draft.contents.imports.roots[root].clone();
         let rules = Rules::new(flags, &root_path)?;
         let place = Place { root, within: &within, rules: &rules };
-        read_path(path, place, &mut draft, &mut conversations, progress).at(path.display())?;
+        read_path(path, place, &mut draft, &mut conversations, progress).of(path.display())?;
         matched.extend(rules.matched().map(str::to_owned));
     }
     conversations.check(request.flags)?;
     warn_of_idle_globs(request.flags, &matched, &mut draft.report);
-    draft.finish(request.memory).at(request.paths.first().map_or(Path::new(""), PathBuf::as_path).display())
+    draft.finish(request.memory).of(request.paths.first().map_or(Path::new(""), PathBuf::as_path).display())
 }
 
 fn warn_of_idle_globs(flags: &Flags, matched: &HashSet<String>, report: &mut Report) {
@@ -206,10 +207,12 @@ fn read_path(
         match read {
             Ok(format) => draft.report.read_as(format),
             Err(error) if is_single => return Err(error),
-            Err(error) if intake.is_fatal || !error.is_refusal() || matches!(error, Error::TooLarge(_)) => {
-                return Err(error).at(path);
+            Err(error) if intake.is_fatal || !error.is_refusal() || error.ground() == Some(Ground::TooLarge) => {
+                return Err(error).of(path);
             }
-            Err(Error::UnknownFormat(_)) => draft.report.skipped(path, "its format is unknown"),
+            Err(error) if error.ground() == Some(Ground::UnknownFormat) => {
+                draft.report.skipped(path, "its format is unknown")
+            }
             Err(error) => draft.report.skipped(path, error),
         }
     }

@@ -270,13 +270,13 @@ impl Reader {
         serde_path_to_error::deserialize(respelled(written.value()?, &self.spellings)).map_err(|error| {
             let inside =
                 Some(error.path().to_string()).filter(|inside| inside != ".").map(|inside| format!(".{inside}"));
-            refusal!("{path}{}: {}.", inside.unwrap_or_default(), error.inner())
+            refusal!(at = &*format!("{path}{}", inside.unwrap_or_default()), "{}.", error.inner())
         })
     }
 
     fn list<W: DeserializeOwned, R: From<W>>(&self, path: &str, written: Json) -> Result<Vec<R>> {
         if !written.is_list() {
-            refuse!("{path}: It must be a list.");
+            refuse!(at = path, "It must be a list.");
         }
         let items = written.items();
         super::room::require(items.len() * size_of::<R>())?;
@@ -303,7 +303,7 @@ impl Reader {
                 "checkpoints" => contents.checkpoints = self.list::<Checkpoint, _>(key, *written)?,
                 "turns" => contents.turns = self.list::<Turn, _>(key, *written)?,
                 "chat" => contents.chat = self.list::<ChatMessage, _>(key, *written)?,
-                _ => refuse!("{key}: unknown field `{key}`."),
+                _ => refuse!(at = key.as_str(), "unknown field `{key}`."),
             }
         }
         Ok(contents)
@@ -314,7 +314,9 @@ pub fn read(file: &Object, file_name: &str, report: &mut Report) -> Result<Conte
     let version = file.text(&["version"]);
     if !(1..=VERSION).any(|known| version.parse() == Ok(known as f64)) {
         refuse!(
-            "It has version \"{version}\" of our JSON format, and this rpg-worldstate reads up to version {VERSION}. Upgrade rpg-worldstate."
+            "It has version \"{version}\" of our JSON format, and this rpg-worldstate reads up to version \
+             {VERSION}.",
+            hint = "Upgrade rpg-worldstate."
         );
     }
     let camel_case = |field: &&str| {
@@ -336,7 +338,7 @@ pub fn read(file: &Object, file_name: &str, report: &mut Report) -> Result<Conte
     if let Some((at, _)) =
         (first..).zip(&contents.turns).find(|(at, turn)| turn.number != *at || turn.next_difficulty > 20)
     {
-        refuse!("turns: Turn {at} is missing, or has a difficulty above 20.");
+        refuse!(at = "turns", "Turn {at} is missing, or has a difficulty above 20.");
     }
     contents.entities.iter_mut().for_each(model::Entity::drop_unset_attributes);
     contents.game.summarized_through =
@@ -359,7 +361,7 @@ pub fn read(file: &Object, file_name: &str, report: &mut Report) -> Result<Conte
 fn in_order<T>(list: &str, rows: &mut [T], id: impl Fn(&T) -> Id) -> Result<()> {
     rows.sort_by_key(&id);
     match rows.windows(2).find(|pair| id(&pair[0]) == id(&pair[1])) {
-        Some(pair) => refuse!("{list}: Two of them have the ID {}. Give each its own.", id(&pair[0])),
+        Some(pair) => refuse!(at = list, "Two of them have the ID {}.", id(&pair[0]), hint = "Give each its own."),
         None => Ok(()),
     }
 }

@@ -1,6 +1,6 @@
 //! Refusing an import that would not fit in memory, before the system ends the process for it.
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Result, refuse};
 
 /// Less is not worth asking for.
 const SMALL: usize = 8 << 20;
@@ -15,11 +15,12 @@ pub fn require(bytes: usize) -> Result<()> {
     // Untouched memory costs nothing, and is refused under a limit on the address space.
     let is_granted = std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(needed).is_ok();
     if !is_granted || available().is_some_and(|available| available < needed) {
-        return Err(Error::TooLarge(format!(
-            "It needs another {} MB of memory, which this process cannot have. Nothing was stored. Import it in \
-             parts, with --skip and --into.",
-            needed >> 20
-        )));
+        refuse!(
+            TooLarge,
+            "It needs another {} MB of memory, which this process cannot have. Nothing was stored.",
+            needed >> 20,
+            hint = "Import it in parts, with --skip and --into."
+        );
     }
     Ok(())
 }

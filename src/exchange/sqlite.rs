@@ -64,6 +64,7 @@ pub fn read(path: &Path) -> Result<(Import, u64)> {
 #[cfg(not(feature = "sqlite-import"))]
 pub fn read(_: &Path) -> Result<(Import, u64)> {
     Err(refusal!(
-        "It is a SQLite save, and this build lacks the sqlite-import feature. Install rpg-worldstate with its default features."
+        "It is a SQLite save, and this build lacks the sqlite-import feature.",
+        hint = "Install rpg-worldstate with its default features."
     ))
 }

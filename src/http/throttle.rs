@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use crate::base::error::{Error, Result};
+use crate::base::error::{Result, refuse};
 
 pub struct Throttle {
     per_minute: usize,
@@ -21,7 +21,7 @@ impl Throttle {
         let mut counted = self.counted.lock().unwrap_or_else(PoisonError::into_inner);
         counted.retain(|time| time.elapsed() < Duration::from_secs(60));
         if counted.len() >= self.per_minute {
-            return Err(Error::Limited("There have been too many tries. Wait a minute, and try again.".into()));
+            refuse!(Limited, "There have been too many tries.", hint = "Wait a minute, and try again.");
         }
         let found = attempt();
         if found.is_none() {

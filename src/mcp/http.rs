@@ -18,7 +18,7 @@ use serde_json::Value;
 use super::context::Context;
 use super::envelope;
 use super::server::Server;
-use crate::base::error::Error;
+use crate::base::refusal::Ground;
 use crate::http::{Doors, Origins, ROUTE};
 use crate::model::limits;
 use crate::play::adventure::Settings;
@@ -94,7 +94,9 @@ async fn answer(endpoint: &Endpoint, request: Request, version: &str) -> Result<
     let campaign = match endpoint.doors.open(&token).await {
         Ok(Some(campaign)) => campaign,
         Ok(None) => return Err(refused(StatusCode::UNAUTHORIZED, "The bearer token is missing or wrong.")),
-        Err(Error::Limited(message)) => return Err(refused(StatusCode::TOO_MANY_REQUESTS, &message)),
+        Err(error) if error.ground() == Some(Ground::Limited) => {
+            return Err(refused(StatusCode::TOO_MANY_REQUESTS, &error.to_string()));
+        }
         Err(failure) => {
             tracing::warn!("{failure}");
             return Err(refused(StatusCode::SERVICE_UNAVAILABLE, "The save cannot be read."));

@@ -55,7 +55,8 @@ pub fn list(for_players: bool) -> Vec<Prompt> {
 
 fn script(campaign: &Campaign, name: &str) -> Result<&'static Script> {
     let script = SCRIPTS.iter().find(|script| script.name == name && !campaign.is_for_players());
-    script.ok_or_else(|| refusal!("There is no prompt \"{}\". prompts/list shows them.", text::clip(name, 60)))
+    script
+        .ok_or_else(|| refusal!("There is no prompt \"{}\".", text::clip(name, 60), hint = "prompts/list shows them."))
 }
 
 pub fn get(campaign: &Campaign, request: &GetPromptRequestParams) -> Result<GetPromptResult> {

@@ -38,7 +38,7 @@ pub fn read(campaign: &Campaign, uri: &str) -> Result<ReadResourceResult> {
     let (world, entity) = match &segments[..] {
         [world] => (world, None),
         [world, entities, entity] if entities == "entities" => (world, Some(entity)),
-        _ => refuse!("There is no such resource. resources/templates/list shows the forms."),
+        _ => refuse!("There is no such resource.", hint = "resources/templates/list shows the forms."),
     };
     // The listed URIs hold IDs, so a number is one even where a world has it as its name.
     let world = world.parse().or_else(|_| campaign.find_world(world))?;

@@ -24,6 +24,8 @@ impl RoundTrip {
         let (signature, state) = sealed.split_once('.').unwrap_or_default();
         let is_ours = blake3::Hash::from_hex(signature).ok() == Some(campaign.signature(state)?);
         let opened = serde_json::from_str(state).ok().filter(|_| is_ours);
-        opened.ok_or_else(|| refusal!("requestState: It is not one that this server gave out. Call again without it."))
+        opened.ok_or_else(|| {
+            refusal!(at = "requestState", "It is not one that this server gave out.", hint = "Call again without it.")
+        })
     }
 }

@@ -47,7 +47,11 @@ fn invalid(error: Error) -> ErrorData {
 /// Every list is whole, so no cursor is ours.
 fn first_page(request: Option<PaginatedRequestParams>) -> Result<(), ErrorData> {
     match request.and_then(|request| request.cursor).filter(|cursor| !cursor.is_empty()) {
-        Some(_) => Err(invalid(refusal!("cursor: It is not one that this server gave out. Ask again without it."))),
+        Some(_) => Err(invalid(refusal!(
+            at = "cursor",
+            "It is not one that this server gave out.",
+            hint = "Ask again without it."
+        ))),
         None => Ok(()),
     }
 }
@@ -86,8 +90,9 @@ impl ServerHandler for Server {
     async fn call_tool(&self, request: CallToolRequestParams, call: Call) -> Result<CallToolResponse, ErrorData> {
         let Some(tool) = tools::ALL.iter().find(|tool| tool.about.name == request.name) else {
             return Err(invalid(refusal!(
-                "There is no tool \"{}\". tools/list shows them.",
-                crate::model::text::clip(&request.name, 60)
+                "There is no tool \"{}\".",
+                crate::model::text::clip(&request.name, 60),
+                hint = "tools/list shows them."
             )));
         };
         if !self.offers(tool) {

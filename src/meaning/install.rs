@@ -67,9 +67,9 @@ impl Models {
 
     fn damaged(&self, file: &str) -> Error {
         refusal!(
-            "The model in {} is damaged ({file}). `rpg-worldstate embeddings install` replaces it. Until then, recall \
-             works by words.",
-            self.0.display()
+            "The model in {} is damaged ({file}).",
+            self.0.display(),
+            hint = "`rpg-worldstate embeddings install` replaces it. Until then, recall works by words."
         )
     }
 
@@ -85,7 +85,7 @@ impl Models {
 
     pub fn load(&self, installed: &Installed) -> Result<Encoder> {
         self.verify(installed)?;
-        Encoder::load(&self.0.join(&installed.folder), &installed.name).at(&installed.name)
+        Encoder::load(&self.0.join(&installed.folder), &installed.name).of(&installed.name)
     }
 
     /// Installs the default model, unless another process has installed one meanwhile.
@@ -126,7 +126,7 @@ impl Models {
             refuse!("The files that came for {DEFAULT_MODEL} do not have their known hashes, and were not installed.");
         }
         let tried = Encoder::load(draft.path(), &installed.name);
-        tried.and_then(|encoder| encoder.embed("A test.", Role::Query, &Thread::new()?)).at(&installed.name)?;
+        tried.and_then(|encoder| encoder.embed("A test.", Role::Query, &Thread::new()?)).of(&installed.name)?;
 
         let manifest = draft.path().join(MANIFEST);
         store(serde_json::json!(installed).to_string().as_bytes(), &manifest, |_| {})

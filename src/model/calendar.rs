@@ -47,23 +47,31 @@ fn numbers(tokens: &[String]) -> Option<Vec<u64>> {
     tokens.iter().filter(|token| !["the", "of", "year"].contains(&token.as_str())).map(number).collect()
 }
 
+impl Month {
+    /// `name` and the `earlier` months' are as [`tokens`].
+    fn check(&self, name: &Vec<String>, earlier: &[Vec<String>]) -> Result<()> {
+        if numbers(name).is_some() {
+            refuse!(at = "name", "It needs a word in it, to be told from a day or a year.");
+        }
+        if earlier.contains(name) {
+            refuse!(at = "name", "Another month is called \"{}\" too.", self.name);
+        }
+        if !(1..=LONGEST_MONTH).contains(&self.days) {
+            refuse!(at = "days", "It must be from 1 to {LONGEST_MONTH}.");
+        }
+        Ok(())
+    }
+}
+
 impl Calendar {
     /// Without `first_day`, day 1 is the first of the first month, and years are not counted.
     pub fn new(months: Vec<Month>, first_day: Option<&str>) -> Result<Self> {
         if months.is_empty() {
-            refuse!("months: A calendar needs at least one.");
+            refuse!(at = "months", "A calendar needs at least one.");
         }
         let names: Vec<Vec<String>> = months.iter().map(|month| tokens(&month.name)).collect();
         for (at, (month, name)) in months.iter().zip(&names).enumerate() {
-            if numbers(name).is_some() {
-                refuse!("months[{at}].name: It needs a word in it, to be told from a day or a year.");
-            }
-            if names[..at].contains(name) {
-                refuse!("months[{at}].name: Another month is called \"{}\" too.", month.name);
-            }
-            if !(1..=LONGEST_MONTH).contains(&month.days) {
-                refuse!("months[{at}].days: It must be from 1 to {LONGEST_MONTH}.");
-            }
+            month.check(name, &names[..at]).at(("months", at))?;
         }
         let months = months.into_iter().map(|month| Month { name: month.name.trim().into(), ..month }).collect();
         let mut calendar = Self { months, first: Date::default() };
@@ -108,7 +116,9 @@ impl Calendar {
                 let today_of_year = (self.first.day_of_year + today - 1) % length;
                 Ok(today + (date.day_of_year + length - today_of_year) % length)
             }
-            (Some(_), None) => refuse!("This calendar counts no years. Leave the year out, or give firstDay one."),
+            (Some(_), None) => {
+                refuse!("This calendar counts no years.", hint = "Leave the year out, or give firstDay one.")
+            }
             (Some(year), Some(first_year)) => {
                 let [days, first] =
                     [(year, date), (first_year, self.first)].map(|(year, date)| year * length + date.day_of_year);

@@ -36,14 +36,16 @@ impl Clock {
             (Some(found), _) => found[1].parse().unwrap_or(u64::MAX),
             (None, _) if minute.is_some() && rest.trim().is_empty() => {
                 refuse!(
-                    "It has no day. Write, say, \"day 3 14:00\"; or give \"14:00\" as a duration, for the next time that it is."
+                    "It has no day.",
+                    hint =
+                        "Write, say, \"day 3 14:00\"; or give \"14:00\" as a duration, for the next time that it is."
                 )
             }
             (None, Some(calendar)) => calendar.day_of(&rest, self.now.unwrap_or_default().day())?,
             (None, None) => refuse!(
-                "\"{}\" is not understood as a moment. Write \"day 3\" or \"day 3 14:00\". A date needs a calendar, \
-                 which update_world sets.",
-                text::clip(given, 60)
+                "\"{}\" is not understood as a moment.",
+                text::clip(given, 60),
+                hint = "Write \"day 3\" or \"day 3 14:00\". A date needs a calendar, which update_world sets."
             ),
         };
         let moment = Moment::on(day, minute.unwrap_or(0))?;

@@ -109,7 +109,7 @@ impl Advance {
             return Ok(Self::Until(minute));
         }
         if pattern!(r"(^|[\s,])[-−]\s*[0-9]|\bago$").is_match(&lowered) {
-            refuse!("A duration cannot be negative. To turn the clock back, give now.");
+            refuse!("A duration cannot be negative.", hint = "To turn the clock back, give now.");
         }
         let part = pattern!(r"^(?:([0-9]+(?:\.[0-9]+)?)\s*|an?\s+)([a-z]+)[\s,]*(?:and\s+)?");
         let (mut rest, mut total) = (lowered.trim_start_matches('+').trim_start_matches("in ").trim_start(), 0_u64);
@@ -127,9 +127,9 @@ impl Advance {
 
 fn not_a_duration(given: &str) -> crate::base::error::Error {
     refusal!(
-        "\"{}\" is not understood as a duration. Write minutes, hours, days or weeks, as in \"3 days 4 hours\", \
-         or a time of day such as \"07:00\".",
-        text::clip(given, 60)
+        "\"{}\" is not understood as a duration.",
+        text::clip(given, 60),
+        hint = "Write minutes, hours, days or weeks, as in \"3 days 4 hours\", or a time of day such as \"07:00\"."
     )
 }
 

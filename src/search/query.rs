@@ -75,9 +75,11 @@ impl<'a> Searcher<'a> {
     fn all_words_in(&self, mut matcher: Matcher, mut words: Vec<Word>) -> Result<Vec<Hit>> {
         if words.len() > limits::LIST {
             refuse!(
-                "query: It has {} different words, and the limit is {}. Use recall for a long text.",
+                at = "query",
+                "It has {} different words, and the limit is {}.",
                 words.len(),
-                limits::LIST
+                limits::LIST,
+                hint = "Use recall for a long text."
             );
         }
         // Long words match least, and the first word without a match ends the search.

@@ -21,7 +21,7 @@ use super::upkeep::{self, Restored, Snapshots};
 use super::writable::{Closed, Writable};
 use super::write::Transaction;
 use crate::base::cancel::Cancel;
-use crate::base::error::{Error, Result, not_found};
+use crate::base::error::{Error, Result, refusal};
 use crate::model::Timestamp;
 
 /// Fills a new save before any other process can see it.
@@ -255,9 +255,11 @@ impl Store {
         let seed = match (seed, path.exists()) {
             (None, true) => return Ok(()),
             (None, false) => {
-                return Err(not_found!(
-                    "There is no save at {}. Put it back, or restart the server to begin a new one.",
-                    path.display()
+                return Err(refusal!(
+                    NotFound,
+                    "There is no save at {}.",
+                    path.display(),
+                    hint = "Put it back, or restart the server to begin a new one."
                 ));
             }
             (Some(_), true) => {

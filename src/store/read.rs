@@ -13,11 +13,11 @@ use super::record::Record;
 use super::revision::{FIRST_REVISION, Head, Revision, Step};
 use super::rows::Rows;
 use super::tables::{Scan, Source};
-use crate::base::error::{Error, Result, not_found};
+use crate::base::error::{Error, Result, refusal};
 use crate::model::{Face, Id, Link, Moment};
 
 pub fn unknown_world(id: Id) -> Error {
-    not_found!("No world {id}. list_worlds shows the worlds and their IDs.")
+    refusal!(NotFound, "No world {id}.", hint = "list_worlds shows the worlds and their IDs.")
 }
 
 /// The whole save at one moment.

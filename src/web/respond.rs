@@ -12,6 +12,7 @@ use super::site::{Guest, Role};
 use super::visit::{Reply, Visit, no_such_page};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
+use crate::base::refusal::Ground;
 
 pub type Pairs = Vec<(String, String)>;
 
@@ -73,11 +74,11 @@ async fn answer<R: Into<Reply>>(
 impl Visit {
     pub fn apology(&self, error: &Error) -> Reply {
         let (status, title) = match error {
-            Error::NotFound(_) => (StatusCode::NOT_FOUND, "Not found"),
-            Error::Refused(_) | Error::UnknownFormat(_) | Error::TooLarge(_) => {
-                (StatusCode::BAD_REQUEST, "That cannot be done")
-            }
-            Error::Limited(_) => (StatusCode::TOO_MANY_REQUESTS, "Not so fast"),
+            Error::Refused(refusal) => match refusal.ground {
+                Ground::NotFound => (StatusCode::NOT_FOUND, "Not found"),
+                Ground::Limited => (StatusCode::TOO_MANY_REQUESTS, "Not so fast"),
+                _ => (StatusCode::BAD_REQUEST, "That cannot be done"),
+            },
             Error::Busy(_) | Error::Overtaken | Error::Cancelled => {
                 (StatusCode::SERVICE_UNAVAILABLE, "The save is busy")
             }

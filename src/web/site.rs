@@ -10,7 +10,7 @@ use axum::response::{IntoResponse, Response};
 
 use super::receipts::Receipts;
 use crate::base::blocking::survive;
-use crate::base::error::Error;
+use crate::base::refusal::Ground;
 use crate::base::token::{Token, is_token};
 use crate::campaign::{Author, Campaign};
 use crate::http::net;
@@ -148,15 +148,16 @@ impl Site {
             }
             _ if is_token(first) => {
                 let token = first.to_owned();
+                let ended = || forbidden("This link has ended, or is not whole. Ask your game master for a new one.");
                 match survive(move || campaign.for_invite(&token)).await {
-                    Ok(Some(campaign)) => Ok(guest(campaign, Role::Seat, &own_root)),
-                    Ok(None) | Err(Error::NotFound(_)) => {
-                        Err(forbidden("This link has ended, or is not whole. Ask your game master for a new one."))
-                    }
-                    Err(Error::Limited(message)) => Err((StatusCode::TOO_MANY_REQUESTS, message)),
-                    Err(_) => {
-                        Err((StatusCode::SERVICE_UNAVAILABLE, "The save cannot be read. Tell your game master.".into()))
-                    }
+                    Ok(seat) => seat.map(|campaign| guest(campaign, Role::Seat, &own_root)).ok_or_else(ended),
+                    Err(error) => Err(match error.ground() {
+                        Some(Ground::Limited) => (StatusCode::TOO_MANY_REQUESTS, error.to_string()),
+                        Some(_) => ended(),
+                        None => {
+                            (StatusCode::SERVICE_UNAVAILABLE, "The save cannot be read. Tell your game master.".into())
+                        }
+                    }),
                 }
             }
             Edition::Players => Ok(guest(campaign.for_players(), Role::Player, self.base)),

@@ -7,7 +7,7 @@ use axum::http::StatusCode;
 use maud::Markup;
 
 use super::site::{Guest, Role};
-use crate::base::error::{Error, not_found};
+use crate::base::error::{Error, refusal};
 use crate::model::Id;
 
 pub enum Reply {
@@ -43,7 +43,7 @@ impl Deref for Visit {
 }
 
 pub fn no_such_page() -> Error {
-    not_found!("no such page")
+    refusal!(NotFound, "no such page")
 }
 
 impl Visit {

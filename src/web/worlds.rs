@@ -6,7 +6,8 @@ use super::pieces::shown_name;
 use super::site::Role;
 use super::visit::Visit;
 use super::{entity, front, layout, snippet};
-use crate::base::error::{Error, Result};
+use crate::base::error::Result;
+use crate::base::refusal::Ground;
 use crate::campaign::{Filter, List};
 
 pub fn home(visit: &Visit) -> Result<Markup> {
@@ -23,7 +24,7 @@ fn list(visit: &Visit) -> Result<Markup> {
     });
     let mut worlds = match worlds {
         // The save is not there yet.
-        Err(Error::NotFound(_)) => Vec::new(),
+        Err(missing) if missing.ground() == Some(Ground::NotFound) => Vec::new(),
         other => other?,
     };
     // By name, so that the list neither jumps about nor tells players of a secret write.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use foldhash::{HashSet, HashSetExt};
 
 use super::reader::Reader;
-use crate::base::error::{Error, Result, not_found, refusal, refuse};
+use crate::base::error::{Error, Result, refusal, refuse};
 use crate::model::{Entity, Id, Kind, distinct_ids, text};
 use crate::store::{Index, Listed, Scan, keyword_owner, name_key};
 
@@ -63,9 +63,11 @@ impl Reader<'_> {
         match self.entity(id)? {
             Some(entity) if fits(&entity, kinds) => Ok(entity),
             Some(entity) => Err(wrong_kind(&entity, kinds)),
-            None => Err(not_found!(
-                "No {} #{id} in this world. search_entities finds IDs, or use \"@Name\".",
-                describe(kinds)
+            None => Err(refusal!(
+                NotFound,
+                "No {} #{id} in this world.",
+                describe(kinds),
+                hint = "search_entities finds IDs, or use \"@Name\"."
             )),
         }
     }
@@ -84,14 +86,15 @@ impl Reader<'_> {
                 } else {
                     format!("Did you mean {}?", likely.join(" or "))
                 };
-                Err(not_found!("No {} \"{name}\". {hint}", describe(kinds)))
+                Err(refusal!(NotFound, "No {} \"{name}\".", describe(kinds), hint = "{hint}"))
             }
             (count, _) => {
                 let shown =
                     fitting.iter().take(CANDIDATES_SHOWN).map(|entity| format!("{} {}", entity.kind, entity.label()));
                 refuse!(
-                    "\"{name}\" is ambiguous, with {count} candidates: {}. Use \"#ID\".",
-                    shown.collect::<Vec<_>>().join(", ")
+                    "\"{name}\" is ambiguous, with {count} candidates: {}.",
+                    shown.collect::<Vec<_>>().join(", "),
+                    hint = "Use \"#ID\"."
                 )
             }
         }

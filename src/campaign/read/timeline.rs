@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use super::listing::{Stream, merged};
 use super::reader::{Reader, View};
-use crate::base::error::{At, Result, not_found};
+use crate::base::error::{At, Result, refusal};
 use crate::model::{Checkpoint, Event, Id, Timestamp};
 use crate::search::{Searcher, Source};
 use crate::store::{Index, Shelf};
@@ -86,8 +86,9 @@ impl Reader<'_> {
     /// The last event before a checkpoint. Old imported checkpoints have only their time.
     fn start_of(&self, checkpoint: Id) -> Result<(Id, Option<Timestamp>)> {
         let found = self.data.get::<Checkpoint>(checkpoint)?;
-        let found = found
-            .ok_or_else(|| not_found!("No checkpoint {checkpoint} in this world. list_checkpoints shows them."))?;
+        let found = found.ok_or_else(|| {
+            refusal!(NotFound, "No checkpoint {checkpoint} in this world.", hint = "list_checkpoints shows them.")
+        })?;
         Ok(found.event_cursor.map_or((0, Some(found.created_at)), |cursor| (cursor, None)))
     }
 

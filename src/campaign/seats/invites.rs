@@ -1,6 +1,6 @@
 //! Making, listing, ending and using invites.
 
-use crate::base::error::{At, Result, not_found, refuse};
+use crate::base::error::{At, Result, refusal, refuse};
 use crate::base::token::{is_token, new_token};
 use crate::campaign::grant::{Grant, seat_of};
 use crate::campaign::handle::Campaign;
@@ -30,7 +30,7 @@ impl Campaign {
             let (save, token) = (transaction.snapshot(), new_token());
             let data = save.world(world)?;
             let find =
-                |reference: &str| Reader::game_master(data).find(reference, &[Kind::Character]).at("The character");
+                |reference: &str| Reader::game_master(data).find(reference, &[Kind::Character]).of("The character");
             let invite = Invite {
                 id: save.invites()?.last().map_or(1, |last| last.id + 1),
                 token_hash: blake3::hash(token.as_bytes()).into(),
@@ -70,7 +70,11 @@ impl Campaign {
 
     pub fn uninvite(&self, id: Id) -> Result<()> {
         self.write(|transaction| match transaction.end_invites(|invite| invite.id == id)? {
-            0 => Err(not_found!("No invite {id}, or it has ended already. `rpg-worldstate invites` lists them.")),
+            0 => Err(refusal!(
+                NotFound,
+                "No invite {id}, or it has ended already.",
+                hint = "`rpg-worldstate invites` lists them."
+            )),
             _ => Ok(()),
         })
     }

@@ -27,7 +27,7 @@ impl Arrival {
         };
         for (id, Contents { world, .. }) in &self.worlds {
             if id.is_none() || !world.name.trim().is_empty() {
-                free_name(save, &world.name, None).at(format_args!("The world's name ({way_out})"))?;
+                free_name(save, &world.name, None).of(format_args!("The world's name ({way_out})"))?;
             }
         }
         Ok(())

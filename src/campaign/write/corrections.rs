@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::worlds::{Written, in_short, not_blank};
-use crate::base::error::{At, Result, not_found};
+use crate::base::error::{At, Result, refusal};
 use crate::campaign::handle::Campaign;
 use crate::model::{ChatMessage, Checkpoint, Id, Scene, World};
 use crate::store::{Edit, Index, Record, Revised};
@@ -25,7 +25,7 @@ pub struct RecapText {
 }
 
 fn stored<R: Record>(edit: &Edit, id: Id) -> Result<R> {
-    edit.data().get(id)?.ok_or_else(|| not_found!("It is not in this world, or no longer."))
+    edit.data().get(id)?.ok_or_else(|| refusal!(NotFound, "It is not in this world, or no longer."))
 }
 
 fn done(summary: String) -> Result<Revised<()>> {

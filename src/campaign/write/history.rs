@@ -4,7 +4,7 @@ use super::arrival::Ids;
 use super::request::{Answered, Request};
 use super::warnings::Warnings;
 use super::worlds::{Written, free_name, written_world};
-use crate::base::error::{At, Result, not_found, refuse};
+use crate::base::error::{At, Result, refusal, refuse};
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::contents::Contents;
 use crate::campaign::read::reader::WorldInfo;
@@ -46,7 +46,10 @@ impl Campaign {
 
             let World { name: old_name, clock, .. } = transaction.snapshot().world(world)?.require(0)?;
             if old_name != name && free_name(transaction.snapshot(), &old_name, Some(world)).is_err() {
-                refuse!("The rewind would bring back the name \"{old_name}\", which is now taken. Rename the other world first.");
+                refuse!(
+                    "The rewind would bring back the name \"{old_name}\", which is now taken.",
+                    hint = "Rename the other world first."
+                );
             }
             let undone_count = undone.len();
             let undone = undone.into_iter().take(UNDONE_SHOWN).map(|undone| undone.summary).collect();
@@ -73,19 +76,25 @@ fn resolve(data: WorldData, target: Target) -> Result<u64> {
     match target {
         Target::Revision(number) => match data.revision(number)? {
             Some(_) => Ok(number),
-            None => Err(not_found!(
-                "revision: This world has no revision {number}. Its last is {}.",
+            None => Err(refusal!(
+                at = "revision",
+                NotFound,
+                "This world has no revision {number}. Its last is {}.",
                 data.head()?.last_revision
             )),
         },
         Target::Checkpoint(id) => match (data.anchor(id)?, data.get::<Checkpoint>(id)?) {
             (Some(revision), _) => Ok(revision),
             (None, Some(_)) => refuse!(
-                "checkpointId: Checkpoint {id} was imported or copied without its state. It can be read, but not loaded."
+                at = "checkpointId",
+                "Checkpoint {id} was imported or copied without its state. It can be read, but not loaded."
             ),
-            (None, None) => {
-                Err(not_found!("checkpointId: No checkpoint {id} in this world. list_checkpoints shows them."))
-            }
+            (None, None) => Err(refusal!(
+                at = "checkpointId",
+                NotFound,
+                "No checkpoint {id} in this world.",
+                hint = "list_checkpoints shows them."
+            )),
         },
         Target::Steps(steps) => (0..steps).try_fold(data.head()?.revision, |revision, taken| {
             let mut step = data.require_revision(revision)?;
@@ -94,7 +103,7 @@ fn resolve(data: WorldData, target: Target) -> Result<u64> {
                 step = data.require_revision(step.parent)?;
             }
             match step.parent {
-                0 => refuse!("steps: {steps} is more than there are. This world can go back {taken} steps."),
+                0 => refuse!(at = "steps", "{steps} is more than there are. This world can go back {taken} steps."),
                 parent => Ok(parent),
             }
         }),

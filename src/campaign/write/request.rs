@@ -27,7 +27,12 @@ impl<'a> Request<'a> {
     pub(super) fn answer_in(&self, data: WorldData) -> Result<Option<String>> {
         match data.receipt(self.id)? {
             Some((stored, _)) if !self.matches(stored) => {
-                refuse!("requestId: \"{}\" was already used with other content. Give each new write its own.", self.id)
+                refuse!(
+                    at = "requestId",
+                    "\"{}\" was already used with other content.",
+                    self.id,
+                    hint = "Give each new write its own."
+                )
             }
             receipt => Ok(receipt.map(|(_, answer)| answer)),
         }

@@ -1,7 +1,7 @@
 //! Rolls that bind: a world's nth roll has the same dice, however often it is undone and made again.
 
 use super::worlds::{Written, in_short, record_event, revise};
-use crate::base::error::{At, Error, Result, refuse};
+use crate::base::error::{At, Result, refuse};
 use crate::campaign::grant::{Grant, current_invite, seat_of};
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::reader::Reader;
@@ -14,7 +14,7 @@ pub fn roll_all(throws: &[Throw], mut chance: impl FnMut() -> Result<Chance>) ->
     let mut rolls = Vec::new();
     for (at, throw) in throws.iter().enumerate() {
         let roll = throw.roll(&mut chance()?);
-        rolls.push(if throws.len() > 1 { roll.within(format_args!("rolls[{at}]"))? } else { roll? });
+        rolls.push(if throws.len() > 1 { roll.at(("rolls", at))? } else { roll? });
     }
     Ok(rolls)
 }
@@ -36,24 +36,30 @@ impl Campaign {
         };
         self.admit_world(world)?;
         if secret {
-            refuse!("secret: A player's rolls are for the whole table.");
+            refuse!(at = "secret", "A player's rolls are for the whole table.");
         }
         if throws.iter().any(|throw| throw.reason.chars().count() > limits::NAME) {
-            refuse!("reason: It is longer than {} characters. Shorten it.", limits::NAME);
+            refuse!(at = "reason", "It is longer than {} characters.", limits::NAME, hint = "Shorten it.");
         }
         let _turn = self.take_turn()?;
         self.store.write(|transaction| {
             let (mut invite, now) = (current_invite(transaction.snapshot(), id)?, transaction.now());
             let Some(character) = seat_of(transaction.snapshot().world(world)?, &invite)? else {
-                refuse!("worldId: This invite has no character, and cannot record a roll. Leave it out.");
+                refuse!(
+                    at = "worldId",
+                    "This invite has no character, and cannot record a roll.",
+                    hint = "Leave it out."
+                );
             };
             let (since, count) = Some(invite.recent_rolls)
                 .filter(|(since, _)| now.millis_since(*since) < HOUR_MILLIS)
                 .unwrap_or((now, 0));
             if count + throws.len() > ROLLS_AN_HOUR {
-                return Err(Error::Limited(format!(
-                    "A seat records at most {ROLLS_AN_HOUR} rolls an hour. Roll without worldId."
-                )));
+                refuse!(
+                    Limited,
+                    "A seat records at most {ROLLS_AN_HOUR} rolls an hour.",
+                    hint = "Roll without worldId."
+                );
             }
             invite.recent_rolls = (since, count + throws.len());
             transaction.put_invite(&invite)?;
@@ -94,7 +100,7 @@ fn record(
         let recorded: Vec<RecordedRoll> = recorded.collect();
         let summary = RecordedRoll::summary(&recorded);
         if (throws.len() > 1 || most < limits::TEXT) && summary.chars().count() > most {
-            refuse!("rolls: Their event would pass {most} characters. Make fewer at a time.");
+            refuse!(at = "rolls", "Their event would pass {most} characters.", hint = "Make fewer at a time.");
         }
         if !secret {
             warnings.check_public_text(edit.data(), "The event", &summary)?;

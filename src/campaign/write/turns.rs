@@ -70,9 +70,9 @@ impl Campaign {
         note: impl FnOnce(&Reader, u64) -> Result<String>,
     ) -> Result<(Id, String)> {
         let overtaken = refusal!(
-            "The game moved on while turn {} was being played, so this action was not recorded. See debug_gameState, \
-             and send it again if it still fits.",
-            new.number
+            "The game moved on while turn {} was being played, so this action was not recorded.",
+            new.number,
+            hint = "See debug_gameState, and send it again if it still fits."
         );
         self.write(|transaction| {
             let world = match world {

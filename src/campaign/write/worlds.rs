@@ -1,7 +1,7 @@
 //! Writes on a world as a whole, and checkpoints.
 
 use super::warnings::Warnings;
-use crate::base::error::{At, Result, not_found, refuse};
+use crate::base::error::{At, Result, refusal, refuse};
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::names::parse_id;
 use crate::campaign::read::reader::{Audience, Reader, WorldInfo};
@@ -56,7 +56,7 @@ pub struct NewCheckpoint {
 /// Trimmed, unless nothing is left.
 pub(super) fn not_blank(text: &str) -> Result<String> {
     if text::lower(text).trim().is_empty() {
-        refuse!("It is blank. Give it a text.");
+        refuse!("It is blank.", hint = "Give it a text.");
     }
     Ok(text.trim().into())
 }
@@ -77,7 +77,7 @@ pub(super) fn free_name(save: Snapshot, name: &str, owner: Option<Id>) -> Result
         refuse!("It is longer than {} characters.", limits::NAME);
     }
     match world_named(save, &name, |id| Some(id) != owner)? {
-        Some(other) => refuse!("The name \"{name}\" is taken by world {other}. Choose another."),
+        Some(other) => refuse!("The name \"{name}\" is taken by world {other}.", hint = "Choose another."),
         None => Ok(name),
     }
 }
@@ -141,7 +141,9 @@ impl Campaign {
     pub fn find_world(&self, name_or_id: &str) -> Result<Id> {
         let by_id = || parse_id(name_or_id.trim()).filter(|&id| self.read(id, &Audience::Player, |_| Ok(())).is_ok());
         let found = self.world_named(name_or_id)?.or_else(by_id);
-        found.ok_or_else(|| not_found!("No world \"{name_or_id}\". `rpg-worldstate worlds` lists them."))
+        found.ok_or_else(|| {
+            refusal!(NotFound, "No world \"{name_or_id}\".", hint = "`rpg-worldstate worlds` lists them.")
+        })
     }
 
     pub fn create_world(&self, fields: WorldFields) -> Result<Written<WorldInfo>> {
@@ -170,7 +172,7 @@ impl Campaign {
                 }
             }
             if let Some(new) = fields.calendar {
-                world.clock.calendar = Some(new.replacing(world.clock.calendar.as_ref()).within("calendar")?);
+                world.clock.calendar = Some(new.replacing(world.clock.calendar.as_ref()).at("calendar")?);
             }
             transaction.revise(id, |edit| {
                 edit.put(&world)?;
@@ -186,7 +188,9 @@ impl Campaign {
             let name = transaction.snapshot().world(id)?.require::<World>(0)?.name;
             if confirmation != format!("DELETE: {name}") {
                 refuse!(
-                    "confirmation: It must be exactly \"DELETE: {name}\". Ask the user first: this cannot be undone."
+                    at = "confirmation",
+                    "It must be exactly \"DELETE: {name}\".",
+                    hint = "Ask the user first: this cannot be undone."
                 );
             }
             transaction.delete_world(id)?;

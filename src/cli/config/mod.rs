@@ -88,8 +88,9 @@ impl Options {
     pub fn run(self, place: &Place, for_players: bool) -> Result<()> {
         let (client, entry) = (self.client, self.client.entry(place, for_players)?);
         if self.write {
-            let file = client.file().ok_or_else(|| refusal!("This user has no home folder. Leave out --write."))?;
-            let copy = merge::into_file(&file, client.syntax(), &entry).at(file.display())?;
+            let file =
+                client.file().ok_or_else(|| refusal!("This user has no home folder.", hint = "Leave out --write."))?;
+            let copy = merge::into_file(&file, client.syntax(), &entry).of(file.display())?;
             say(format_args!("rpg-worldstate is in {}. Restart the client.", file.display()))?;
             copy.into_iter().for_each(|copy| tell(format_args!("The file as it was is {}.", copy.display())));
             tell("If the entry was there before, it keeps arguments such as --player, and without --db its save.");

@@ -79,7 +79,7 @@ impl Draft {
     /// A world of our own is kept as it is, whatever rule it breaks.
     pub fn add_world(&mut self, source: Source, mut saved: Contents) -> Result<()> {
         if std::mem::replace(&mut self.has_saved_world, true) {
-            refuse!("It is a second whole world, and two cannot become one. Import it by itself.");
+            refuse!("It is a second whole world, and two cannot become one.", hint = "Import it by itself.");
         }
         saved.renumber_after(self.contents.entities.len() as Id)?;
         let is_hidden = |part: &str| source.rules.ruling(source.path, part).secret.is_some_and(|(secret, _)| secret);

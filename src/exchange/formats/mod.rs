@@ -47,7 +47,7 @@ pub fn may_be_known(path: &str) -> bool {
 }
 
 fn unknown(cause: &str) -> Error {
-    Error::UnknownFormat(format!("{cause} The formats that can be imported are {FORMATS}."))
+    refusal!(UnknownFormat, "{cause}", hint = "The formats that can be imported are {FORMATS}.")
 }
 
 /// Goes by the content, and where that is plain text, by the name. Returns the format's name.

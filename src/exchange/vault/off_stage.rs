@@ -53,7 +53,7 @@ pub fn read_off_stage(entity: &mut Entity, note: &Document, find: Finder) -> Res
 fn read_into(entity: &mut Entity, note: &Document, pointer: &impl Fn(&Value) -> Option<Id>) -> Result<()> {
     let [timers, truth, told] = KEYS.map(|key| get(note, key));
     entity.timers = Form::read(timers).at("timers")?;
-    for fact in forms::read_facts(truth, pointer).within("secretTruth")? {
+    for fact in forms::read_facts(truth, pointer).at("secretTruth")? {
         entity.hide(entity.fact(&fact.topic(), Face::Truth));
         entity.set_fact(fact);
     }

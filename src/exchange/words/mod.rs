@@ -4,4 +4,4 @@ mod labels;
 mod senses;
 
 pub use self::labels::{Labels, Verdict};
-pub use self::senses::{Sense, Senses, Token, flag, has, hint_in, meaning, spaced, tokens};
+pub use self::senses::{Sense, Token, flag, has, hint_in, meaning, spaced, tokens};

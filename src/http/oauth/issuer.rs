@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::codes::Codes;
 use crate::base::error::Error;
+use crate::base::refusal::Ground;
 use crate::http::address::PublicUrl;
 use crate::http::doors::Doors;
 use crate::http::throttle::Throttle;
@@ -47,8 +48,8 @@ pub fn bad(code: &'static str, description: &str) -> Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let code = "temporarily_unavailable";
-        if let Error::Limited(description) = error {
-            return Self { status: StatusCode::TOO_MANY_REQUESTS, code, description };
+        if error.ground() == Some(Ground::Limited) {
+            return Self { status: StatusCode::TOO_MANY_REQUESTS, code, description: error.to_string() };
         }
         // Its message has the save's path.
         tracing::warn!("{error}");

@@ -29,7 +29,11 @@ impl ViewArguments {
     fn audience_or(self, default: Audience) -> Result<Audience> {
         Ok(match (self.as_character, self.include_secrets) {
             (Some(_), Some(true)) => {
-                refuse!("asCharacter: A character does not know every secret. Leave out includeSecrets.")
+                refuse!(
+                    at = "asCharacter",
+                    "A character does not know every secret.",
+                    hint = "Leave out includeSecrets."
+                )
             }
             (Some(character), _) => Audience::Character(character),
             (None, Some(true)) => Audience::GameMaster,

@@ -34,7 +34,7 @@ impl Tool for RandomNumbers {
 
     fn run(self, _: &Context) -> Result<Answer> {
         if self.min > self.max {
-            refuse!("min: {} is above max, {}. Swap them.", self.min, self.max);
+            refuse!(at = "min", "{} is above max, {}.", self.min, self.max, hint = "Swap them.");
         }
         let mut chance = Chance::from_os();
         let values: Vec<i64> = (0..self.count.unwrap_or(1)).map(|_| chance.between(self.min..=self.max)).collect();
@@ -80,13 +80,17 @@ impl RollDice {
             (Some(notation), None) => Ok(vec![throw(notation, &None, &None)?]),
             (None, Some(rolls)) => {
                 let each = |(at, roll): (usize, &OneRoll)| {
-                    throw(&roll.notation, &roll.reason, &roll.against).within(format_args!("rolls[{at}]"))
+                    throw(&roll.notation, &roll.reason, &roll.against).at(("rolls", at))
                 };
                 rolls.iter().enumerate().map(each).collect()
             }
-            (Some(_), Some(_)) => refuse!("rolls: notation is given too. Give one of them."),
+            (Some(_), Some(_)) => refuse!(at = "rolls", "notation is given too.", hint = "Give one of them."),
             (None, None) => {
-                refuse!("notation: It is required, and missing. Give, say, \"2d6+3\", or several in rolls.")
+                refuse!(
+                    at = "notation",
+                    "It is required, and missing.",
+                    hint = "Give, say, \"2d6+3\", or several in rolls."
+                )
             }
         }
     }
@@ -105,7 +109,11 @@ impl Tool for RollDice {
 
     fn run(self, context: &Context) -> Result<Answer> {
         if self.world_id.is_some() && context.campaign.is_for_players() && !context.campaign.may_roll() {
-            refuse!("worldId: This connection is for players, and cannot record a roll. Leave it out.");
+            refuse!(
+                at = "worldId",
+                "This connection is for players, and cannot record a roll.",
+                hint = "Leave it out."
+            );
         }
         let throws = self.throws()?;
         let show = |rolls: &[Roll]| match (&self.rolls, throws.first().zip(rolls.first())) {

@@ -40,7 +40,9 @@ impl Tool for CreateCheckpoint {
             .is_some_and(|summary| !summary.is_null())
         {
             refuse!(
-                "summary: It could mix secrets into a recap. Put what players know in playerRecap, and the rest in gmNotes."
+                at = "summary",
+                "It could mix secrets into a recap.",
+                hint = "Put what players know in playerRecap, and the rest in gmNotes."
             );
         }
         Ok(())

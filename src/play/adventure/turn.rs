@@ -102,10 +102,10 @@ impl Adventure<'_> {
     /// `sampled` says whether a model can be asked; `retry` is the attempt that a call repeats.
     pub fn prepare(&self, mut played: Move, sampled: bool, retry: Option<Attempt>) -> Result<Step> {
         if played.action.trim().is_empty() {
-            refuse!("action: It is blank. Give what the player does.");
+            refuse!(at = "action", "It is blank.", hint = "Give what the player does.");
         }
         if retry.is_some_and(|attempt| !attempt.is_for(&played.action)) {
-            refuse!("requestState: It belongs to a call with another action. Call again without it.");
+            refuse!(at = "requestState", "It belongs to a call with another action.", hint = "Call again without it.");
         }
         played.world = self.world(played.world)?;
         played.report.summary = played.report.summary.map(|summary| self.bounded(&summary));

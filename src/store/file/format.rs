@@ -18,9 +18,9 @@ pub fn format_of(tables: &dyn Source, path: &Path) -> Result<u64> {
     match tables.header(FORMAT)? {
         None | Some(0) => Err(Error::Damaged("it has no format header".into())),
         Some(format) if format > CURRENT_FORMAT => refuse!(
-            "{} has format {format}, from a newer rpg-worldstate; this one reads up to format {CURRENT_FORMAT}. \
-             Upgrade rpg-worldstate. The save was left as it is.",
+            "{} has format {format}, from a newer rpg-worldstate; this one reads up to format {CURRENT_FORMAT}.",
             path.display(),
+            hint = "Upgrade rpg-worldstate. The save was left as it is."
         ),
         Some(format) => Ok(format),
     }

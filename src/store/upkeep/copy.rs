@@ -26,7 +26,7 @@ pub fn backup(path: &Path, directory: &Path, patience: &Patience) -> Result<()> 
             return Ok(());
         }
     }
-    refuse!("{} already holds a save, which is never overwritten. Give a new folder.", directory.display())
+    refuse!("{} already holds a save, which is never overwritten.", directory.display(), hint = "Give a new folder.")
 }
 
 pub fn copy_bytes(path: &Path, _: &Hold, draft: &Draft, cancel: &Cancel) -> Result<()> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::copy::copy_rows;
 use super::snapshots::{Snapshots, time_as_name};
 use crate::base::cancel::Cancel;
-use crate::base::error::{Error, Result, not_found, refuse};
+use crate::base::error::{Error, Result, refusal, refuse};
 use crate::model::{Id, Timestamp, World};
 use crate::store::file::{
     CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, explain, format_of, has_current_index, storage,
@@ -39,13 +39,15 @@ pub fn restore(path: &Path, given: Option<&Path>, snapshots: &Snapshots, cancel:
         Some(given) => {
             let source = if given.is_dir() { given.join(FILE_NAME) } else { given.into() };
             if !source.is_file() {
-                return Err(not_found!(
-                    "There is no save at {}. Give a backup's folder, or a snapshot.",
-                    given.display()
+                return Err(refusal!(
+                    NotFound,
+                    "There is no save at {}.",
+                    given.display(),
+                    hint = "Give a backup's folder, or a snapshot."
                 ));
             }
             if same_file::is_same_file(&source, path).unwrap_or(false) {
-                refuse!("{} is the save itself. Give a backup's folder, or a snapshot.", given.display());
+                refuse!("{} is the save itself.", given.display(), hint = "Give a backup's folder, or a snapshot.");
             }
             let draft = verified_copy(&source, path, cancel).map_err(|error| unusable(&source, error))?;
             (source, draft)
@@ -79,7 +81,11 @@ fn newest_sound(path: &Path, snapshots: &Snapshots, cancel: &Cancel) -> Result<(
             Err(failure) => return Err(unusable(&snapshot, failure)),
         }
     }
-    Err(not_found!("The save has no sound snapshot, so nothing was restored. Give the folder of a backup."))
+    Err(refusal!(
+        NotFound,
+        "The save has no sound snapshot, so nothing was restored.",
+        hint = "Give the folder of a backup."
+    ))
 }
 
 /// `source` in the current format, ready to take the place of `path`.

@@ -72,7 +72,7 @@ pub fn rewind(visit: &Visit) -> Result<Reply> {
         .or(number("revision").map(Target::Revision))
         .or(number("checkpoint").map(Target::Checkpoint));
     let (from, target) =
-        number("from").zip(target).ok_or_else(|| refusal!("The form is not whole. Open its page again."))?;
+        number("from").zip(target).ok_or_else(|| refusal!("The form is not whole.", hint = "Open its page again."))?;
     form::act(visit, &format!("{}/desk/history", visit.base()), || {
         let told =
             visit.campaign.only_at(visit.world, from).rewind(visit.world, target, None, |rewound| {

@@ -15,7 +15,7 @@ use super::page::{Page, Section};
 use super::receipts::Saved;
 use super::visit::{Reply, Visit};
 use crate::base::error::{Error, Result, refusal};
-use crate::base::pattern::pattern;
+use crate::base::refusal::{Ground, Refusal};
 use crate::base::token::{is_token, new_token};
 use crate::campaign::Campaign;
 
@@ -108,7 +108,7 @@ pub fn show(visit: &Visit, editor: &Editor) -> Result<Markup> {
 
 fn nonce(visit: &Visit) -> Result<&str> {
     let nonce = visit.typed.get("nonce").filter(|nonce| is_token(nonce));
-    nonce.map(String::as_str).ok_or_else(|| refusal!("The form is not whole. Open its page again."))
+    nonce.map(String::as_str).ok_or_else(|| refusal!("The form is not whole.", hint = "Open its page again."))
 }
 
 /// Leads on to the page that tells what a form came to.
@@ -157,7 +157,12 @@ fn attempt(visit: &Visit, editor: &Editor) -> Result<Option<Saved>> {
 }
 
 fn refused(visit: &Visit, editor: &Editor, error: &Error) -> Reply {
-    let cause = pattern!(r"^changes\[\d+\]\.").replace(&visit.explain(error), "").into_owned();
+    // A person knows of no list of changes.
+    let own = error.clone().amended(|refusal| match refusal.index_in("changes") {
+        Some(_) => Refusal { path: refusal.path[1..].into(), others: Vec::new(), ..refusal },
+        None => refusal,
+    });
+    let cause = visit.explain(&own);
     again(visit, editor, StatusCode::UNPROCESSABLE_ENTITY, &format!("Nothing was saved. {cause}"))
 }
 
@@ -169,7 +174,7 @@ fn again(visit: &Visit, editor: &Editor, status: StatusCode, message: &str) -> R
         whole(page, &sheet, Some((html! { p { (message) } (typed.strays(&sheet.fields)) }, &typed)))
     });
     let copy = |error: Error| {
-        let cause = if matches!(error, Error::NotFound(_)) {
+        let cause = if error.ground() == Some(Ground::NotFound) {
             "What you were editing is gone, so nothing was saved."
         } else {
             message

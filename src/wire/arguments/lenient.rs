@@ -70,7 +70,7 @@ fn within_limit(string: String, name: &str, path: &str) -> Result<Value> {
     };
     match counted.chars().count() {
         length if length > limit => {
-            refuse!("{path}: It has {length} characters, and the limit is {limit}. Shorten it.")
+            refuse!("{path}: It has {length} characters, and the limit is {limit}.", hint = "Shorten it.")
         }
         _ => Ok(string.into()),
     }
@@ -118,7 +118,7 @@ fn array(value: Value, schema: &Value, name: &str, path: &str) -> Result<Value> 
     };
     let limit = schema["maxItems"].as_u64().map_or(limits::LIST, |limit| limit as usize);
     if items.len() > limit {
-        refuse!("{path}: It has more items than the limit of {limit}. Send fewer at a time.");
+        refuse!("{path}: It has more items than the limit of {limit}.", hint = "Send fewer at a time.");
     }
     let is_text = schema["items"]["type"] == "string";
     let given = items.into_iter().enumerate().filter(|(_, item)| !(is_text && (item.is_null() || is_blank(item))));
@@ -162,7 +162,7 @@ fn object(fields: Map<String, Value>, schema: &Value, path: &str) -> Result<Valu
         } else if required.contains(&name.as_str()) || !means_absent(&value, property, name) {
             let value = convert(value, property, name, &inside(name))?;
             if clean.get(name).is_some_and(|earlier| !earlier.is_null() && *earlier != value) {
-                refuse!("{}: It is given twice, in two spellings. Give it once.", inside(name));
+                refuse!("{}: It is given twice, in two spellings.", inside(name), hint = "Give it once.");
             }
             clean.insert(name.clone(), value);
         }

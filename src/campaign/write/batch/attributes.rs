@@ -19,7 +19,7 @@ impl Run<'_, '_, '_> {
     ) -> Result<Vec<String>> {
         let (most, mut names) = (limits::ATTRIBUTES.max(entity.attributes.len()), Vec::new());
         for (at, change) in changes.iter().enumerate() {
-            let attribute = self.changed_attribute(entity, change).within(format_args!("attributes[{at}]"))?;
+            let attribute = self.changed_attribute(entity, change).at(("attributes", at))?;
             let is_new = entity.attribute(&attribute.name).is_none() && !attribute.is_unset();
             if let Some(before) = before.filter(|_| is_new && change.remove != Some(true)) {
                 self.warnings.check_new_attribute(before, &attribute.name);
@@ -30,7 +30,12 @@ impl Run<'_, '_, '_> {
         if entity.attributes.len() > most
             && entity.attributes.iter().filter(|attribute| !attribute.is_unset()).count() > most
         {
-            refuse!("attributes: The entity would have more than {}, the limit. Remove some.", limits::ATTRIBUTES);
+            refuse!(
+                at = "attributes",
+                "The entity would have more than {}, the limit.",
+                limits::ATTRIBUTES,
+                hint = "Remove some."
+            );
         }
         Ok(text::distinct(names))
     }
@@ -48,8 +53,8 @@ impl Run<'_, '_, '_> {
             && max.is_below(min)
         {
             refuse!(
-                "{}: The min of \"{name}\", {min}, would be above its max, {max}.",
-                if change.min.is_some() { "min" } else { "max" }
+                at = if change.min.is_some() { "min" } else { "max" },
+                "The min of \"{name}\", {min}, would be above its max, {max}."
             );
         }
         match (&change.value, &change.add, change.remove == Some(true)) {
@@ -58,7 +63,8 @@ impl Run<'_, '_, '_> {
             (None, None, false) if sets_bounds => {}
             (None, None, true) if !sets_bounds => return Ok(Attribute::unset(&attribute.name)),
             _ => refuse!(
-                "value: Give \"{name}\" exactly one of value, add and remove. min and max go alone, or beside value or add."
+                at = "value",
+                "Give \"{name}\" exactly one of value, add and remove. min and max go alone, or beside value or add."
             ),
         }
         self.keep_within_bounds(entity, &mut attribute);
@@ -68,10 +74,17 @@ impl Run<'_, '_, '_> {
     fn add(&mut self, entity: &Entity, attribute: &mut Attribute, amount: &serde_json::Number) -> Result<()> {
         let (name, current) = (&attribute.name, attribute.value.as_ref().unwrap_or(&ZERO));
         if let Scalar::Text(text) = current {
-            refuse!("add: \"{name}\" is \"{}\", which is not a number. Give it a value instead.", text::clip(text, 60));
+            refuse!(
+                at = "add",
+                "\"{name}\" is \"{}\", which is not a number.",
+                text::clip(text, 60),
+                hint = "Give it a value instead."
+            );
         }
         let sum = current.checked_add(&Scalar::parse(&amount.to_string()));
-        let sum = sum.ok_or_else(|| refusal!("add: The sum for \"{name}\" overflows. Give it a value instead."))?;
+        let sum = sum.ok_or_else(|| {
+            refusal!(at = "add", "The sum for \"{name}\" overflows.", hint = "Give it a value instead.")
+        })?;
         if sum.is_below(&ZERO) && !current.is_below(&ZERO) {
             let owner = entity.label();
             if attribute.value.is_none() {

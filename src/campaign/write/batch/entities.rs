@@ -12,10 +12,11 @@ use crate::store::RecordKind;
 
 impl Run<'_, '_, '_> {
     pub(super) fn create(&mut self, change: &Change) -> Result<Outcome> {
-        let kind =
-            change.kind.ok_or_else(|| refusal!("kind: A create needs it: character, location, plot, note or item."))?;
+        let kind = change
+            .kind
+            .ok_or_else(|| refusal!(at = "kind", "A create needs it: character, location, plot, note or item."))?;
         if change.name.is_none() {
-            refuse!("name: A create needs it.");
+            refuse!(at = "name", "A create needs it.");
         }
         let id = self.edit.next_id(RecordKind::Entity)?;
         let outcome = self.fill(None, Entity::new(id, kind, String::new(), self.edit.now()), change)?;
@@ -92,9 +93,10 @@ impl Run<'_, '_, '_> {
     fn check_unique(&self, entity: &Entity) -> Result<()> {
         match self.reader().twins_of(entity)?.into_iter().find(|twin| twin.id != entity.id) {
             Some(twin) => refuse!(
-                "There is already {} {}. Update it, or choose another name.",
+                "There is already {} {}.",
                 twin.kind.with_article(),
-                twin.label()
+                twin.label(),
+                hint = "Update it, or choose another name."
             ),
             None => Ok(()),
         }
@@ -109,17 +111,21 @@ impl Run<'_, '_, '_> {
         let (location_argument, parent_argument) =
             (change.argument_for(Pointer::Location), change.argument_for(Pointer::Parent));
         if location.is_some() && holder.is_some() {
-            refuse!("holderRef: An item has a holder or a location. Leave out {location_argument}.");
+            refuse!(at = "holderRef", "An item has a holder or a location.", hint = "Leave out {location_argument}.");
         }
         if parent.is_some() && entity.kind != Kind::Location {
             refuse!(
-                "{parent_argument}: Only a location has a parent. To place {}, use locationRef.",
+                at = parent_argument,
+                "Only a location has a parent.",
+                hint = "To place {}, use locationRef.",
                 entity.kind.with_article()
             );
         }
         if holder.is_some() && entity.kind != Kind::Item {
             refuse!(
-                "holderRef: Only an item has a holder. For {}, use locationRef or a link.",
+                at = "holderRef",
+                "Only an item has a holder.",
+                hint = "For {}, use locationRef or a link.",
                 entity.kind.with_article()
             );
         }
@@ -193,7 +199,12 @@ fn set_plain_fields(entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> 
     if let Some(paragraph) = change.append.as_ref().filter(|paragraph| !paragraph.trim().is_empty()) {
         text::push_paragraph(&mut entity.description, paragraph);
         if entity.description.chars().count() > limits::TEXT {
-            refuse!("append: The description would pass {} characters. Replace it with a shorter one.", limits::TEXT);
+            refuse!(
+                at = "append",
+                "The description would pass {} characters.",
+                limits::TEXT,
+                hint = "Replace it with a shorter one."
+            );
         }
     }
     let given = [

@@ -2,7 +2,7 @@
 
 use super::input::{Batch, Change};
 use super::run::{Outcome, Run, ids};
-use crate::base::error::{At, Result, not_found, refuse};
+use crate::base::error::{At, Result, refusal, refuse};
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::{not_blank, record_event};
 use crate::model::{Event, Id, RecordedRoll, text};
@@ -16,14 +16,20 @@ impl Run<'_, '_, '_> {
         let secret: Vec<&String> = made_secret.into_iter().chain(&batch.gm_summary).collect();
         let witnesses = ids(&self.characters("eventKnownBy", batch.event_known_by.as_deref().unwrap_or_default())?);
         if !witnesses.is_empty() && secret.is_empty() {
-            refuse!("eventKnownBy: It lists who saw a secret event, and there is none. Add gmSummary.");
+            refuse!(
+                at = "eventKnownBy",
+                "It lists who saw a secret event, and there is none.",
+                hint = "Add gmSummary."
+            );
         }
         let publicly_changed: Vec<Id> = self.publicly_changed.iter().copied().collect();
         if let Some(summary) = public {
             if let Some(touched) = self.secret.as_ref().filter(|_| secret.is_empty()) {
                 refuse!(
-                    "summary: Players can read it, and the changes touch {touched}. Keep it to what they know and \
-                     add gmSummary for the hidden side, or hide it with eventSecret: true. To make a secret public, use reveal."
+                    at = "summary",
+                    "Players can read it, and the changes touch {touched}.",
+                    hint = "Keep it to what they know and add gmSummary for the hidden side, or hide it with eventSecret: true. \
+             To make a secret public, use reveal."
                 );
             }
             self.warnings.check_public_text(self.edit.data(), "summary", summary)?;
@@ -60,7 +66,8 @@ impl Run<'_, '_, '_> {
         match change.secret {
             Some(true) if !event.secret && !event.rolls.is_empty() => {
                 refuse!(
-                    "secret: Event {id} is a roll that players have seen. Its dice cannot be changed, hidden or deleted."
+                    at = "secret",
+                    "Event {id} is a roll that players have seen. Its dice cannot be changed, hidden or deleted."
                 )
             }
             Some(true) => event.hide(),
@@ -93,7 +100,8 @@ impl Run<'_, '_, '_> {
         let event = self.event(id)?;
         if !event.rolls.is_empty() {
             refuse!(
-                "eventId: Event {id} is a roll. Its dice cannot be changed, hidden or deleted; summary corrects its reason."
+                at = "eventId",
+                "Event {id} is a roll. Its dice cannot be changed, hidden or deleted; summary corrects its reason."
             );
         }
         if !event.secret {
@@ -125,7 +133,12 @@ impl Run<'_, '_, '_> {
 
     fn event(&self, id: Id) -> Result<Event> {
         self.edit.data().get(id)?.ok_or_else(|| {
-            not_found!("eventId: No event {id} in this world. recall and get_recent_events show their IDs.")
+            refusal!(
+                at = "eventId",
+                NotFound,
+                "No event {id} in this world.",
+                hint = "recall and get_recent_events show their IDs."
+            )
         })
     }
 }

@@ -33,7 +33,7 @@ impl Change {
     /// Whether it reveals a link or an event, which have no parts to reveal.
     pub(super) fn reveals_whole(&self) -> Result<bool> {
         if let Some(name) = self.reveal.iter().flatten().find(|name| !is_all(name)) {
-            refuse!("reveal: A link or an event has no \"{}\". Give \"all\".", text::clip(name, 60));
+            refuse!(at = "reveal", "A link or an event has no \"{}\".", text::clip(name, 60), hint = "Give \"all\".");
         }
         self.reveals_all()
     }
@@ -41,7 +41,7 @@ impl Change {
     fn reveals_all(&self) -> Result<bool> {
         let reveals_all = self.reveal.iter().flatten().any(|name| is_all(name));
         if reveals_all && self.secret == Some(true) {
-            refuse!("reveal: \"all\" ends secret, and secret: true is given too. Give one of them.");
+            refuse!(at = "reveal", "\"all\" ends secret, and secret: true is given too.", hint = "Give one of them.");
         }
         Ok(reveals_all)
     }
@@ -107,9 +107,11 @@ impl Run<'_, '_, '_> {
                     format!("Hidden: {}", names(&Vec::from_iter(&hidden)))
                 };
                 refuse!(
-                    "reveal[{at}]: {} has no \"{}\". Give status, role, active, whereabouts, an attribute's or timer's name, or all. {hint}.",
+                    at = ("reveal", at),
+                    "{} has no \"{}\".",
                     entity.label(),
-                    text::clip(name, 60)
+                    text::clip(name, 60),
+                    hint = "Give status, role, active, whereabouts, an attribute's or timer's name, or all. {hint}."
                 );
             }
             staging.reveal.extend(topics);
@@ -184,8 +186,10 @@ fn check_off_stage(before: &Entity, after: &Entity, change: &Change) -> Result<(
     ];
     match public_fields.into_iter().find(|(_, differs)| *differs) {
         Some((field, _)) => refuse!(
-            "offStage: It cannot hide a change of {field}, only of status, role, active, whereabouts, attributes and \
-             timers. Put hidden text in gmNotes, or hide the whole entity with secret: true."
+            at = "offStage",
+            "It cannot hide a change of {field}, only of status, role, active, whereabouts, attributes and \
+             timers.",
+            hint = "Put hidden text in gmNotes, or hide the whole entity with secret: true."
         ),
         None => Ok(()),
     }

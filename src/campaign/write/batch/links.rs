@@ -68,7 +68,7 @@ impl Run<'_, '_, '_> {
     fn ends(&self, change: &Change) -> Result<Ends> {
         let from = self.target(change)?;
         let to = self.pointed_at("to", None, change.to_ref.as_ref(), &[])?;
-        let to = to.ok_or_else(|| refusal!("toRef: A link needs it, as \"@Name\" or \"#ID\"."))?;
+        let to = to.ok_or_else(|| refusal!(at = "toRef", "A link needs it, as \"@Name\" or \"#ID\"."))?;
         let relation = not_blank(change.relation.as_deref().unwrap_or_default()).at("relation")?;
         Ok(Ends { existing: self.edit.data().link_between(from.id, to.id, &relation)?, from, to, relation })
     }
@@ -104,6 +104,12 @@ impl Run<'_, '_, '_> {
         } else {
             format!("Between them: {}.", existing.join("; "))
         };
-        Ok(refusal!("relation: No link \"{relation}\" from {} to {}. {hint}", from.label(), to.label()))
+        Ok(refusal!(
+            at = "relation",
+            "No link \"{relation}\" from {} to {}.",
+            from.label(),
+            to.label(),
+            hint = "{hint}"
+        ))
     }
 }

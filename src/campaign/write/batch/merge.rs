@@ -14,8 +14,8 @@ impl Run<'_, '_, '_> {
     pub(super) fn merge(&mut self, change: &Change) -> Result<Outcome> {
         let first = self.target(change)?;
         let second = self.pointed_at("to", None, change.to_ref.as_ref(), &[])?;
-        let second =
-            second.ok_or_else(|| refusal!("toRef: A merge needs the entity that stays, as \"@Name\" or \"#ID\"."))?;
+        let second = second
+            .ok_or_else(|| refusal!(at = "toRef", "A merge needs the entity that stays, as \"@Name\" or \"#ID\"."))?;
         check_alike(&first, &second).at("toRef")?;
         if second.secret {
             self.touch_secret(|| format!("the secret {} {}", second.kind, second.label()));
@@ -115,10 +115,13 @@ fn check_alike(first: &Entity, second: &Entity) -> Result<()> {
         );
     }
     if first.secret != second.secret {
-        refuse!("One of {a} and {b} is secret, and the other is not. For an unmasking, reveal the secret one first.");
+        refuse!(
+            "One of {a} and {b} is secret, and the other is not.",
+            hint = "For an unmasking, reveal the secret one first."
+        );
     }
     if first.secret && knowers(first) != knowers(second) {
-        refuse!("Different characters know {a} and {b}. Give both the same knownBy first.");
+        refuse!("Different characters know {a} and {b}.", hint = "Give both the same knownBy first.");
     }
     Ok(())
 }
@@ -151,7 +154,7 @@ impl Pair<'_> {
             if own != other && !other.trim().is_empty() {
                 text::push_paragraph(own, other);
                 if own.chars().count() > limits::TEXT {
-                    refuse!("The merged {field} would pass {} characters. Shorten one first.", limits::TEXT);
+                    refuse!("The merged {field} would pass {} characters.", limits::TEXT, hint = "Shorten one first.");
                 }
             }
         }
@@ -162,8 +165,9 @@ impl Pair<'_> {
         self.order_attributes(&mut merged);
         if merged.attributes.len().max(merged.timers.len()) > limits::ATTRIBUTES {
             refuse!(
-                "Together they have more than {} attributes or timers, the limit. Remove some.",
-                limits::ATTRIBUTES
+                "Together they have more than {} attributes or timers, the limit.",
+                limits::ATTRIBUTES,
+                hint = "Remove some."
             );
         }
         Ok(merged)

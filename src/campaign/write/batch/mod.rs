@@ -70,8 +70,7 @@ impl Campaign {
             let mut run = Run::new(edit, warnings);
             let location = run.pointed_at("location", location, None, &[Kind::Location])?;
             let reader = run.reader();
-            let by_id =
-                |(at, &id): (usize, &Id)| reader.by_id(id, &[Kind::Character]).at(format_args!("participantIds[{at}]"));
+            let by_id = |(at, &id): (usize, &Id)| reader.by_id(id, &[Kind::Character]).at(("participantIds", at));
             let participants = participants.iter().enumerate().map(by_id).collect::<Result<_>>()?;
             let scene = run.start_scene(&new, "", location, participants)?;
             Ok(Revised {
@@ -88,16 +87,20 @@ impl Run<'_, '_, '_> {
         let told = batch.summary.as_ref().or(batch.gm_summary.as_ref());
         let clock_move = self.move_clock(batch)?;
         if changes.is_empty() && told.is_none() && batch.scene.is_none() && clock_move.is_none() {
-            refuse!("changes: It is empty, and there is no summary, scene or advance. Give at least one.");
+            refuse!(
+                at = "changes",
+                "It is empty, and there is no summary, scene or advance.",
+                hint = "Give at least one."
+            );
         }
         let mut results = Vec::with_capacity(changes.len());
         for at in order::order(changes)? {
-            results.push((at, self.change(at, &changes[at]).within(format_args!("changes[{at}]"))?));
+            results.push((at, self.change(at, &changes[at]).at(("changes", at))?));
         }
         results.sort_by_key(|(at, _)| *at);
         let results: Vec<Outcome> = results.into_iter().map(|(_, outcome)| outcome).collect();
         let scene = match &batch.scene {
-            Some(new) => Some(self.scene(new).within("scene")?),
+            Some(new) => Some(self.scene(new).at("scene")?),
             None => None,
         };
         self.record_events(batch)?;

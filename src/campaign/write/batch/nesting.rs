@@ -86,12 +86,18 @@ impl Chain<'_> {
         let count = levels(outer, |id| match (id == self.inner.id, self.face) {
             (false, _) => self.outers_of(id),
             (true, Face::Truth) => {
-                refuse!("{} would be inside itself. Move {} out of it first.", self.inner.label(), stored.label())
+                refuse!(
+                    "{} would be inside itself.",
+                    self.inner.label(),
+                    hint = "Move {} out of it first.",
+                    stored.label()
+                )
             }
             (true, _) => refuse!(
-                "Players would see {} inside itself, as they believe that {} is in it. Reveal the whereabouts of that first.",
+                "Players would see {} inside itself, as they believe that {} is in it.",
                 self.inner.label(),
-                stored.label()
+                stored.label(),
+                hint = "Reveal the whereabouts of that first."
             ),
         })?;
         Ok(Some(count))
@@ -114,8 +120,9 @@ impl Chain<'_> {
         if above + below > limits::NESTING {
             let what = if self.inner.kind == Kind::Location { "Places" } else { "Holders" };
             refuse!(
-                "{what} would be nested more than {} deep. Put {} further out.",
+                "{what} would be nested more than {} deep.",
                 limits::NESTING,
+                hint = "Put {} further out.",
                 self.inner.label()
             );
         }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::input::{Action, Change};
-use crate::base::error::{Result, refuse};
+use crate::base::error::{At, Result, refusal, refuse};
 
 /// As given, except that a create moves up to just before the first change that needs its ref.
 pub fn order(changes: &[Change]) -> Result<Vec<usize>> {
@@ -12,7 +12,12 @@ pub fn order(changes: &[Change]) -> Result<Vec<usize>> {
         if let Some(label) = change.label.as_deref().map(str::trim)
             && let Some(first) = creators.insert(label, at)
         {
-            refuse!("changes[{at}].ref: changes[{first}] already has the ref \"{label}\". Give each create its own.");
+            let taken = refusal!(
+                at = "ref",
+                "changes[{first}] already has the ref \"{label}\".",
+                hint = "Give each create its own."
+            );
+            return Err(taken).at(("changes", at));
         }
     }
     let mut order = Vec::with_capacity(changes.len());
@@ -24,7 +29,9 @@ pub fn order(changes: &[Change]) -> Result<Vec<usize>> {
             match needs.find(|&(_, creator)| !placed[creator]) {
                 Some((label, creator)) if waiting.contains(&creator) => {
                     refuse!(
-                        "changes[{at}]: The ref \"{label}\" is circular. Create one entity first, and point it back with an update."
+                        at = ("changes", at),
+                        "The ref \"{label}\" is circular.",
+                        hint = "Create one entity first, and point it back with an update."
                     )
                 }
                 Some((_, creator)) => waiting.push(creator),

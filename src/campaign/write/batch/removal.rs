@@ -18,9 +18,11 @@ impl Run<'_, '_, '_> {
         if let Some(child) = self.reader().first(&[List::Children(id)], Filter::kind(Kind::Location), 1)?.pop() {
             let argument = if change.entity_id.is_some() { "entityId" } else { "entityRef" };
             refuse!(
-                "{argument}: {} has child locations, such as {}. Move or delete them first.",
+                at = argument,
+                "{} has child locations, such as {}.",
                 gone.label(),
-                child.label()
+                child.label(),
+                hint = "Move or delete them first."
             );
         }
         if gone.secret {

@@ -72,11 +72,13 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
             (None, Some(name)) => reader.by_name(name, kinds),
             (None, None) => Err(match reader.by_name(reference, kinds) {
                 Ok(entity) => refusal!(
-                    "No create in this call has the ref \"{reference}\". For {}, write \"@{reference}\".",
+                    "No create in this call has the ref \"{reference}\".",
+                    hint = "For {}, write \"@{reference}\".",
                     entity.label()
                 ),
                 Err(hint) if hint.is_refusal() => refusal!(
-                    "No create in this call has the ref \"{reference}\", and an existing entity is \"@Name\". {hint}"
+                    "No create in this call has the ref \"{reference}\", and an existing entity is \"@Name\".",
+                    hint = "{hint}"
                 ),
                 Err(failure) => failure,
             }),
@@ -92,22 +94,23 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
         kinds: &[Kind],
     ) -> Result<Option<Entity>> {
         match (id, reference) {
-            (Some(_), Some(_)) => refuse!("{field}Ref: {field}Id is given too. Give one of them."),
-            (Some(id), None) => self.reader().by_id(id, kinds).at(format_args!("{field}Id")).map(Some),
-            (None, Some(reference)) => self.resolve(reference, kinds).at(format_args!("{field}Ref")).map(Some),
+            (Some(_), Some(_)) => {
+                refuse!(at = &*format!("{field}Ref"), "{field}Id is given too.", hint = "Give one of them.")
+            }
+            (Some(id), None) => self.reader().by_id(id, kinds).at(&*format!("{field}Id")).map(Some),
+            (None, Some(reference)) => self.resolve(reference, kinds).at(&*format!("{field}Ref")).map(Some),
             (None, None) => Ok(None),
         }
     }
 
     pub fn target(&self, change: &Change) -> Result<Entity> {
         let target = self.pointed_at("entity", change.entity_id, change.entity_ref.as_ref(), &[])?;
-        target.ok_or_else(|| refusal!("entityRef: It is missing. Give \"@Name\", or entityId."))
+        target.ok_or_else(|| refusal!(at = "entityRef", "It is missing.", hint = "Give \"@Name\", or entityId."))
     }
 
     pub fn characters(&self, argument: &str, references: &[String]) -> Result<Vec<Entity>> {
-        let resolve = |(at, reference): (usize, &String)| {
-            self.resolve(reference, &[Kind::Character]).at(format_args!("{argument}[{at}]"))
-        };
+        let resolve =
+            |(at, reference): (usize, &String)| self.resolve(reference, &[Kind::Character]).at((argument, at));
         references.iter().enumerate().map(resolve).collect()
     }
 

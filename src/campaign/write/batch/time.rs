@@ -26,7 +26,7 @@ impl Run<'_, '_, '_> {
         let to = match (&batch.now, &batch.advance) {
             (Some(moment), None) => world.clock.read(moment).at("now")?,
             (None, Some(duration)) => after(&world.clock, duration).at("advance")?,
-            _ => refuse!("advance: now is given too. Give one of them."),
+            _ => refuse!(at = "advance", "now is given too.", hint = "Give one of them."),
         };
         let from = world.clock.now.replace(to);
         if let Some(from) = from.filter(|&from| to < from) {
@@ -46,12 +46,17 @@ impl Run<'_, '_, '_> {
         let (clock, most) = (self.reader().clock()?.clone(), limits::ATTRIBUTES.max(entity.timers.len()));
         let mut written = Vec::new();
         for (at, change) in changes.iter().enumerate() {
-            let timer = self.changed_timer(entity, &clock, change).within(format_args!("timers[{at}]"))?;
+            let timer = self.changed_timer(entity, &clock, change).at(("timers", at))?;
             written.push(timer.topic());
             entity.set_fact(timer);
         }
         if entity.timers.len() > most {
-            refuse!("timers: The entity would have more than {}, the limit. Remove some.", limits::ATTRIBUTES);
+            refuse!(
+                at = "timers",
+                "The entity would have more than {}, the limit.",
+                limits::ATTRIBUTES,
+                hint = "Remove some."
+            );
         }
         Ok(written)
     }
@@ -64,7 +69,7 @@ impl Run<'_, '_, '_> {
             (Some(duration), None, false) => Some(after(clock, duration).at("in")?),
             (None, Some(moment), false) => Some(clock.read(moment).at("at")?),
             (None, None, true) => None,
-            _ => refuse!("in: Give \"{name}\" exactly one of in, at and remove."),
+            _ => refuse!(at = "in", "Give \"{name}\" exactly one of in, at and remove."),
         };
         if change.after.is_some() && clock.now.is_none() {
             let message = format!(

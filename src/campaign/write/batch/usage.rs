@@ -85,16 +85,19 @@ impl Change {
         let operation = self.operation();
         if self.off_stage == Some(true) && operation != Operation::Update {
             refuse!(
-                "offStage: Only the update of an entity can be off stage. Hide a whole entity, link or event with \
-                 secret: true, and a text in gmNotes."
+                at = "offStage",
+                "Only the update of an entity can be off stage.",
+                hint = "Hide a whole entity, link or event with secret: true, and a text in gmNotes."
             );
         }
         let mut unused = self.given();
         unused.retain(|argument| !has(operation.uses(), argument));
         if let Some(argument) = unused.iter().find(|argument| operation.refuses(argument, self)) {
             refuse!(
-                "{argument}: {} does not take it. Check the action, or make it a change of its own.",
-                self.action_name()
+                at = *argument,
+                "{} does not take it.",
+                self.action_name(),
+                hint = "Check the action, or make it a change of its own."
             );
         }
         Ok(unused)

@@ -1,6 +1,6 @@
 //! The passages that an import was unsure of, until a person has looked at them.
 
-use crate::base::error::{Result, not_found};
+use crate::base::error::{Result, refusal};
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::reader::Reader;
 use crate::campaign::write::worlds::Written;
@@ -18,7 +18,7 @@ impl Reader<'_> {
 
     pub fn provenance(&self, id: Id) -> Result<Provenance> {
         self.require_game_master()?;
-        self.data.get(id)?.ok_or_else(|| not_found!("No such import."))
+        self.data.get(id)?.ok_or_else(|| refusal!(NotFound, "No such import."))
     }
 }
 
