@@ -3,6 +3,8 @@
 pub mod blocking;
 pub mod cancel;
 pub mod error;
+pub mod lean;
+pub mod limiter;
 pub mod pattern;
 pub mod refusal;
 pub mod token;

@@ -1,64 +1,84 @@
-//! How much of the server's time one seat may take, so that it cannot slow the table.
+//! How much one seat may ask of the server, so that it cannot slow the table.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Result, refuse};
-use crate::model::Id;
+use crate::base::limiter::Limiter;
+use crate::model::InviteId;
 
-/// A seat may keep one thread busy for this share of the time, after a burst of this length.
-const SHARE: f32 = 0.25;
-const BURST: Duration = Duration::from_secs(10);
+/// A seat may keep one thread busy for a quarter of the time, after a burst of this length.
+const BURST_MILLIS: u32 = 10_000;
 /// What the quickest call counts for.
-const LEAST: Duration = Duration::from_millis(2);
+const LEAST_MILLIS: u128 = 2;
 const AT_ONCE: usize = 8;
+const ROLLS_AN_HOUR: u32 = 200;
+
+pub struct Allowances {
+    millis: Limiter<InviteId>,
+    rolls: Limiter<InviteId>,
+    accounts: Mutex<HashMap<InviteId, Account>>,
+}
 
 #[derive(Default)]
-pub struct Allowances(Mutex<HashMap<Id, Use>>);
-
-struct Use {
-    spent: Duration,
-    counted_at: Instant,
+struct Account {
+    /// A call's time is only known afterwards, so the next call pays for it.
+    owed_millis: u128,
     running: usize,
 }
 
 /// Charges its seat when it is dropped.
-pub struct Turn<'a> {
+pub struct Meter<'a> {
     allowances: &'a Allowances,
-    invite: Id,
+    invite: InviteId,
     began: Instant,
 }
 
-impl Allowances {
-    pub fn take(&self, invite: Id) -> Result<Turn<'_>> {
-        let (mut uses, now) = (self.0.lock().unwrap_or_else(PoisonError::into_inner), Instant::now());
-        let own = uses.entry(invite).or_insert(Use { spent: Duration::ZERO, counted_at: now, running: 0 });
-        own.spent = own.spent.saturating_sub(now.duration_since(own.counted_at).mul_f32(SHARE));
-        own.counted_at = now;
-        if own.spent > BURST || own.running >= AT_ONCE {
-            refuse!(Limited, "This seat is asking too much at once.", hint = "Wait a few seconds, and try again.");
-        }
-        own.running += 1;
-        Ok(Turn { allowances: self, invite, began: now })
+impl Default for Allowances {
+    fn default() -> Self {
+        let millis = Limiter::new(BURST_MILLIS, Duration::from_millis(4 * u64::from(BURST_MILLIS)));
+        Self { millis, rolls: Limiter::new(ROLLS_AN_HOUR, Duration::from_hours(1)), accounts: Mutex::default() }
     }
 }
 
-impl Drop for Turn<'_> {
-    fn drop(&mut self) {
-        if let Some(own) = self.allowances.0.lock().unwrap_or_else(PoisonError::into_inner).get_mut(&self.invite) {
-            own.spent += self.began.elapsed().max(LEAST);
-            own.running -= 1;
+impl Allowances {
+    pub fn start_call(&self, invite: InviteId) -> Result<Meter<'_>> {
+        let mut accounts = self.accounts.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = accounts.entry(invite).or_default();
+        while own.owed_millis > 0 && self.millis.take(&invite, 1) {
+            own.owed_millis -= 1;
         }
+        if own.owed_millis > 0 || own.running >= AT_ONCE {
+            refuse!(Limited, "This seat is asking too much at once.", hint = "Wait a few seconds, and try again.");
+        }
+        own.running += 1;
+        Ok(Meter { allowances: self, invite, began: Instant::now() })
+    }
+
+    pub fn count_rolls(&self, invite: InviteId, rolls: usize) -> Result<()> {
+        if !self.rolls.take(&invite, rolls) {
+            refuse!(Limited, "A seat records at most {ROLLS_AN_HOUR} rolls an hour.", hint = "Roll without worldId.");
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Meter<'_> {
+    fn drop(&mut self) {
+        let mut accounts = self.allowances.accounts.lock().unwrap_or_else(PoisonError::into_inner);
+        let own = accounts.entry(self.invite).or_default();
+        own.owed_millis += self.began.elapsed().as_millis().max(LEAST_MILLIS);
+        own.running -= 1;
     }
 }
 
 #[test]
 fn one_seat_uses_up_only_its_own_share() {
     let allowances = Allowances::default();
-    let running: Vec<_> = (0..20).map_while(|_| allowances.take(1).ok()).collect();
+    let running: Vec<_> = (0..20).map_while(|_| allowances.start_call(InviteId(1)).ok()).collect();
     assert_eq!(running.len(), AT_ONCE);
     drop(running);
-    assert!((0..1_000_000).any(|_| allowances.take(1).is_err()));
-    assert!(allowances.take(2).is_ok());
+    assert!((0..1_000_000).any(|_| allowances.start_call(InviteId(1)).is_err()));
+    assert!(allowances.start_call(InviteId(2)).is_ok());
 }

@@ -3,17 +3,17 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::allowance::{Allowances, Turn};
-use super::grant::{Grant, current_invite, seat_of};
+use super::allowance::{Allowances, Meter};
+use super::grant::{Grant, Power, current_invite, seat_of};
 use super::read::listing::Stream;
 use super::read::lookup::{EntityQuery, Found, Wording};
-use super::read::reader::{Audience, Reader, View};
+use super::read::reader::Reader;
 use super::read::timeline::EventQuery;
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, refuse};
 use crate::meaning::Meaning;
-use crate::model::{Entity, Event, Id, Kind};
-use crate::search::{Indexes, Searcher};
+use crate::model::{Entity, EntityId, Event, InviteId, Kind, LinkId, Ref, RevisionId, Viewer, WorldId};
+use crate::search::{Indexes, Scope, Searcher};
 use crate::store::{Author, Store, Transaction, WorldData, unknown_world};
 
 /// A handle on a save. Clones share it.
@@ -24,9 +24,9 @@ pub struct Campaign {
     pub(super) meaning: Arc<Meaning>,
     pub(super) allowances: Arc<Allowances>,
     pub(super) grant: Grant,
-    pub(super) only_world: Option<Id>,
+    pub(super) only_world: Option<WorldId>,
     /// A world, and the revision that it must be at for a write.
-    pub(super) expected: Option<(Id, u64)>,
+    pub(super) expected: Option<(WorldId, RevisionId)>,
 }
 
 impl Campaign {
@@ -41,7 +41,7 @@ impl Campaign {
     }
 
     /// A handle whose writes fail with [`Error::Overtaken`] once `world` has left `revision`.
-    pub fn only_at(&self, world: Id, revision: u64) -> Self {
+    pub fn only_at(&self, world: WorldId, revision: RevisionId) -> Self {
         Self { expected: Some((world, revision)), ..self.clone() }
     }
 
@@ -51,39 +51,45 @@ impl Campaign {
     }
 
     /// An invite's calls are counted.
-    pub(super) fn take_turn(&self) -> Result<Option<Turn<'_>>> {
-        let Grant::Invite { id, .. } = self.grant else { return Ok(None) };
-        self.allowances.take(id).map(Some)
+    pub(super) fn meter(&self) -> Result<Option<Meter<'_>>> {
+        self.invite_id().map(|id| self.allowances.start_call(id)).transpose()
     }
 
-    pub fn read<T>(&self, world: Id, audience: &Audience, read: impl FnOnce(&Reader) -> Result<T>) -> Result<T> {
+    pub fn read<T>(
+        &self,
+        world: WorldId,
+        audience: &Viewer<Ref>,
+        read: impl FnOnce(&Reader) -> Result<T>,
+    ) -> Result<T> {
         self.admit(audience)?;
         self.admit_world(world)?;
-        let _turn = self.take_turn()?;
+        let _meter = self.meter()?;
         self.store.read(|save| read(&self.reader(save.world(world)?, audience)?))
     }
 
     /// As [`Self::read`], with the world's search index in the same view and at the same revision.
     pub fn search<T>(
         &self,
-        world: Id,
-        audience: &Audience,
+        world: WorldId,
+        audience: &Viewer<Ref>,
         read: impl FnOnce(&Reader, &Searcher) -> Result<T>,
     ) -> Result<T> {
         self.admit(audience)?;
         self.admit_world(world)?;
-        let _turn = self.take_turn()?;
+        let _meter = self.meter()?;
         self.indexes.read(&self.store, world, |data, index| {
             let reader = self.reader(data, audience)?;
-            let link_ends = |id: Id| Ok(reader.link(id)?.map(|link| [link.from, link.to]));
-            read(&reader, &Searcher::new(index, reader.sight()?, &link_ends, self.store.cancel()))
+            let link_ends = |id: LinkId| Ok(reader.link(id)?.map(|link| [link.from, link.to]));
+            let scope =
+                Scope { segments: index, view: &reader.view, link_ends: &link_ends, cancel: self.store.cancel() };
+            read(&reader, &Searcher(scope))
         })
     }
 
     /// Reads every world, last changed first.
-    pub fn each_world<T>(&self, audience: &Audience, read: impl Fn(&Reader) -> Result<T>) -> Result<Vec<T>> {
+    pub fn each_world<T>(&self, audience: &Viewer<Ref>, read: impl Fn(&Reader) -> Result<T>) -> Result<Vec<T>> {
         self.admit(audience)?;
-        let _turn = self.take_turn()?;
+        let _meter = self.meter()?;
         self.store.read(|save| {
             let mut worlds = Vec::new();
             for data in save.worlds()?.into_iter().filter(|data| self.knows_world(data.id)) {
@@ -96,10 +102,14 @@ impl Campaign {
     }
 
     pub(super) fn write<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
-        self.own_store()?.write(|transaction| {
-            if let Grant::GameMaster(author) = self.grant {
-                transaction.author = author;
-            }
+        self.grant.require(Power::Administer)?;
+        self.write_unchecked(write)
+    }
+
+    /// The caller checks the power that it needs.
+    pub(super) fn write_unchecked<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        self.store.write(|transaction| {
+            transaction.author = self.grant.author;
             if let Some((world, revision)) = self.expected
                 && transaction.snapshot().world(world)?.head()?.revision != revision
             {
@@ -111,18 +121,14 @@ impl Campaign {
 
     /// The file itself, which is the game master's.
     pub(super) fn own_store(&self) -> Result<&Store> {
-        if self.is_for_players() {
-            refuse!("This connection is for players, and cannot change a world.");
-        }
+        self.grant.require(Power::Administer)?;
         Ok(&self.store)
     }
-}
 
-impl Campaign {
     pub fn find_entities<T>(
         &self,
-        world: Id,
-        audience: &Audience,
+        world: WorldId,
+        audience: &Viewer<Ref>,
         (query, wording): (&EntityQuery, Option<&Wording>),
         show: impl FnOnce(&Reader, Found) -> Result<T>,
     ) -> Result<T> {
@@ -133,14 +139,12 @@ impl Campaign {
             None => self.read(world, audience, |reader| show(reader, reader.list_entities(query)?)),
         }
     }
-}
 
-impl Campaign {
     /// `show` gets the events that have all of `words`, newest first.
     pub fn find_events<T>(
         &self,
-        world: Id,
-        audience: &Audience,
+        world: WorldId,
+        audience: &Viewer<Ref>,
         (query, words): (&EventQuery, Option<&str>),
         show: impl FnOnce(&Reader, Stream<Event>) -> Result<T>,
     ) -> Result<T> {
@@ -156,26 +160,35 @@ impl Campaign {
 impl Campaign {
     /// A handle that can neither write nor see a secret, whatever is asked of it.
     pub fn for_players(&self) -> Self {
-        Self { grant: Grant::Player, ..self.clone() }
+        Self { grant: Grant::PLAYERS, ..self.clone() }
     }
 
     /// A handle to which every other world is unknown.
-    pub fn only_for(&self, world: Id) -> Self {
+    pub fn only_for(&self, world: WorldId) -> Self {
         Self { only_world: self.only_world.or(Some(world)), ..self.clone() }
     }
 
     /// The game master's look through a character's eyes.
-    pub fn previewing(&self, character: Id) -> Self {
-        Self { grant: if self.is_for_players() { Grant::Player } else { Grant::Preview(character) }, ..self.clone() }
+    pub fn previewing(&self, character: EntityId) -> Self {
+        let viewer = if self.is_for_players() { Viewer::Players } else { Viewer::Seat(character) };
+        Self { grant: Grant { viewer, ..Grant::PLAYERS }, ..self.clone() }
     }
 
     /// The history will name `author` for its writes.
     pub fn writing_as(&self, author: Author) -> Self {
-        Self { grant: if self.is_for_players() { self.grant } else { Grant::GameMaster(author) }, ..self.clone() }
+        let author = if self.is_for_players() { self.grant.author } else { author };
+        Self { grant: Grant { author, ..self.grant }, ..self.clone() }
+    }
+
+    /// A writer that sees what players see, and has only these powers.
+    #[cfg_attr(not(test), expect(dead_code, reason = "no front end delegates yet"))]
+    pub fn delegating(&self, powers: &'static [Power]) -> Result<Self> {
+        self.grant.require(Power::Administer)?;
+        Ok(Self { grant: Grant { viewer: Viewer::Players, powers, ..self.grant }, ..self.clone() })
     }
 
     pub fn is_for_players(&self) -> bool {
-        !matches!(self.grant, Grant::GameMaster(_))
+        !self.grant.sees_secrets()
     }
 
     /// As its holder may hear it. A failure's message has the save's path, and is not for players.
@@ -196,54 +209,51 @@ impl Campaign {
     }
 
     /// The invite that this handle is.
-    pub fn invite_id(&self) -> Option<Id> {
-        if let Grant::Invite { id, .. } = self.grant { Some(id) } else { None }
+    pub fn invite_id(&self) -> Option<InviteId> {
+        if let Author::Invite(id) = self.grant.author { Some(id) } else { None }
     }
 
     /// Whether it is an invite that may record rolls.
     pub fn may_roll(&self) -> bool {
-        matches!(self.grant, Grant::Invite { has_character: true, .. })
+        self.invite_id().is_some() && self.grant.powers.contains(&Power::Roll)
     }
 
-    pub fn only_world(&self) -> Option<Id> {
+    pub fn only_world(&self) -> Option<WorldId> {
         self.only_world
     }
 
     /// The most that this handle may see. To an invite, the players' audience means its own.
-    pub fn widest_audience(&self) -> Audience {
-        if self.is_for_players() { Audience::Player } else { Audience::GameMaster }
+    pub fn widest_audience(&self) -> Viewer<Ref> {
+        if self.is_for_players() { Viewer::Players } else { Viewer::GameMaster }
     }
 
-    pub(super) fn admit(&self, audience: &Audience) -> Result<()> {
+    pub(super) fn admit(&self, audience: &Viewer<Ref>) -> Result<()> {
         match audience {
-            Audience::GameMaster if self.is_for_players() => {
+            Viewer::GameMaster if self.is_for_players() => {
                 refuse!(at = "includeSecrets", "This connection is for players, and shows no secrets.")
             }
-            Audience::Character(_) if self.is_for_players() => {
+            Viewer::Character(_) | Viewer::Seat(_) if self.is_for_players() => {
                 refuse!(at = "asCharacter", "This connection is for players, and shows no secrets.")
             }
             _ => Ok(()),
         }
     }
 
-    pub(super) fn knows_world(&self, world: Id) -> bool {
+    pub(super) fn knows_world(&self, world: WorldId) -> bool {
         self.only_world.is_none_or(|only| only == world)
     }
 
-    pub(super) fn admit_world(&self, world: Id) -> Result<()> {
+    pub(super) fn admit_world(&self, world: WorldId) -> Result<()> {
         if self.knows_world(world) { Ok(()) } else { Err(unknown_world(world)) }
     }
 
     /// The caller has admitted the audience and the world.
-    pub(super) fn reader<'a>(&self, data: WorldData<'a>, audience: &Audience) -> Result<Reader<'a>> {
-        let character = match self.grant {
-            Grant::GameMaster(_) | Grant::Player => return Reader::new(data, audience),
-            Grant::Invite { id, .. } => seat_of(data, &current_invite(data.save(), id)?)?,
-            Grant::Preview(id) => data.get::<Entity>(id)?.filter(|entity| entity.kind == Kind::Character),
+    pub(super) fn reader<'a>(&self, data: WorldData<'a>, audience: &Viewer<Ref>) -> Result<Reader<'a>> {
+        let character = match (self.invite_id(), self.grant.viewer) {
+            (Some(id), _) => seat_of(data, &current_invite(data.save(), id)?)?,
+            (None, Viewer::Seat(id)) => data.get::<Entity>(id)?.filter(|entity| entity.kind == Kind::Character),
+            (None, _) => return Reader::as_asked(data, audience),
         };
-        match character {
-            Some(character) => Ok(Reader::in_view(data, View::of_character(data, character.id, true)?)),
-            None => Ok(Reader::player(data)),
-        }
+        Reader::new(data, character.map_or(Viewer::Players, |character| Viewer::Seat(character.id)))
     }
 }

@@ -10,11 +10,11 @@ mod upkeep;
 mod write;
 
 pub use self::handle::Campaign;
-pub use self::read::chronicle::{Cut, Entry, Strand};
+pub use self::read::chronicle::{Cut, Happening, Strand};
 pub use self::read::contents::Contents;
 pub use self::read::listing::{Filter, List};
 pub use self::read::lookup::{EntityQuery, Wording};
-pub use self::read::reader::{Audience, Reader, SceneView, WorldInfo};
+pub use self::read::reader::{Reader, SceneView, WorldInfo};
 pub use self::read::timeline::EventQuery;
 pub use self::read::timers::{Reminder, Reminders};
 pub use self::seats::connections::{ACCESS_SECONDS, Tokens, is_access_token};
@@ -25,7 +25,7 @@ pub use self::write::batch::{Applied, Batch, NewScene, Outcome};
 pub use self::write::history::{Rewound, Target};
 pub use self::write::reimport::{Finding, Known, Memory, Refresh, Refreshed};
 pub use self::write::request::Request;
-pub use self::write::rolls::roll_all;
+
 pub use self::write::turns::{DEFAULT_WORLD, NewTurn, Report};
 pub use self::write::worlds::{NewCalendar, NewCheckpoint, WorldFields, Written};
 

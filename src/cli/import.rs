@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use super::output::{printable, say, tell};
 use super::place::Place;
 use crate::base::error::{Error, Result, refuse};
-use crate::campaign::{Audience, FILE_NAME, Refreshed};
+use crate::campaign::{FILE_NAME, Refreshed};
 use crate::exchange::{self, Report, Request};
-use crate::model::{Flags, Id, Kind};
+use crate::model::{Flags, Kind, Viewer, WorldId};
 
 #[derive(clap::Args)]
 pub struct Import {
@@ -68,7 +68,7 @@ impl Import {
             None => None,
         };
         let remember =
-            |world: Id| place.open_existing()?.read(world, &Audience::GameMaster, |reader| reader.import_memory());
+            |world: WorldId| place.open_existing()?.read(world, &Viewer::GameMaster, |reader| reader.import_memory());
         let (memory, mut last) = (target.map(remember).transpose()?, Instant::now());
         let request = Request { paths: &self.paths, flags: &self.flags(), memory: memory.as_ref() };
         let mut import = exchange::read(&request, &mut |progress| {
@@ -144,7 +144,7 @@ impl Import {
             return Ok(made.iter().map(|(name, holds)| format!("Would make the world \"{name}\":\n{holds}")).collect());
         }
         let records: usize =
-            worlds().map(|contents| contents.entities.len() + contents.events.len() + contents.chat.len()).sum();
+            worlds().map(|contents| contents.entities.len() + contents.events.len() + contents.messages.len()).sum();
         if records > MANY {
             tell(format_args!("Storing {records} records"));
         }
@@ -156,7 +156,13 @@ impl Import {
             .collect())
     }
 
-    fn merge(&self, place: &Place, world: Id, import: exchange::Import, report: &mut Report) -> Result<Vec<String>> {
+    fn merge(
+        &self,
+        place: &Place,
+        world: WorldId,
+        import: exchange::Import,
+        report: &mut Report,
+    ) -> Result<Vec<String>> {
         let (campaign, refresh) = (place.open_existing()?, import.into_refresh());
         let Refreshed { revision, added, updated, unchanged, messages, findings } = if self.dry_run {
             campaign.rehearse_import_into(world, refresh)?

@@ -3,7 +3,7 @@
 use super::output::{say, tell};
 use crate::base::error::Result;
 use crate::campaign::{Campaign, Seat};
-use crate::model::Id;
+use crate::model::InviteId;
 
 #[derive(clap::Args)]
 pub struct Invite {
@@ -47,7 +47,7 @@ pub fn list(campaign: &Campaign) -> Result<()> {
     Ok(())
 }
 
-pub fn end(campaign: &Campaign, id: Id) -> Result<()> {
+pub fn end(campaign: &Campaign, id: InviteId) -> Result<()> {
     campaign.uninvite(id)?;
     say(format_args!("Invite {id} has ended."))
 }

@@ -25,6 +25,7 @@ use self::output::tell;
 use self::place::Place;
 use self::serve::for_audience;
 use crate::base::error::refusal;
+use crate::model::InviteId;
 
 /// Lasting memory of role-playing worlds for an AI game master.
 ///
@@ -59,7 +60,7 @@ enum Command {
     /// End an invite, also in running servers
     Uninvite {
         /// As `invites` shows it
-        id: u64,
+        id: InviteId,
     },
     /// List the worlds
     Worlds,

@@ -3,9 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use super::models::models_in_use;
-
 use super::folders::{self, with_home};
+use super::models::models_in_use;
 use crate::base::error::{At, Error, Result, refusal, refuse};
 use crate::campaign::{Campaign, FILE_NAME, IfMissing};
 use crate::exchange::sqlite;

@@ -95,11 +95,9 @@ impl Options {
                         "waiting for an MCP client on standard input (Ctrl+C stops). See `rpg-worldstate --help`, or try `rpg-worldstate demo`"
                     );
                 }
-                // One thread is the shortest way from a line to its answer. Calls use the save one at a time, and
-                // two threads taking turns at them would each find the processor's caches cold.
-                let mut runtime = tokio::runtime::Builder::new_current_thread();
-                runtime.max_blocking_threads(1);
-                until_stopped(runtime, &opening.cancel, |stop| stdio::serve(context, stop))?;
+                until_stopped(tokio::runtime::Builder::new_current_thread(), &opening.cancel, |stop| {
+                    stdio::serve(context, stop)
+                })?;
                 opening.finish()
             }
             scheme @ ("http" | "https") => self.serve_http(scheme, place, for_players),

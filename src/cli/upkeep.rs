@@ -82,8 +82,15 @@ pub fn check(campaign: &Campaign) -> Result<()> {
 pub fn compact(campaign: &Campaign) -> Result<()> {
     let size = || campaign.path().metadata().map_or(0, |metadata| metadata.len());
     let (before, own) = (size(), campaign.clone());
-    for removed in interruptible(move |cancel| own.until(cancel).compact())? {
-        say(format_args!("Removed {}, which held a deleted world.", removed.display()))?;
+    let erased = interruptible(move |cancel| own.until(cancel).compact())?;
+    for copy in erased.rewritten {
+        say(format_args!("Rewrote {} without the deleted world that it held.", copy.display()))?;
+    }
+    for copy in erased.unreadable {
+        say(format_args!(
+            "{} cannot be read, and may hold a deleted world. Delete it if you have no use for it.",
+            copy.display()
+        ))?;
     }
     say(format_args!("Compacted the save from {before} to {} bytes.", size()))
 }

@@ -10,8 +10,9 @@ use super::signals::until_stopped;
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
 use crate::base::token::{is_token, new_token};
-use crate::campaign::{Audience, Campaign};
+use crate::campaign::Campaign;
 use crate::http::net;
+use crate::model::Viewer;
 use crate::web::{self, Edition};
 
 /// For the game master's edition and the players'. An open page finds a viewer again that was restarted.
@@ -75,7 +76,7 @@ impl Options {
 }
 
 fn warn_of_other_worlds(campaign: &Campaign) {
-    let count = campaign.each_world(&Audience::Player, |_| Ok(())).map_or(0, |worlds| worlds.len());
+    let count = campaign.each_world(&Viewer::Players, |_| Ok(())).map_or(0, |worlds| worlds.len());
     if count > 1 {
         tracing::warn!(
             "players can open all {count} worlds of this save at this address: add --world WORLD, or give each an invite"

@@ -3,6 +3,8 @@ use std::ops::RangeInclusive;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
+use crate::model::Faces;
+
 /// The source of every roll: a cryptographic generator, sampled without bias.
 pub struct Chance(StdRng);
 
@@ -28,6 +30,17 @@ impl Chance {
 
     pub fn bytes(&mut self) -> [u8; 32] {
         self.0.random()
+    }
+}
+
+/// Where a roll's dice come from.
+pub trait Dice {
+    fn draw(&mut self, faces: Faces) -> i64;
+}
+
+impl Dice for Chance {
+    fn draw(&mut self, faces: Faces) -> i64 {
+        self.between(faces.range())
     }
 }
 

@@ -1,7 +1,6 @@
 //! What a notation says.
 
-use std::fmt;
-use std::ops::RangeInclusive;
+use crate::model::{Comparison, Faces};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Expression {
@@ -26,30 +25,6 @@ pub struct Pool {
     pub rerolls: Vec<Reroll>,
     pub explosion: Option<Explosion>,
     pub tally: Tally,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Faces {
-    Numbered(i64),
-    Fudge,
-}
-
-impl Faces {
-    pub fn range(self) -> RangeInclusive<i64> {
-        match self {
-            Self::Numbered(sides) => 1..=sides,
-            Self::Fudge => -1..=1,
-        }
-    }
-}
-
-impl fmt::Display for Faces {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Numbered(sides) => write!(f, "d{sides}"),
-            Self::Fudge => f.write_str("dF"),
-        }
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,42 +54,4 @@ pub enum Selection {
     KeepLowest(usize),
     DropHighest(usize),
     DropLowest(usize),
-}
-
-/// Read literally: `<3` is 1 and 2.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Comparison {
-    AtLeast(i64),
-    AtMost(i64),
-    Above(i64),
-    Below(i64),
-    Exactly(i64),
-}
-
-impl Comparison {
-    pub fn passing(self) -> RangeInclusive<i64> {
-        match self {
-            Self::AtLeast(number) => number..=i64::MAX,
-            Self::AtMost(number) => i64::MIN..=number,
-            Self::Above(number) => number + 1..=i64::MAX,
-            Self::Below(number) => i64::MIN..=number - 1,
-            Self::Exactly(number) => number..=number,
-        }
-    }
-
-    pub fn holds(self, value: i64) -> bool {
-        self.passing().contains(&value)
-    }
-}
-
-impl fmt::Display for Comparison {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::AtLeast(number) => write!(f, ">={number}"),
-            Self::AtMost(number) => write!(f, "<={number}"),
-            Self::Above(number) => write!(f, ">{number}"),
-            Self::Below(number) => write!(f, "<{number}"),
-            Self::Exactly(number) => write!(f, "={number}"),
-        }
-    }
 }

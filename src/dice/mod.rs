@@ -7,9 +7,7 @@ mod roll;
 mod surprises;
 mod throw;
 
-pub use self::chance::Chance;
-pub use self::expression::Faces;
-pub use self::roll::{Die, Fate, Roll};
+pub use self::chance::{Chance, Dice};
 pub use self::throw::Throw;
 
 #[cfg(test)]

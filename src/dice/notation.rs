@@ -1,8 +1,8 @@
 //! Reading dice notation. Anything not understood is refused, never skipped.
 
-use super::expression::{Comparison, Explosion, Expression, Faces, Pool, Reroll, Selection, Tally};
+use super::expression::{Explosion, Expression, Pool, Reroll, Selection, Tally};
 use crate::base::error::{Error, Result, refusal, refuse};
-use crate::model::text;
+use crate::model::{Comparison, Faces, text};
 
 pub const MAX_DICE: usize = 1_000;
 /// For sides, constants and targets.

@@ -1,61 +1,28 @@
 //! Rolling what a notation says.
 
-use std::fmt;
 use std::ops::Range;
 
-use super::chance::Chance;
-use super::expression::{Explosion, Expression, Faces, Pool, Selection, Tally};
+use super::Dice;
+use super::expression::{Explosion, Expression, Pool, Selection, Tally};
 use super::notation::MAX_DICE;
 use crate::base::error::{Result, refusal, refuse};
+use crate::model::{Die, Fate};
 
 /// Beyond this, a JSON reader loses digits.
 const LARGEST: i64 = (1 << 53) - 1;
 
-pub struct Roll {
-    pub total: i64,
-    /// In the order rolled.
-    pub dice: Vec<Die>,
-}
-
-pub struct Die {
-    pub faces: Faces,
-    /// With all that it compounded.
-    pub value: i64,
-    pub fate: Fate,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Fate {
-    Kept,
-    Dropped,
-    Rerolled,
-}
-
-impl Roll {
-    pub fn of(expression: &Expression, chance: &mut Chance) -> Result<Self> {
-        let mut table = Table { chance, dice: Vec::new(), throws: 0 };
-        Ok(Self { total: table.value(expression)?, dice: table.dice })
-    }
-}
-
-/// `13 (3, 6, 4; dropped 3)`.
-impl fmt::Display for Roll {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut parts = Vec::new();
-        for (fate, label) in [(Fate::Kept, ""), (Fate::Dropped, "dropped "), (Fate::Rerolled, "rerolled ")] {
-            let values: Vec<String> =
-                self.dice.iter().filter(|die| die.fate == fate).map(|die| die.value.to_string()).collect();
-            parts.extend((!values.is_empty()).then(|| format!("{label}{}", values.join(", "))));
-        }
-        if parts.is_empty() { write!(f, "{}", self.total) } else { write!(f, "{} ({})", self.total, parts.join("; ")) }
-    }
+/// The dice that fell, and the total unless they leave it without one.
+pub fn roll(expression: &Expression, source: &mut dyn Dice) -> (Vec<Die>, Result<i64>) {
+    let mut table = Table { source, dice: Vec::new(), throws: 0 };
+    let total = table.value(expression);
+    (table.dice, total)
 }
 
 /// A value, and the dice that it came from.
 type Outcome = (i64, Range<usize>);
 
 struct Table<'a> {
-    chance: &'a mut Chance,
+    source: &'a mut dyn Dice,
     dice: Vec<Die>,
     throws: usize,
 }
@@ -108,7 +75,7 @@ impl Table<'_> {
                 value += face;
             }
             left -= usize::from(face != highest || pool.explosion.is_none());
-            self.dice.push(Die { faces: pool.faces, value, fate: Fate::Kept });
+            self.dice.push(Die { faces: Some(pool.faces), value, fate: Fate::Kept });
         }
         self.tally(self.kept_from(first), pool.tally)
     }
@@ -124,11 +91,11 @@ impl Table<'_> {
                     hint = "Roll fewer."
                 );
             }
-            let value = self.chance.between(pool.faces.range());
+            let value = self.source.draw(pool.faces);
             if !pool.rerolls.iter().any(|reroll| reroll.when.holds(value) && (is_first || !reroll.once)) {
                 return Ok(value);
             }
-            self.dice.push(Die { faces: pool.faces, value, fate: Fate::Rerolled });
+            self.dice.push(Die { faces: Some(pool.faces), value, fate: Fate::Rerolled });
             is_first = false;
         }
     }

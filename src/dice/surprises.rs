@@ -1,6 +1,7 @@
 //! Notations that are often meant otherwise than they are read.
 
-use super::expression::{Comparison, Explosion, Expression, Faces, Pool, Selection, Tally};
+use super::expression::{Explosion, Expression, Pool, Selection, Tally};
+use crate::model::{Comparison, Faces};
 
 /// Each says how a part was read, and how to write the other meaning.
 pub fn surprises(expression: &Expression) -> Vec<String> {

@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 
 use super::*;
 use crate::base::error::Result;
+use crate::model::{Fate, Roll};
 
 fn chance() -> Chance {
     Chance::derived(&[0; 32], "dice", 0)
@@ -91,7 +92,7 @@ fn every_operator_has_its_exact_distribution() {
     for (notation, odds) in cases {
         let (throw, mut chance, mut seen) =
             (Throw::new(notation, "", None).unwrap(), chance(), BTreeMap::<i64, f64>::new());
-        (0..ROLLS).for_each(|_| *seen.entry(throw.roll(&mut chance).unwrap().total).or_default() += 1.0);
+        (0..ROLLS).for_each(|_| *seen.entry(throw.roll(&mut chance).unwrap().total.unwrap()).or_default() += 1.0);
         assert!(seen.keys().all(|total| odds.contains_key(total)), "{notation}: {seen:?}");
         for (total, probability) in odds {
             let (expected, seen) = (probability * ROLLS as f64, seen.get(&total).copied().unwrap_or(0.0));
@@ -136,7 +137,7 @@ fn refusals_name_the_cause() {
         let message = roll(notation, &mut chance()).err().expect(notation).to_string();
         assert!(message.contains(cause), "{notation}: {message}");
     }
-    assert_eq!(roll(&format!("1{}", "*1".repeat(499)), &mut chance()).unwrap().total, 1);
+    assert_eq!(roll(&format!("1{}", "*1".repeat(499)), &mut chance()).unwrap().total, Some(1));
 }
 
 #[test]
@@ -168,9 +169,9 @@ fn generated_notation_totals_its_kept_dice() {
         let mut values: Vec<i64> = rolled.dice.iter().map(|die| die.value).collect();
         values.sort_by_key(|&value| if highest { -value } else { value });
         assert!(values.len() as i64 == count && values.iter().all(|value| (1..=sides).contains(value)));
-        assert_eq!(rolled.total, values[..kept as usize].iter().sum::<i64>() - constant);
+        assert_eq!(rolled.total.unwrap(), values[..kept as usize].iter().sum::<i64>() - constant);
         assert_eq!(
-            rolled.total,
+            rolled.total.unwrap(),
             rolled.dice.iter().filter(|die| die.fate == Fate::Kept).map(|die| die.value).sum::<i64>() - constant
         );
     }

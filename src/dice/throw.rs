@@ -1,47 +1,50 @@
-//! A roll that was asked for.
-
-use super::chance::Chance;
-use super::expression::{Comparison, Expression};
-use super::notation;
-use super::roll::Roll;
+//! A roll that was asked for, and understood.
+use super::expression::Expression;
+use super::roll::roll;
 use super::surprises::surprises;
+use super::{Dice, notation};
 use crate::base::error::{At, Result};
-use crate::model::{RecordedRoll, text};
+use crate::model::{Roll, text};
 
-/// A roll that was asked for, and understood.
 pub struct Throw {
-    pub notation: String,
-    pub reason: String,
-    pub against: Option<Comparison>,
+    /// Without its dice.
+    asked: Roll,
     expression: Expression,
 }
 
 impl Throw {
     pub fn new(notation: &str, reason: &str, against: Option<&str>) -> Result<Self> {
-        Ok(Self {
-            expression: notation::parse(notation).at("notation")?,
-            against: against.map(notation::parse_against).transpose().at("against")?,
-            notation: notation.into(),
-            reason: RecordedRoll::reason(reason),
-        })
+        let expression = notation::parse(notation).at("notation")?;
+        let against = against.map(notation::parse_against).transpose().at("against")?;
+        let asked =
+            Roll { notation: text::one_line(notation), reason: text::one_line(reason), against, ..Roll::default() };
+        Ok(Self { asked, expression })
     }
 
-    pub fn roll(&self, chance: &mut Chance) -> Result<Roll> {
-        Roll::of(&self.expression, chance).at("notation")
+    pub fn asked(&self) -> &Roll {
+        &self.asked
     }
 
-    pub fn success(&self, roll: &Roll) -> Option<bool> {
-        self.against.map(|against| against.holds(roll.total))
+    /// Also if its dice leave it without a total, and then with why.
+    pub fn attempt(&self, source: &mut dyn Dice) -> (Roll, Result<()>) {
+        let (dice, total) = roll(&self.expression, source);
+        (Roll { dice, total: total.as_ref().ok().copied(), ..self.asked.clone() }, total.map(drop).at("notation"))
+    }
+
+    pub fn roll(&self, source: &mut dyn Dice) -> Result<Roll> {
+        let (roll, outcome) = self.attempt(source);
+        outcome.map(|()| roll)
+    }
+
+    /// A refusal names the roll if there are several.
+    pub fn roll_all(throws: &[Self], source: &mut dyn Dice) -> Result<Vec<Roll>> {
+        if let [only] = throws {
+            return Ok(vec![only.roll(source)?]);
+        }
+        throws.iter().enumerate().map(|(at, throw)| throw.roll(source).at(("rolls", at))).collect()
     }
 
     pub fn warnings(&self) -> Vec<String> {
         surprises(&self.expression)
-    }
-
-    pub fn record(&self, roll: &Roll) -> RecordedRoll {
-        let verdict = if self.success(roll) == Some(true) { RecordedRoll::SUCCESS } else { RecordedRoll::FAILURE };
-        let verdict = self.against.map(|against| format!("{verdict}{against}")).unwrap_or_default();
-        let notation = text::one_line(&self.notation);
-        RecordedRoll { notation, reason: self.reason.clone(), outcome: format!("{roll}{verdict}"), by: String::new() }
     }
 }

@@ -1,6 +1,6 @@
 //! Text files as people really save them.
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use serde::Deserializer;
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -12,34 +12,11 @@ use crate::base::pattern::pattern;
 
 /// With `\n` line ends and no byte order mark. `None` if the bytes are not text.
 pub fn text(bytes: Vec<u8>) -> Option<String> {
-    let (encoding, mark) = Encoding::for_bom(&bytes).unwrap_or_else(|| (unmarked(&bytes), 0));
-    let mut text = if encoding == UTF_8 {
-        String::from_utf8(bytes).unwrap_or_else(|mixed| {
-            // Byte by byte, so that a UTF-8 file with one line pasted from Windows keeps both.
-            let chunks = mixed.as_bytes().utf8_chunks();
-            chunks
-                .flat_map(|chunk| [chunk.valid().into(), WINDOWS_1252.decode_without_bom_handling(chunk.invalid()).0])
-                .collect()
-        })
-    } else {
-        encoding.decode_without_bom_handling(&bytes[mark..]).0.into()
-    };
-    text.truncate(text.trim_end_matches(['\0', '\u{1a}']).len());
-    text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
-    if text.contains('\0') {
-        return None;
-    }
-    if !text.contains('\r') {
-        return Some(text);
-    }
-    // In place, since a file may take much of the memory.
-    let (mut bytes, mut last) = (text.into_bytes(), 0);
-    bytes.retain_mut(|byte| {
-        let ends_pair = std::mem::replace(&mut last, *byte) == b'\r' && *byte == b'\n';
-        *byte = if *byte == b'\r' { b'\n' } else { *byte };
-        !ends_pair
-    });
-    String::from_utf8(bytes).ok()
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(&bytes, true);
+    let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(&bytes);
+    let text = text.trim_start_matches('\u{feff}').trim_end_matches(['\0', '\u{1a}']);
+    (!text.contains('\0')).then(|| pattern!(r"\r\n?").replace_all(text, "\n").into())
 }
 
 /// JSON that is valid, and not yet read. A whole file as values would take eight times its size.
@@ -141,17 +118,6 @@ fn json(text: &str) -> serde_json::Result<serde_json::Value> {
     serde_json::from_str(text).or_else(|_| serde_json::from_str(&escapes.replace_all(text, repair)))
 }
 
-/// UTF-16 without a mark shows in the zero half of each ASCII character.
-fn unmarked(bytes: &[u8]) -> &'static Encoding {
-    let sample = &bytes[..bytes.len().min(4096)];
-    let zeros = |offset: usize| sample.iter().skip(offset).step_by(2).filter(|&&byte| byte == 0).count();
-    match (zeros(0), zeros(1)) {
-        (even, odd) if odd > sample.len() / 8 && odd > 8 * even => UTF_16LE,
-        (even, odd) if even > sample.len() / 8 && even > 8 * odd => UTF_16BE,
-        _ => UTF_8,
-    }
-}
-
 #[test]
 fn every_encoding_reads_alike() {
     let clean = "Ölmühle – “alt”\nzwei";
@@ -162,14 +128,14 @@ fn every_encoding_reads_alike() {
     let files = [
         format!("\u{feff}{windows}").into_bytes(),
         clean.replace('\n', "\r").into_bytes(),
-        WINDOWS_1252.encode(&windows).0.into(),
+        encoding_rs::WINDOWS_1252.encode(&windows).0.into(),
         utf16(u16::to_le_bytes, "\u{feff}"),
         utf16(u16::to_be_bytes, "\u{feff}"),
-        utf16(u16::to_le_bytes, ""),
-        utf16(u16::to_be_bytes, ""),
     ];
     for file in files {
         assert_eq!(text(file.clone()).as_deref(), Some(clean), "{file:?}");
     }
+    let russian = "## Секрет\n\nМельник отравил колодец.";
+    assert_eq!(text(encoding_rs::WINDOWS_1251.encode(russian).0.into()).as_deref(), Some(russian));
     assert_eq!(text(b"PK\x03\x04\0\0\x08\0abc\xff\xfe\x01".into()), None);
 }

@@ -3,7 +3,7 @@
 use serde_json::{Map, Value};
 
 use crate::base::pattern::pattern;
-use crate::model::{Entity, Kind, Timestamp, text};
+use crate::model::{Entity, EntityId, Kind, Timestamp, text};
 
 /// A note, a row, a card or an entry.
 #[derive(Default)]
@@ -54,14 +54,18 @@ pub struct Relation {
 impl Document {
     pub fn named(name: &str) -> Self {
         let name = text::one_line(name);
-        Self { part: name.clone(), entity: Entity::new(0, Kind::Note, name, Timestamp::default()), ..Self::default() }
+        Self {
+            part: name.clone(),
+            entity: Entity::new(EntityId::default(), Kind::Note, name, Timestamp::default()),
+            ..Self::default()
+        }
     }
 }
 
 /// A conversation.
 pub struct Chat {
     pub title: String,
-    pub messages: Vec<crate::model::ChatMessage>,
+    pub messages: Vec<crate::model::Message>,
 }
 
 /// A folder's or file's name without the ID that Notion adds to it.

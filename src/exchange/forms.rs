@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 use super::fields::{field, flag, squeezed, text_of};
 use crate::base::error::{At, Result, refusal, refuse};
 use crate::model::{
-    Attribute, Calendar, Clock, Entity, Fact, Hidden, Id, Moment, Month, Scalar, Timer, Whereabouts, limits, text,
+    Attribute, Calendar, Clock, Entity, EntityId, Fact, Hidden, Moment, Month, Scalar, Timer, Whereabouts, limits, text,
 };
 
 /// A value that has a written form.
@@ -34,7 +34,8 @@ impl Form for Option<Moment> {
 
 impl Form for Clock {
     fn write(&self) -> Value {
-        let parts = [("now", self.now.write()), ("calendar", self.calendar.as_ref().map(Calendar::to_json).into())];
+        let calendar = self.calendar.as_ref().map(|own| json!({"months": own.months(), "firstDay": own.date_of(1)}));
+        let parts = [("now", self.now.write()), ("calendar", calendar.into())];
         parts.into_iter().filter(|(_, part)| !part.is_null()).collect()
     }
 
@@ -65,8 +66,8 @@ fn scalar(written: &Value, text_may_be_number: bool) -> Scalar {
 }
 
 fn write_attribute(attribute: &Attribute) -> Value {
-    if attribute.value.is_some() && !attribute.is_bounded() {
-        return attribute.value_json();
+    if let Some(value) = attribute.value.as_ref().filter(|_| !attribute.is_bounded()) {
+        return value.to_json();
     }
     let parts = [("value", &attribute.value), ("min", &attribute.min), ("max", &attribute.max)];
     parts.into_iter().filter_map(|(key, part)| Some((key, part.as_ref()?.to_json()))).collect()
@@ -122,7 +123,7 @@ impl Form for Vec<Timer> {
 }
 
 /// `pointer` is how the file names an entity, here and below.
-pub fn write_facts<'a>(facts: impl IntoIterator<Item = &'a Fact>, pointer: &impl Fn(Id) -> Value) -> Value {
+pub fn write_facts<'a>(facts: impl IntoIterator<Item = &'a Fact>, pointer: &impl Fn(EntityId) -> Value) -> Value {
     let mut written = Value::from(Map::new());
     for fact in facts {
         match fact {
@@ -140,7 +141,7 @@ pub fn write_facts<'a>(facts: impl IntoIterator<Item = &'a Fact>, pointer: &impl
     written
 }
 
-pub fn read_facts(written: &Value, pointer: &impl Fn(&Value) -> Option<Id>) -> Result<Vec<Fact>> {
+pub fn read_facts(written: &Value, pointer: &impl Fn(&Value) -> Option<EntityId>) -> Result<Vec<Fact>> {
     let mut facts = Vec::new();
     for (key, value) in fields(written)? {
         let text = || value.as_str().map_or_else(|| text_of(value), Into::into);
@@ -169,12 +170,12 @@ pub fn read_facts(written: &Value, pointer: &impl Fn(&Value) -> Option<Id>) -> R
 }
 
 /// `[{character, sees}]`.
-pub fn write_told(entity: &Entity, pointer: &impl Fn(Id) -> Value) -> Value {
-    let row = |id: Id| json!({"character": pointer(id), "sees": write_facts(entity.told_to(id), pointer)});
+pub fn write_told(entity: &Entity, pointer: &impl Fn(EntityId) -> Value) -> Value {
+    let row = |id: EntityId| json!({"character": pointer(id), "sees": write_facts(entity.told_to(id), pointer)});
     entity.told_characters().into_iter().map(row).collect()
 }
 
-pub fn read_told(written: &Value, hidden: &mut [Hidden], pointer: &impl Fn(&Value) -> Option<Id>) -> Result<()> {
+pub fn read_told(written: &Value, hidden: &mut [Hidden], pointer: &impl Fn(&Value) -> Option<EntityId>) -> Result<()> {
     for row in written.as_array().into_iter().flatten() {
         let Some(character) = pointer(field(row, &["character"])) else { continue };
         for fact in read_facts(field(row, &["sees"]), pointer)? {
@@ -188,14 +189,15 @@ pub fn read_told(written: &Value, hidden: &mut [Hidden], pointer: &impl Fn(&Valu
     Ok(())
 }
 
-fn read_id(written: &Value) -> Option<Id> {
+fn read_id(written: &Value) -> Option<EntityId> {
     scalar(written, true).to_string().parse().ok()
 }
 
 impl Form for Vec<Hidden> {
     fn write(&self) -> Value {
         let owner = Entity { hidden: self.clone(), ..Entity::default() };
-        json!({"playersSee": write_facts(owner.players_see(), &Value::from), "told": write_told(&owner, &Value::from)})
+        let pointer = |id: EntityId| id.0.into();
+        json!({"playersSee": write_facts(owner.players_see(), &pointer), "told": write_told(&owner, &pointer)})
     }
 
     fn read(written: &Value) -> Result<Self> {

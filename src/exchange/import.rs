@@ -3,14 +3,14 @@
 use super::report::Report;
 use crate::base::error::{Result, refuse};
 use crate::campaign::{Arrival, Contents, Refresh};
-use crate::model::{Id, text};
+use crate::model::{EntityId, WorldId, text};
 
 /// Worlds that were read, and not yet stored.
 pub struct Import {
     /// Each with the ID that it had, if it came from a save.
-    pub worlds: Vec<(Option<Id>, Contents)>,
+    pub worlds: Vec<(Option<WorldId>, Contents)>,
     /// See [`Refresh::stand_ins`].
-    pub stand_ins: Vec<(Id, Id)>,
+    pub stand_ins: Vec<(EntityId, EntityId)>,
     pub report: Report,
 }
 
@@ -37,7 +37,7 @@ impl Import {
     }
 
     #[cfg(feature = "sqlite-import")]
-    pub(super) fn whole(worlds: Vec<(Option<Id>, Contents)>, report: Report) -> Self {
+    pub(super) fn whole(worlds: Vec<(Option<WorldId>, Contents)>, report: Report) -> Self {
         Self { worlds, stand_ins: Vec::new(), report }
     }
 

@@ -11,13 +11,17 @@ use super::decode::{Json, Object};
 use super::fields::{squeezed, text_of};
 use super::forms::Form;
 use super::report::Report;
+use super::rolls::WrittenRoll;
 use crate::base::error::{Error, Result, refusal, refuse};
+use crate::base::lean::is_empty;
 use crate::campaign::Contents;
-use crate::model::{self, Attribute, Clock, Cue, Hidden, Id, Kind, Moment, Scalar, Timer, Timestamp, text};
+use crate::model::{
+    self, Account, Attribute, Check, CheckpointId, Clock, Cue, Deed, EntityId, EventId, Hidden, Id, Kind, MessageId,
+    Moment, Scalar, SceneId, Timer, Timestamp, text,
+};
 
 const FORMAT: &str = "rpg-worldstate";
-/// A world that needs nothing of this version is written as version 1, which more programs read.
-const VERSION: u64 = 2;
+const VERSION: u64 = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 struct Time(Timestamp);
@@ -105,33 +109,9 @@ impl<T> Converts<T> for Written<T> {
     }
 }
 
-impl Converts<Vec<model::RecordedRoll>> for Vec<RecordedRoll> {
-    fn from_stored(stored: Vec<model::RecordedRoll>) -> Self {
-        each(stored)
-    }
-
-    fn into_stored(self) -> Vec<model::RecordedRoll> {
-        each(self)
-    }
-}
-
-fn is_empty<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-impl Converts<Option<model::Check>> for Option<Check> {
-    fn from_stored(stored: Option<model::Check>) -> Self {
-        stored.map(|model::Check { roll, required }| Check { roll, required })
-    }
-
-    fn into_stored(self) -> Option<model::Check> {
-        self.map(|Check { roll, required }| model::Check { roll, required })
-    }
-}
-
 /// Declares each record of the file beside the stored type of the same name. A stored field must
-/// be listed, or named after `without`, so that none can be forgotten. Those after `and` came with
-/// version 2, and are left out while they are empty.
+/// be listed, or named after `without`, so that none can be forgotten. Those after `and` are left
+/// out while they are empty.
 macro_rules! records {
     ($($name:ident { $($field:ident: $kind:ty),* } $(and { $($later:ident: $later_kind:ty),* })? $(without $($unwritten:ident),*)?;)*) => {
         $(
@@ -139,11 +119,7 @@ macro_rules! records {
             #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
             struct $name { $($field: $kind,)* $($(#[serde(skip_serializing_if = "is_empty")] $later: $later_kind,)*)? }
 
-            $(impl $name {
-                fn fits_version_1(&self) -> bool {
-                    $(is_empty(&self.$later))&&*
-                }
-            })?
+
 
             impl From<model::$name> for $name {
                 fn from(stored: model::$name) -> Self {
@@ -169,38 +145,116 @@ macro_rules! records {
 }
 
 records! {
-    World { name: String, description: String, summary: String, current_scene: Option<Id>, created_at: Time }
+    World { name: String, description: String, summary: String, current_scene: Option<SceneId>, created_at: Time }
         and { clock: Written<Clock> };
     Entity {
-        id: Id, kind: Kind, name: String, description: String, status: String, role: String,
-        location: Option<Id>, parent: Option<Id>, holder: Option<Id>, active: Option<bool>, secret: bool, pinned: bool,
+        id: EntityId, kind: Kind, name: String, description: String, status: String, role: String,
+        location: Option<EntityId>, parent: Option<EntityId>, holder: Option<EntityId>, active: Option<bool>, secret: bool, pinned: bool,
         aliases: Vec<String>, tags: Vec<String>, triggers: Vec<String>, attributes: Written<Vec<Attribute>>,
-        gm_notes: String, known_by: Vec<Id>, created_at: Time, updated_at: Time
+        gm_notes: String, known_by: Vec<EntityId>, created_at: Time, updated_at: Time
     } and { timers: Written<Vec<Timer>>, hidden: Written<Vec<Hidden>>, cue: Cue };
-    Link { from: Id, to: Id, relation: String, secret: bool, known_by: Vec<Id> } without id;
-    Scene {
-        id: Id, title: String, summary: String, location: Option<Id>, participants: Vec<Id>, time: String,
+    Link { from: EntityId, to: EntityId, relation: String, secret: bool, known_by: Vec<EntityId> } without id;
+    Scene { id: SceneId, title: String, summary: String, location: Option<EntityId>, participants: Vec<EntityId>, time: String,
         created_at: Time, updated_at: Time
-    } and { when: Written<Option<Moment>> };
-    Event { id: Id, summary: String, secret: bool, known_by: Vec<Id>, entities: Vec<Id>, time: String, created_at: Time }
-        and { when: Written<Option<Moment>>, public_entities: Vec<Id>, rolls: Vec<RecordedRoll> };
-    RecordedRoll { notation: String, reason: String, outcome: String } and { by: String };
-    Checkpoint {
-        id: Id, title: String, player_recap: String, gm_notes: String, scene: Option<Id>, event_cursor: Option<Id>,
+    } and { when: Written<Option<Moment>>, unseen: Vec<EntityId> };
+
+    Checkpoint { id: CheckpointId, title: String, player_recap: String, gm_notes: String, scene: Option<SceneId>, event_cursor: Option<EventId>,
         created_at: Time
     };
-    Turn {
-        number: u64, action: String, narrative: String, check: Option<Check>, next_difficulty: u8, created_at: Time
-    } without attempt;
-    ChatMessage { id: Id, speaker: String, text: String, secret: bool, created_at: Time };
-    Game { summary: String, summarized_through: u64, last_check_turn: u64 } without summary_asked_through, rolls, inherited;
+    Message { id: MessageId, speaker: String, text: String, secret: bool, created_at: Time } without occasion;
+    Game { summary: String, summarized_through: u64, last_check_turn: u64 } without summary_asked_through, drawn, inherited;
 }
 
-#[derive(PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Check {
-    roll: u8,
-    required: u8,
+/// The fields of the two records below that no other has.
+const OTHER_FIELDS: [&str; 10] = [
+    "entities",
+    "public_entities",
+    "rolls",
+    "notation",
+    "reason",
+    "outcome",
+    "number",
+    "action",
+    "narrative",
+    "next_difficulty",
+];
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Event {
+    id: EventId,
+    summary: String,
+    secret: bool,
+    known_by: Vec<EntityId>,
+    entities: Vec<EntityId>,
+    time: String,
+    created_at: Time,
+    #[serde(skip_serializing_if = "is_empty")]
+    when: Written<Option<Moment>>,
+    #[serde(skip_serializing_if = "is_empty")]
+    public_entities: Vec<EntityId>,
+    #[serde(skip_serializing_if = "is_empty")]
+    rolls: Vec<WrittenRoll>,
+}
+
+impl From<model::Event> for Event {
+    fn from(stored: model::Event) -> Self {
+        let summary = stored.summary().into_owned();
+        let rolls = stored.rolls().iter().map(WrittenRoll::from).collect();
+        let model::Event { id, account: _, secret, known_by, entities, public_entities, time, when, created_at } =
+            stored;
+        Self {
+            id,
+            summary,
+            secret,
+            known_by,
+            entities,
+            time,
+            created_at: Time(created_at),
+            when: Written(when),
+            public_entities,
+            rolls,
+        }
+    }
+}
+
+impl From<Event> for model::Event {
+    fn from(
+        Event { id, summary, secret, known_by, entities, time, created_at, when, public_entities, rolls }: Event,
+    ) -> Self {
+        let account = Account::of(rolls.into_iter().map(|roll| roll.read(secret)), summary);
+        Self { id, account, secret, known_by, entities, public_entities, time, when: when.0, created_at: created_at.0 }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Turn {
+    number: u64,
+    action: String,
+    narrative: String,
+    check: Option<Check>,
+    next_difficulty: u8,
+    created_at: Time,
+}
+
+impl From<model::Turn> for Turn {
+    fn from(model::Turn { number, action, narrative, deed, created_at }: model::Turn) -> Self {
+        Self {
+            number,
+            action,
+            narrative,
+            check: deed.check,
+            next_difficulty: deed.next_difficulty,
+            created_at: Time(created_at),
+        }
+    }
+}
+
+impl From<Turn> for model::Turn {
+    fn from(Turn { number, action, narrative, check, next_difficulty, created_at }: Turn) -> Self {
+        Self { number, action, narrative, deed: Deed { check, next_difficulty, attempt: 0 }, created_at: created_at.0 }
+    }
 }
 
 #[derive(Serialize)]
@@ -218,7 +272,7 @@ struct File {
     turns: Vec<Turn>,
     game: Game,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    chat: Vec<ChatMessage>,
+    chat: Vec<Message>,
 }
 
 fn each<A, B: From<A>>(list: Vec<A>) -> Vec<B> {
@@ -226,7 +280,9 @@ fn each<A, B: From<A>>(list: Vec<A>) -> Vec<B> {
 }
 
 pub fn write(contents: Contents) -> Result<String> {
-    let mut file = File {
+    let (chat, played): (Vec<_>, Vec<_>) = contents.messages.into_iter().partition(|message| message.turn().is_none());
+    let chat = (1..).zip(chat).map(|(id, message)| model::Message { id: MessageId(id), ..message }.into());
+    let file = File {
         format: FORMAT.into(),
         version: VERSION,
         updated_at: Time(contents.updated_at),
@@ -236,23 +292,11 @@ pub fn write(contents: Contents) -> Result<String> {
         scenes: each(contents.scenes),
         events: each(contents.events),
         checkpoints: each(contents.checkpoints),
-        turns: each(contents.turns),
+        turns: each(model::Turn::all_in(played)),
         game: contents.game.into(),
-        chat: each(contents.chat),
+        chat: chat.collect(),
     };
-    let is_plain = |attribute: &Attribute| attribute.value.is_some() && !attribute.is_bounded();
-    if file.world.fits_version_1()
-        && file.chat.is_empty()
-        && file.entities.iter().all(|entity| entity.fits_version_1() && entity.attributes.0.iter().all(is_plain))
-        && file.turns.first().is_none_or(|first| first.number > 0)
-        && file.scenes.iter().all(Scene::fits_version_1)
-        && file
-            .events
-            .iter()
-            .all(|event| event.fits_version_1() && event.rolls.iter().all(RecordedRoll::fits_version_1))
-    {
-        file.version = 1;
-    }
+
     serde_json::to_string_pretty(&file).map(|json| json + "\n").map_err(|cause| Error::io("write JSON", cause))
 }
 
@@ -287,7 +331,9 @@ impl Reader {
         Ok(rows)
     }
 
-    fn contents(&self, file: &Object) -> Result<Contents> {
+    /// The messages are only the chat's.
+    fn contents(&self, file: &Object) -> Result<(Contents, Vec<model::Turn>)> {
+        let mut turns = Vec::new();
         let now = Timestamp::now();
         let mut contents = Contents { world: World::default().into(), updated_at: now, ..Contents::default() };
         for (key, written) in file.0.iter().filter(|(key, _)| file.has(&[&squeezed(key)])) {
@@ -301,12 +347,12 @@ impl Reader {
                 "scenes" => contents.scenes = self.list::<Scene, _>(key, *written)?,
                 "events" => contents.events = self.list::<Event, _>(key, *written)?,
                 "checkpoints" => contents.checkpoints = self.list::<Checkpoint, _>(key, *written)?,
-                "turns" => contents.turns = self.list::<Turn, _>(key, *written)?,
-                "chat" => contents.chat = self.list::<ChatMessage, _>(key, *written)?,
+                "turns" => turns = self.list::<Turn, _>(key, *written)?,
+                "chat" => contents.messages = self.list::<Message, _>(key, *written)?,
                 _ => refuse!(at = key.as_str(), "unknown field `{key}`."),
             }
         }
-        Ok(contents)
+        Ok((contents, turns))
     }
 }
 
@@ -326,23 +372,27 @@ pub fn read(file: &Object, file_name: &str, report: &mut Report) -> Result<Conte
             .map(|(at, word)| if at == 0 { word.into() } else { word[..1].to_uppercase() + &word[1..] })
             .collect()
     };
-    let spellings = RECORD_FIELDS.iter().map(|field| (squeezed(field), camel_case(field))).collect();
-    let mut contents = Reader { spellings }.contents(file)?;
-    in_order("chat", &mut contents.chat, |row| row.id)?;
+    let spellings =
+        RECORD_FIELDS.iter().chain(&OTHER_FIELDS).map(|field| (squeezed(field), camel_case(field))).collect();
+    let (mut contents, mut turns) = Reader { spellings }.contents(file)?;
+    in_order("chat", &mut contents.messages, |row| row.id)?;
     in_order("entities", &mut contents.entities, |row| row.id)?;
     in_order("scenes", &mut contents.scenes, |row| row.id)?;
     in_order("events", &mut contents.events, |row| row.id)?;
     in_order("checkpoints", &mut contents.checkpoints, |row| row.id)?;
-    in_order("turns", &mut contents.turns, |row| row.number)?;
-    let first = contents.turns.first().map_or(1, |turn| turn.number.min(1));
-    if let Some((at, _)) =
-        (first..).zip(&contents.turns).find(|(at, turn)| turn.number != *at || turn.next_difficulty > 20)
+    in_order("turns", &mut turns, |row| row.number)?;
+    let first = turns.first().map_or(1, |turn| turn.number.min(1));
+    if let Some((at, _)) = (first..).zip(&turns).find(|(at, turn)| turn.number != *at || turn.deed.next_difficulty > 20)
     {
         refuse!(at = "turns", "Turn {at} is missing, or has a difficulty above 20.");
     }
     contents.entities.iter_mut().for_each(model::Entity::drop_unset_attributes);
-    contents.game.summarized_through =
-        contents.game.summarized_through.min(contents.turns.last().map_or(0, |last| last.number));
+    contents.game.summarized_through = contents.game.summarized_through.min(turns.last().map_or(0, |last| last.number));
+    let played = turns.into_iter().flat_map(model::Turn::into_messages).flatten();
+    contents.messages.extend(played);
+    for (id, message) in (1..).zip(&mut contents.messages) {
+        message.id = MessageId(id);
+    }
     let mut seen = HashSet::new();
     contents.links.retain(|link| {
         let is_new = seen.insert((link.from, link.to, text::lower(&link.relation)));
@@ -358,7 +408,7 @@ pub fn read(file: &Object, file_name: &str, report: &mut Report) -> Result<Conte
     Ok(contents)
 }
 
-fn in_order<T>(list: &str, rows: &mut [T], id: impl Fn(&T) -> Id) -> Result<()> {
+fn in_order<T, I: Id>(list: &str, rows: &mut [T], id: impl Fn(&T) -> I) -> Result<()> {
     rows.sort_by_key(&id);
     match rows.windows(2).find(|pair| id(&pair[0]) == id(&pair[1])) {
         Some(pair) => refuse!(at = list, "Two of them have the ID {}.", id(&pair[0]), hint = "Give each its own."),

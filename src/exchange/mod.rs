@@ -15,6 +15,7 @@ mod intake;
 mod json;
 mod prose;
 mod report;
+mod rolls;
 mod room;
 mod rules;
 pub mod sqlite;

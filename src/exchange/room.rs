@@ -1,5 +1,7 @@
 //! Refusing an import that would not fit in memory, before the system ends the process for it.
 
+use sysinfo::{MemoryRefreshKind, RefreshKind, System};
+
 use crate::base::error::{Result, refuse};
 
 /// Less is not worth asking for.
@@ -25,13 +27,11 @@ pub fn require(bytes: usize) -> Result<()> {
     Ok(())
 }
 
-/// What Linux says that the machine and the container have left. Other systems page out instead.
+/// What the machine and the container have left. Only Linux ends a process for it: other systems page out.
 fn available() -> Option<usize> {
-    let number = |path: &str, label: &str| {
-        let text = std::fs::read_to_string(path).ok()?;
-        text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse::<usize>().ok()
-    };
-    let machine = (number("/proc/meminfo", "MemAvailable:")? + number("/proc/meminfo", "SwapFree:")?) * 1_024;
-    let container = number("/sys/fs/cgroup/memory.max", "").zip(number("/sys/fs/cgroup/memory.stat", "anon "));
-    Some(container.map_or(machine, |(most, used)| machine.min(most.saturating_sub(used))))
+    let system =
+        System::new_with_specifics(RefreshKind::nothing().with_memory(MemoryRefreshKind::everything())).ok()?;
+    let in_container = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    let free = in_container.min(system.available_memory() + system.free_swap());
+    free.try_into().ok().filter(|_| cfg!(target_os = "linux"))
 }

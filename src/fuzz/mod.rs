@@ -7,11 +7,11 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::base::error::Result;
-use crate::campaign::{Audience, Campaign, IfMissing, Memory};
+use crate::campaign::{Campaign, IfMissing, Memory};
 use crate::dice::{Chance, Throw};
 use crate::exchange::{self, Import, Request};
 use crate::mcp::{Context, tools};
-use crate::model::Flags;
+use crate::model::{Flags, Viewer};
 use crate::play::adventure::Settings;
 
 #[derive(Clone, Copy)]
@@ -71,7 +71,10 @@ fn notation(bytes: &[u8]) {
     let Some(throw) = unless_refused(Throw::new(notation, "", against)) else { return };
     assert!(throw.warnings().len() <= 5);
     let roll = throw.roll(&mut Chance::derived(&[0; 32], "fuzz", 0));
-    assert!(unless_refused(roll).is_none_or(|roll| roll.dice.len() <= 1_000 && roll.total.abs() < 1 << 53));
+    assert!(
+        unless_refused(roll)
+            .is_none_or(|roll| roll.dice.len() <= 1_000 && roll.total.is_some_and(|total| total.abs() < 1 << 53))
+    );
 }
 
 /// A tool's name, a space, and its arguments.
@@ -138,7 +141,7 @@ fn store(path: &Path) {
     let directory = tempfile::tempdir().unwrap();
     let campaign = Campaign::new(directory.path(), IfMissing::Create, 0);
     if let Some(&[world]) = unless_refused(campaign.import(import.into_arrival())).as_deref() {
-        let memory = campaign.read(world, &Audience::GameMaster, |reader| reader.import_memory()).unwrap();
+        let memory = campaign.read(world, &Viewer::GameMaster, |reader| reader.import_memory()).unwrap();
         if let Some(again) = unless_refused(read(path, Some(&memory))).filter(|_| !memory.paths.is_empty()) {
             let refreshed = campaign.import_into(world, again.into_refresh()).unwrap();
             assert_eq!((refreshed.added, refreshed.messages), (0, 0));

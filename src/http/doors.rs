@@ -10,7 +10,7 @@ use crate::base::token::Token;
 use crate::campaign::{Campaign, Credential, is_access_token};
 
 /// Wrong bearer tokens in a minute, on a public server.
-const GUESSES: usize = 100;
+const GUESSES: u32 = 100;
 
 pub struct Doors {
     master: Token,
@@ -49,7 +49,7 @@ impl Doors {
             let credential = match doors.campaign.credential_of(&token, &url.resource())? {
                 // Its client must hear that it should renew it, however many strangers are guessing.
                 None if is_access_token(&token) => None,
-                None => doors.guesses.guess(|| doors.fixed(token.as_bytes()))?,
+                None => doors.guesses.guess(doors.fixed(token.as_bytes()))?,
                 known => known,
             };
             credential.map_or(Ok(None), |credential| doors.handle(credential))
@@ -63,11 +63,10 @@ impl Doors {
         master.or(player.map(|player| Credential::Player(player.fingerprint())))
     }
 
-    /// Only the tokens that a person chose can be guessed, so strangers cannot lock an invite out.
     pub(super) fn identify(&self, token: &str, guesses: &Throttle) -> Result<Option<Credential>> {
         match self.campaign.for_invite(token)?.and_then(|seat| seat.invite_id()) {
             Some(invite) => Ok(Some(Credential::Invite(invite))),
-            None => guesses.guess(|| self.fixed(token.as_bytes())),
+            None => guesses.guess(self.fixed(token.as_bytes())),
         }
     }
 

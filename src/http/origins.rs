@@ -3,10 +3,8 @@
 use std::sync::Arc;
 
 use axum::Router;
-use axum::extract::{Request, State};
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, header};
-use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::http::{HeaderMap, HeaderValue, Method, header};
+use tower_http::cors::{AllowHeaders, AllowOrigin, CorsLayer};
 
 use super::address::{Address, PublicUrl};
 use crate::base::error::{Result, refuse};
@@ -37,27 +35,11 @@ impl Origins {
 
     /// Tells a browser that these pages may read the answers.
     pub fn around(&self, router: Router) -> Router {
-        router.layer(axum::middleware::from_fn_with_state(self.clone(), share))
+        let cors = CorsLayer::new()
+            .allow_origin(AllowOrigin::list(self.0.iter().filter_map(|origin| origin.parse().ok())))
+            .allow_methods([Method::GET, Method::POST])
+            .allow_headers(AllowHeaders::mirror_request())
+            .expose_headers([header::WWW_AUTHENTICATE]);
+        router.layer(cors)
     }
-}
-
-async fn share(State(origins): State<Origins>, request: Request, next: Next) -> Response {
-    let headers = request.headers();
-    let Some(origin) = headers.get(header::ORIGIN).filter(|_| origins.admit(headers)).cloned() else {
-        return next.run(request).await;
-    };
-    let mut response = if request.method() == Method::OPTIONS {
-        let asked = headers.get(header::ACCESS_CONTROL_REQUEST_HEADERS).cloned();
-        let allowed =
-            [(header::ACCESS_CONTROL_ALLOW_HEADERS, asked.unwrap_or(HeaderValue::from_static("authorization")))];
-        (StatusCode::NO_CONTENT, allowed, [(header::ACCESS_CONTROL_ALLOW_METHODS, "GET, POST")]).into_response()
-    } else {
-        next.run(request).await
-    };
-    response.headers_mut().extend([
-        (header::ACCESS_CONTROL_ALLOW_ORIGIN, origin),
-        (header::ACCESS_CONTROL_EXPOSE_HEADERS, HeaderValue::from_static("www-authenticate")),
-        (header::VARY, HeaderValue::from_static("origin")),
-    ]);
-    response
 }

@@ -1,36 +1,29 @@
 //! A limit on what strangers may try. It is one for all of them: behind a tunnel they have one address.
 
-use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::base::error::{Result, refuse};
+use crate::base::limiter::Limiter;
 
-pub struct Throttle {
-    per_minute: usize,
-    counted: Mutex<VecDeque<Instant>>,
-}
+pub struct Throttle(Limiter);
 
 impl Throttle {
-    pub fn new(per_minute: usize) -> Self {
-        Self { per_minute, counted: Mutex::default() }
-    }
-
-    /// Counts it, unless it finds something.
-    pub fn guess<T>(&self, attempt: impl FnOnce() -> Option<T>) -> Result<Option<T>> {
-        let mut counted = self.counted.lock().unwrap_or_else(PoisonError::into_inner);
-        counted.retain(|time| time.elapsed() < Duration::from_secs(60));
-        if counted.len() >= self.per_minute {
-            refuse!(Limited, "There have been too many tries.", hint = "Wait a minute, and try again.");
-        }
-        let found = attempt();
-        if found.is_none() {
-            counted.push_back(Instant::now());
-        }
-        Ok(found)
+    pub fn new(per_minute: u32) -> Self {
+        Self(Limiter::new(per_minute, Duration::from_mins(1)))
     }
 
     pub fn count(&self) -> Result<()> {
-        self.guess(|| None::<()>).map(drop)
+        if !self.0.take(&(), 1) {
+            refuse!(Limited, "There have been too many tries.", hint = "Wait a minute, and try again.");
+        }
+        Ok(())
+    }
+
+    /// Only a wrong guess counts, so that strangers cannot lock anyone out.
+    pub fn guess<T>(&self, found: Option<T>) -> Result<Option<T>> {
+        if found.is_none() {
+            self.count()?;
+        }
+        Ok(found)
     }
 }

@@ -43,7 +43,7 @@ pub async fn play(
         Ok((step, earlier.map(|earlier| earlier.responses)))
     });
     let (pending, earlier) = match prepared.await? {
-        (Step::Done(outcome), _) => return Ok(reply(Ok(turn_answer(outcome)))),
+        (Step::Done(outcome), _) => return Ok(reply(turn_answer(outcome))),
         (Step::Narrate(pending), earlier) => (*pending, earlier),
     };
 
@@ -88,7 +88,7 @@ pub async fn play(
     let outcome = session.blocking(&call, move |context| {
         context.adventure().record(pending, Some(narrative), summary.and_then(Result::ok))
     });
-    Ok(reply(outcome.await.map(turn_answer)))
+    Ok(reply(outcome.await.and_then(turn_answer)))
 }
 
 fn message(session: &Session, prompt: &Prompt) -> CreateMessageRequest {

@@ -6,8 +6,8 @@ use rmcp::model::{
 };
 
 use crate::base::error::{Error, Result, refusal};
-use crate::campaign::{Audience, Campaign};
-use crate::model::text;
+use crate::campaign::Campaign;
+use crate::model::{Viewer, text};
 
 const WORLD: &str = "world";
 
@@ -81,7 +81,7 @@ pub fn complete(campaign: &Campaign, request: &CompleteRequestParams) -> Result<
     let argument = &request.argument;
     let typed = text::fold(argument.value.trim());
     let mut names = if argument.name == WORLD {
-        campaign.each_world(&Audience::Player, |reader| Ok(reader.world()?.world.name))?
+        campaign.each_world(&Viewer::Players, |reader| Ok(reader.world()?.world.name))?
     } else {
         Vec::new()
     };

@@ -4,9 +4,10 @@ use percent_encoding::percent_decode_str;
 use rmcp::model::{ReadResourceResult, Resource, ResourceContents, ResourceTemplate};
 
 use super::card;
-use super::tools::{entity_page, overview};
 use crate::base::error::{Result, refuse};
-use crate::campaign::{Audience, Campaign};
+use crate::campaign::Campaign;
+use crate::model::Viewer;
+use crate::wire::{pages, room};
 
 const ROOT: &str = "rpg-worldstate://worlds/";
 const JSON: &str = "application/json";
@@ -23,7 +24,7 @@ pub fn templates() -> Vec<ResourceTemplate> {
 }
 
 pub fn list(campaign: &Campaign) -> Result<Vec<Resource>> {
-    campaign.each_world(&Audience::Player, |reader| {
+    campaign.each_world(&Viewer::Players, |reader| {
         let resource = Resource::new(format!("{ROOT}{}", reader.world_id()), reader.world()?.world.name);
         Ok(resource.with_description("The world's overview, as players may see it.").with_mime_type(JSON))
     })
@@ -42,8 +43,9 @@ pub fn read(campaign: &Campaign, uri: &str) -> Result<ReadResourceResult> {
     };
     // The listed URIs hold IDs, so a number is one even where a world has it as its name.
     let world = world.parse().or_else(|_| campaign.find_world(world))?;
-    let page = campaign.read(world, &Audience::Player, |reader| {
-        entity.map_or_else(|| overview(reader), |entity| entity_page(reader, entity, 0))
+    let page = campaign.read(world, &Viewer::Players, |reader| match entity {
+        Some(entity) => room::json(&pages::entity(reader, entity, 0)?),
+        None => room::json(&pages::overview(reader)?),
     })?;
-    Ok(ReadResourceResult::new(vec![ResourceContents::text(page.to_string(), uri).with_mime_type(JSON)]))
+    Ok(ReadResourceResult::new(vec![ResourceContents::text(page, uri).with_mime_type(JSON)]))
 }

@@ -8,6 +8,7 @@ use super::context::Context;
 use crate::base::error::Result;
 use crate::campaign::Campaign;
 use crate::wire::arguments::{self, schema};
+use crate::wire::room;
 
 pub struct Answer {
     pub json: String,
@@ -23,9 +24,9 @@ impl From<String> for Answer {
     }
 }
 
-impl From<Value> for Answer {
-    fn from(value: Value) -> Self {
-        value.to_string().into()
+impl Answer {
+    pub fn of(answer: &impl serde::Serialize) -> Result<Self> {
+        room::json(answer).map(Self::from)
     }
 }
 

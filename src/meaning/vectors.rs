@@ -39,7 +39,7 @@ pub struct Vectors {
     read: Option<(Handle, u64)>,
     /// Made when the first vector tells its width.
     table: Option<Table>,
-    rows: HashMap<TextKey, u32, foldhash::fast::RandomState>,
+    rows: HashMap<TextKey, u32>,
     /// How often the vectors were forgotten, because their file went.
     pub losses: u64,
 }

@@ -5,7 +5,7 @@ use std::fmt;
 
 use rust_decimal::Decimal;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 /// With neither a value nor a bound, it only keeps the place of one that players still see.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -114,29 +114,6 @@ impl Attribute {
 
     pub fn is_bounded(&self) -> bool {
         self.min.is_some() || self.max.is_some()
-    }
-
-    /// Null if it has none.
-    pub fn value_json(&self) -> Value {
-        self.value.as_ref().map(Scalar::to_json).into()
-    }
-
-    /// `{"min": 0, "max": 22}`, or null if it has neither.
-    pub fn bounds_json(&self) -> Value {
-        let bounds = [("min", &self.min), ("max", &self.max)].into_iter();
-        let set: Map<String, Value> =
-            bounds.filter_map(|(key, bound)| Some((key.into(), bound.as_ref()?.to_json()))).collect();
-        if set.is_empty() { Value::Null } else { set.into() }
-    }
-
-    /// `{"hp": 7, "mood": "grim"}`.
-    pub fn values<'a>(list: impl IntoIterator<Item = &'a Self>) -> Map<String, Value> {
-        list.into_iter().filter(|own| own.value.is_some()).map(|own| (own.name.clone(), own.value_json())).collect()
-    }
-
-    /// `{"hp": {"min": 0, "max": 22}}`.
-    pub fn bounds<'a>(list: impl IntoIterator<Item = &'a Self>) -> Map<String, Value> {
-        list.into_iter().filter(|own| own.is_bounded()).map(|own| (own.name.clone(), own.bounds_json())).collect()
     }
 
     /// Empty if it has no value.

@@ -81,11 +81,6 @@ impl Calendar {
         Ok(calendar)
     }
 
-    /// As `update_world` takes it.
-    pub fn to_json(&self) -> serde_json::Value {
-        serde_json::json!({"months": self.months(), "firstDay": self.date_of(1)})
-    }
-
     pub fn months(&self) -> &[Month] {
         &self.months
     }

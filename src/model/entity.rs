@@ -7,24 +7,23 @@ use serde::{Deserialize, Serialize};
 use super::attribute::Attribute;
 use super::cue::Cue;
 use super::facts::{Face, Fact, Hidden, Timer, Topic, Whereabouts, repointed};
-use super::id::Id;
 use super::moment::Moment;
 use super::time::Timestamp;
-use super::{limits, text};
+use super::{EntityId, limits, text};
 use crate::base::error::Result;
 
 /// Its fields hold the truth. A view's copy holds what that view believes.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entity {
-    pub id: Id,
+    pub id: EntityId,
     pub kind: Kind,
     pub name: String,
     pub description: String,
     pub status: String,
     pub role: String,
-    pub location: Option<Id>,
-    pub parent: Option<Id>,
-    pub holder: Option<Id>,
+    pub location: Option<EntityId>,
+    pub parent: Option<EntityId>,
+    pub holder: Option<EntityId>,
     pub active: bool,
     pub secret: bool,
     pub pinned: bool,
@@ -39,18 +38,18 @@ pub struct Entity {
     /// What others see in place of the values that changed off stage.
     pub hidden: Vec<Hidden>,
     pub gm_notes: String,
-    pub known_by: Vec<Id>,
+    pub known_by: Vec<EntityId>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
 }
 
 impl Entity {
-    pub fn new(id: Id, kind: Kind, name: String, now: Timestamp) -> Self {
+    pub fn new(id: EntityId, kind: Kind, name: String, now: Timestamp) -> Self {
         Self { id, kind, name, active: true, created_at: now, updated_at: now, ..Self::default() }
     }
 
     /// What the entity is directly in or on.
-    pub fn container(&self) -> Option<Id> {
+    pub fn container(&self) -> Option<EntityId> {
         self.holder.or(self.parent).or(self.location)
     }
 
@@ -171,9 +170,18 @@ impl Entity {
         self.hidden.iter().map(|hidden| hidden.players_see.topic()).collect()
     }
 
+    /// What players see in place of each hidden value.
+    pub fn players_see(&self) -> impl Iterator<Item = &Fact> {
+        self.hidden.iter().map(|hidden| &hidden.players_see)
+    }
+
+    pub fn told_to(&self, character: EntityId) -> impl Iterator<Item = &Fact> {
+        self.hidden.iter().filter_map(move |hidden| hidden.told_to(character))
+    }
+
     /// The characters who were told any of its hidden values, each once.
-    pub fn told_characters(&self) -> Vec<Id> {
-        let mut ids: Vec<Id> = self.hidden.iter().flat_map(|hidden| &hidden.told).map(|(id, _)| *id).collect();
+    pub fn told_characters(&self) -> Vec<EntityId> {
+        let mut ids: Vec<EntityId> = self.hidden.iter().flat_map(|hidden| &hidden.told).map(|(id, _)| *id).collect();
         ids.sort_unstable();
         ids.dedup();
         ids
@@ -243,6 +251,20 @@ impl Entity {
         &mut self.hidden[at]
     }
 
+    /// Changes what players see, and leaves the truth.
+    pub fn let_players_see(&mut self, fact: Fact) {
+        let topic = fact.topic();
+        let truth = self.fact(&topic, Face::Truth);
+        // To players it is a new attribute, and those come last.
+        if let Topic::Attribute(name) = &topic
+            && self.fact(&topic, Face::Players).is_unset()
+        {
+            self.attributes.retain(|attribute| !text::same(&attribute.name, name));
+            self.set_fact(truth.clone());
+        }
+        self.hide(truth).players_see = fact;
+    }
+
     pub fn reveal(&mut self, topic: &Topic) {
         let Some(hidden) = self.hidden.extract_if(.., |hidden| hidden.players_see.is_about(topic)).next() else {
             return;
@@ -277,7 +299,7 @@ impl Entity {
     }
 
     /// Replaces every entity that it points to, in any face. `None` clears the pointer.
-    pub fn repoint(&mut self, new: impl Fn(Id) -> Option<Id>) {
+    pub fn repoint(&mut self, new: impl Fn(EntityId) -> Option<EntityId>) {
         for pointer in [&mut self.location, &mut self.parent, &mut self.holder] {
             *pointer = pointer.and_then(&new);
         }

@@ -5,9 +5,8 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::attribute::Attribute;
-use super::id::Id;
 use super::moment::Moment;
-use super::text;
+use super::{EntityId, text};
 
 /// Whose version of an entity.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,7 +14,7 @@ pub enum Face {
     Truth,
     Players,
     /// The players', but for what this character was told.
-    Character(Id),
+    Character(EntityId),
 }
 
 /// What a [`Fact`] is about. Names compare ignoring case.
@@ -61,12 +60,12 @@ impl fmt::Display for Topic {
 /// At most one is set.
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Whereabouts {
-    pub location: Option<Id>,
-    pub holder: Option<Id>,
+    pub location: Option<EntityId>,
+    pub holder: Option<EntityId>,
 }
 
 impl Whereabouts {
-    pub fn container(self) -> Option<Id> {
+    pub fn container(self) -> Option<EntityId> {
         self.holder.or(self.location)
     }
 }
@@ -119,7 +118,7 @@ impl Fact {
 pub struct Hidden {
     pub players_see: Fact,
     /// What each of these characters was last told.
-    pub told: Vec<(Id, Fact)>,
+    pub told: Vec<(EntityId, Fact)>,
 }
 
 impl Hidden {
@@ -132,11 +131,11 @@ impl Hidden {
         }
     }
 
-    pub fn told_to(&self, character: Id) -> Option<&Fact> {
+    pub fn told_to(&self, character: EntityId) -> Option<&Fact> {
         self.told.iter().find(|(id, _)| *id == character).map(|(_, fact)| fact)
     }
 
-    pub fn tell(&mut self, character: Id, fact: Fact) {
+    pub fn tell(&mut self, character: EntityId, fact: Fact) {
         self.told.retain(|(id, _)| *id != character);
         self.told.push((character, fact));
         self.told.sort_by_key(|(id, _)| *id);
@@ -148,12 +147,12 @@ impl Hidden {
 }
 
 /// In their order, each once.
-pub fn distinct_ids(ids: impl IntoIterator<Item = Id>) -> Vec<Id> {
+pub fn distinct_ids(ids: impl IntoIterator<Item = EntityId>) -> Vec<EntityId> {
     let mut seen = std::collections::HashSet::new();
     ids.into_iter().filter(|&id| seen.insert(id)).collect()
 }
 
-pub fn repointed(ids: &[Id], new: impl Fn(Id) -> Option<Id>) -> Vec<Id> {
+pub fn repointed(ids: &[EntityId], new: impl Fn(EntityId) -> Option<EntityId>) -> Vec<EntityId> {
     distinct_ids(ids.iter().filter_map(|&id| new(id)))
 }
 

@@ -4,7 +4,9 @@
 //! to the order of an enum's variants, is a new format version.
 
 mod attribute;
-mod beliefs;
+mod roll;
+mod transcript;
+
 mod calendar;
 mod clock;
 mod cue;
@@ -18,6 +20,7 @@ mod records;
 pub mod schema;
 pub mod text;
 mod time;
+mod view;
 
 pub use self::attribute::{Attribute, Scalar};
 pub use self::calendar::{Calendar, Month};
@@ -25,9 +28,15 @@ pub use self::clock::Clock;
 pub use self::cue::{Condition, Cue, Needs};
 pub use self::entity::{Entity, Kind};
 pub use self::facts::{Face, Fact, Hidden, Timer, Topic, Whereabouts, distinct_ids, repointed};
+pub use self::id::{
+    CheckpointId, ConnectionId, EntityId, EventId, Id, InviteId, LinkId, MessageId, ProvenanceId, RevisionId, SceneId,
+    WorldId,
+};
 pub use self::moment::{Advance, Moment};
 pub use self::provenance::{Baseline, Digest, Doubt, Flags, ImportedLink, Imports, Outcome, Provenance, Root};
-pub use self::records::{ChatMessage, Check, Checkpoint, Event, Game, Link, RecordedRoll, Roller, Scene, Turn, World};
+pub use self::records::{Account, Checkpoint, Event, Game, Link, Scene, Stream, World};
+pub use self::roll::{Comparison, Die, Faces, Fate, Roll, Roller};
+pub use self::schema::{Name, NewName, Ref, Text};
 pub use self::time::Timestamp;
-
-pub use self::id::Id;
+pub use self::transcript::{Check, Deed, Message, Occasion, Turn};
+pub use self::view::{Extent, Sort, View, Viewer};

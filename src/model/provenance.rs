@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::entity::Kind;
-use super::id::Id;
+use super::{EntityId, ProvenanceId};
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Imports {
@@ -34,7 +34,7 @@ pub struct Flags {
 /// Where an entity or a chat came from, and how it was then.
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Provenance {
-    pub id: Id,
+    pub id: ProvenanceId,
     /// Its place in [`Imports::roots`].
     pub root: usize,
     /// Within the root: a file, and after `#` a part of it.
@@ -46,8 +46,8 @@ pub struct Provenance {
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Outcome {
-    Entity(Id),
-    MergedInto(Id),
+    Entity(EntityId),
+    MergedInto(EntityId),
     #[default]
     Deleted,
     Chat,
@@ -55,7 +55,7 @@ pub enum Outcome {
 
 impl Outcome {
     /// The entity that has its text now.
-    pub fn entity(self) -> Option<Id> {
+    pub fn entity(self) -> Option<EntityId> {
         match self {
             Self::Entity(id) | Self::MergedInto(id) => Some(id),
             Self::Deleted | Self::Chat => None,
@@ -63,7 +63,7 @@ impl Outcome {
     }
 
     /// With another ID for the same entity, or none if that is gone.
-    pub fn renumbered(self, new: impl Fn(Id) -> Option<Id>) -> Self {
+    pub fn renumbered(self, new: impl Fn(EntityId) -> Option<EntityId>) -> Self {
         match self {
             Self::Entity(id) => new(id).map_or(Self::Deleted, Self::Entity),
             Self::MergedInto(id) => new(id).map_or(Self::Deleted, Self::MergedInto),
@@ -95,7 +95,7 @@ pub struct Baseline {
     pub values: Vec<(Digest, Digest)>,
     /// Each line of `gmNotes`.
     pub hidden_lines: Vec<Digest>,
-    pub container: Option<Id>,
+    pub container: Option<EntityId>,
     pub links: Vec<ImportedLink>,
     /// Of a chat: each message.
     pub messages: Vec<Digest>,
@@ -103,7 +103,7 @@ pub struct Baseline {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImportedLink {
-    pub to: Id,
+    pub to: EntityId,
     pub relation: Digest,
     pub secret: bool,
 }
@@ -119,7 +119,7 @@ pub struct Doubt {
 
 impl Provenance {
     /// For a copy of the world, whose entities have other IDs.
-    pub fn renumber(&mut self, new: impl Fn(Id) -> Option<Id>) {
+    pub fn renumber(&mut self, new: impl Fn(EntityId) -> Option<EntityId>) {
         self.outcome = self.outcome.renumbered(&new);
         self.baseline.container = self.baseline.container.and_then(&new);
         self.baseline.links.retain_mut(|link| new(link.to).map(|to| link.to = to).is_some());

@@ -7,6 +7,8 @@ use caseless::Caseless;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+use crate::base::pattern::pattern;
+
 /// Without differences of case, Unicode form or typographic quotes. Equal names have equal forms.
 pub fn lower(text: &str) -> String {
     if text.is_ascii() {
@@ -31,6 +33,11 @@ fn plain(c: char) -> Option<char> {
         '\u{ad}' | '\u{640}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}' => None,
         _ => Some(c),
     }
+}
+
+/// Invisible characters count as blank too.
+pub fn is_blank(text: &str) -> bool {
+    text.chars().filter_map(plain).all(|c| c.is_whitespace() || c.is_control())
 }
 
 /// Takes the accents off [`lower`]ed text. Marks that are letters in their own right stay, such
@@ -187,6 +194,12 @@ pub fn sentences(text: &str, longest: usize) -> Vec<std::ops::Range<usize>> {
 /// With one space for each run of white space, and none at the ends.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// For standing between “ and ”: one line without padding, that can neither end the quotation nor turn what is around it.
+pub fn quotable(text: &str) -> String {
+    let blanks = pattern!(r"[\p{Cc}\p{Bidi_Control}\u{115f}\u{1160}\u{200b}\u{2060}\u{2800}\u{3164}\u{feff}\u{ffa0}]");
+    one_line(&pattern!(r#"["“”„‟«»″ˮ❝❞〝〞＂]"#).replace_all(&blanks.replace_all(text, " "), "'"))
 }
 
 /// Appends a paragraph, unless it is blank.

@@ -1,29 +1,14 @@
 //! What `recall` finds. The budget is counted in its JSON, which leaves out all that is empty.
 
 use serde::Serialize;
-use serde_json::{Map, Value};
 
-use crate::model::{Id, Kind};
-
-fn is_empty<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-/// Declares structs whose fields are left out of their JSON while they are empty.
-macro_rules! lean {
-    ($($(#[$about:meta])* pub struct $name:ident { $($(#[$note:meta])* $field:ident: $kind:ty,)* })*) => {$(
-        $(#[$about])*
-        #[derive(Debug, Default, PartialEq, Serialize)]
-        #[serde(rename_all = "camelCase")]
-        pub struct $name {
-            $($(#[$note])* #[serde(skip_serializing_if = "is_empty")] pub $field: $kind,)*
-        }
-    )*};
-}
+use crate::base::lean::{is_empty, lean};
+use crate::model::{CheckpointId, EntityId, EventId, Kind, RevisionId};
+use crate::recall::values::{Beliefs, Numbers, TimerAt};
 
 lean! {
-    pub struct Recalled {
-        revision: u64,
+    pub struct Recalled {;
+        revision: RevisionId,
         #[serde(flatten)]
         known: Knowledge,
         /// The entities that are left out because the caller has them.
@@ -31,7 +16,7 @@ lean! {
         omitted: Omitted,
     }
 
-    pub struct Knowledge {
+    pub struct Knowledge {;
         now: Option<String>,
         world: Option<WorldRow>,
         chapters: Vec<CheckpointRow>,
@@ -47,7 +32,7 @@ lean! {
     }
 
     /// How many rows did not fit.
-    pub struct Omitted {
+    pub struct Omitted {;
         entities: usize,
         events: usize,
         passages: usize,
@@ -62,22 +47,22 @@ lean! {
         names: Vec<String>,
     }
 
-    pub struct WorldRow {
+    pub struct WorldRow {;
         name: String,
         summary: String,
         description: String,
         cut: bool,
     }
 
-    pub struct CheckpointRow {
-        id: Id,
+    pub struct CheckpointRow {;
+        id: CheckpointId,
         title: String,
         player_recap: String,
         gm_notes: String,
         cut: bool,
     }
 
-    pub struct SceneRow {
+    pub struct SceneRow {;
         title: String,
         summary: String,
         location: String,
@@ -87,9 +72,9 @@ lean! {
         cut: bool,
     }
 
-    pub struct TimerRow {
+    pub struct TimerRow {;
         /// The entity's.
-        id: Id,
+        id: EntityId,
         entity: String,
         name: String,
         at: String,
@@ -98,8 +83,8 @@ lean! {
         secret: bool,
     }
 
-    pub struct EntityRow {
-        id: Id,
+    pub struct EntityRow {;
+        id: EntityId,
         kind: Option<Kind>,
         name: String,
         why: Option<Why>,
@@ -113,20 +98,28 @@ lean! {
         held_by: String,
         aliases: Vec<String>,
         carries: Vec<String>,
-        attributes: Map<String, Value>,
-        bounds: Map<String, Value>,
-        timers: Vec<Value>,
+        #[serde(flatten)]
+        numbers: Numbers,
+        timers: Vec<TimerAt>,
         links: Vec<String>,
         gm_notes: String,
         known_by: Vec<String>,
-        players_see: Map<String, Value>,
+        players_see: Believed,
         /// The characters who know more than players do.
         told: Vec<String>,
         cut: bool,
     }
 
-    pub struct EventRow {
-        id: Id,
+    pub struct Believed {;
+        #[serde(flatten)]
+        values: Beliefs,
+        active: Option<bool>,
+        at: Option<Option<String>>,
+        held_by: Option<Option<String>>,
+    }
+
+    pub struct EventRow {;
+        id: EventId,
         summary: String,
         time: String,
         when: Option<String>,
@@ -135,10 +128,10 @@ lean! {
         cut: bool,
     }
 
-    pub struct PassageRow {
+    pub struct PassageRow {;
         source: Option<PassageSource>,
         /// Never left out: the opening is turn 0.
-        id: Option<Id>,
+        id: Option<u64>,
         text: String,
         secret: bool,
         outdated: bool,

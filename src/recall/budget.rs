@@ -12,7 +12,7 @@ use super::rows;
 use super::select::{Section, Selection, Slot};
 use crate::base::error::Result;
 use crate::campaign::Reader;
-use crate::model::Event;
+use crate::model::{Event, RevisionId};
 use crate::search::Embedded;
 
 /// The share of a budget kept for the names of essential entities that do not fit.
@@ -57,7 +57,7 @@ struct Shown {
 pub struct Page<'a> {
     reader: &'a Reader<'a>,
     selection: &'a Selection,
-    revision: u64,
+    revision: RevisionId,
     now: Option<String>,
     shown: BTreeMap<Slot, Shown>,
     /// Those that are shown whatever else must go.
@@ -80,8 +80,12 @@ impl<'a> Page<'a> {
         // With no row shown, the counts in `omitted` are as long as they can get.
         // The revision's room is fixed, so that the number of secret writes cannot move a cut.
         let known = Knowledge { now: page.now.clone(), ..Knowledge::default() };
-        let frame =
-            Recalled { revision: revision.max(9_999_999), known, unchanged: Vec::new(), omitted: page.omitted() };
+        let frame = Recalled {
+            revision: revision.max(RevisionId(9_999_999)),
+            known,
+            unchanged: Vec::new(),
+            omitted: page.omitted(),
+        };
         page.free = bytes.saturating_sub(size(&frame));
         Ok(page)
     }
@@ -158,7 +162,7 @@ impl<'a> Page<'a> {
     fn render(&self, Slot { section, at }: Slot, detail: Detail) -> Result<Option<Row>> {
         let (selection, focus, clock) = (self.selection, &self.selection.focus, self.reader.clock()?);
         let event = |event: &Event| {
-            let is_cut = event.summary.len() > detail.event_bytes();
+            let is_cut = event.summary().len() > detail.event_bytes();
             let gist = selection.gists.get(&event.id).filter(|_| is_cut).and_then(|key| event.passages().find(*key));
             rows::event(self.reader, event, &focus.around(gist), detail)
         };

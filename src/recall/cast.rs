@@ -7,7 +7,7 @@ use super::answer::Why;
 use super::past::ON_TOPIC;
 use crate::base::error::Result;
 use crate::campaign::{Filter, List, Reader, SceneView};
-use crate::model::{Entity, Id, Kind};
+use crate::model::{Entity, EntityId, EventId, Kind};
 use crate::search::{Embedded, Hit};
 
 const PINNED: usize = 1_000;
@@ -55,7 +55,7 @@ pub struct Leads {
 pub struct Setting<'a> {
     pub scene: Option<&'a SceneView>,
     /// The oldest of the last [`FRESH_EVENTS`].
-    pub fresh_from: Id,
+    pub fresh_from: EventId,
     /// How many spare rows each sort has.
     pub spare: usize,
     pub wants_every_plot: bool,
@@ -66,7 +66,7 @@ pub struct Cast {
     pub picks: Vec<Pick>,
     /// Beyond what any budget would hold.
     pub more: usize,
-    picked: HashSet<Id>,
+    picked: HashSet<EntityId>,
 }
 
 impl Cast {
@@ -78,13 +78,13 @@ impl Cast {
         let on_topic = hits.iter().filter(|hit| is_on_topic(hit, false)).count();
         Hit::keep_best(&mut plot_hits, FEW_PLOTS);
         Hit::keep_best(&mut hits, 200 + spare);
-        let by_id: HashMap<Id, &Hit> = hits.iter().map(|hit| (hit.id, hit)).collect();
-        let score = |id: &Id| by_id.get(id).map_or(0.0, |hit| hit.score);
-        let by_score = |a: &Id, b: &Id| score(b).total_cmp(&score(a));
+        let by_id: HashMap<EntityId, &Hit> = hits.iter().map(|hit| (hit.id(), hit)).collect();
+        let score = |id: &EntityId| by_id.get(id).map_or(0.0, |hit| hit.score);
+        let by_score = |a: &EntityId, b: &EntityId| score(b).total_cmp(&score(a));
 
         let pinned = cast.up_to(reader, &[List::Pinned], Filter::ANY, PINNED)?;
         cast.add(Why::Pinned, pinned, usize::MAX);
-        let mentioned: HashSet<Id> = mentions.iter().map(|entity| entity.id).collect();
+        let mentioned: HashSet<EntityId> = mentions.iter().map(|entity| entity.id).collect();
         let mut linked = linked_to(reader, &mentions)?;
         cast.add(Why::Mentioned, mentions, usize::MAX);
         let mut present = HashSet::new();
@@ -96,13 +96,13 @@ impl Cast {
             cast.add(Why::Present, view.participants.iter().chain(&view.location).cloned(), usize::MAX);
             cast.add(Why::Present, around, AT_PLACE);
         }
-        cast.add(Why::Plot, reader.entities(plot_hits.iter().map(|hit| hit.id))?, usize::MAX);
+        cast.add(Why::Plot, reader.entities(plot_hits.iter().map(|hit| hit.id()))?, usize::MAX);
         cast.add_plots(reader, setting)?;
         linked.sort_by(by_score);
         cast.add_first(reader, Why::Linked, linked.iter().copied(), LINKED, spare)?;
-        let new_hits: Vec<&Hit> = hits.iter().filter(|hit| !cast.picked.contains(&hit.id)).collect();
+        let new_hits: Vec<&Hit> = hits.iter().filter(|hit| !cast.picked.contains(&hit.id())).collect();
         let matches = new_hits.iter().enumerate().filter(|(rank, hit)| *rank < MATCHES || hit.score >= ON_TOPIC * best);
-        cast.add_first(reader, Why::Match, matches.map(|(_, hit)| hit.id), MATCHES, spare)?;
+        cast.add_first(reader, Why::Match, matches.map(|(_, hit)| hit.id()), MATCHES, spare)?;
 
         for pick in &mut cast.picks {
             let (id, hit) = (pick.entity.id, by_id.get(&pick.entity.id));
@@ -122,7 +122,7 @@ impl Cast {
         }
         let picked_plots =
             cast.picks.iter().filter(|pick| pick.entity.kind == Kind::Plot && pick.entity.active).count();
-        let picked_hits = hits.iter().filter(|hit| is_on_topic(hit, false) && cast.picked.contains(&hit.id)).count();
+        let picked_hits = hits.iter().filter(|hit| is_on_topic(hit, false) && cast.picked.contains(&hit.id())).count();
         let more_linked = linked.iter().filter(|id| !cast.picked.contains(id)).count();
         let plots = reader.count(&[List::All], Filter::active(Kind::Plot))?;
         cast.more += plots.saturating_sub(picked_plots) + (on_topic - picked_hits) + more_linked;
@@ -138,7 +138,7 @@ impl Cast {
         })?;
         let (mut under_way, mut dormant) = (Vec::new(), Vec::new());
         for plot in plots.into_iter().filter(|plot| !self.picked.contains(&plot.id)) {
-            let events: Vec<Id> =
+            let events: Vec<EventId> =
                 reader.events_of(plot.id)?.take(2).map(|event| Ok(event?.id)).collect::<Result<_>>()?;
             let latest = events.first().copied();
             if total <= FEW_PLOTS || !plot.timers.is_empty() || events.len() > 1 || latest >= Some(setting.fresh_from) {
@@ -182,7 +182,7 @@ impl Cast {
         &mut self,
         reader: &Reader,
         why: Why,
-        ids: impl Iterator<Item = Id>,
+        ids: impl Iterator<Item = EntityId>,
         core: usize,
         spare: usize,
     ) -> Result<()> {
@@ -198,7 +198,7 @@ impl Cast {
 }
 
 /// The other ends of the entities' links, each once.
-fn linked_to(reader: &Reader, entities: &[Entity]) -> Result<Vec<Id>> {
+fn linked_to(reader: &Reader, entities: &[Entity]) -> Result<Vec<EntityId>> {
     let (mut ends, mut seen) = (Vec::new(), HashSet::new());
     for entity in entities {
         for link in reader.links(entity.id)?.take(LINKS / entities.len()) {

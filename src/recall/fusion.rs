@@ -16,9 +16,9 @@ const LEAST_SPREAD: f32 = 0.01;
 /// So many of a source's nearest records count however far they are. In a small world the only answer may be.
 fn nearest(source: Source) -> usize {
     match source {
-        Source::Event | Source::Chat => 3,
+        Source::Event | Source::Message => 3,
         Source::Entity => 2,
-        Source::Scene | Source::Checkpoint | Source::Turn | Source::Link => 1,
+        Source::Scene | Source::Checkpoint | Source::Link => 1,
     }
 }
 
@@ -43,7 +43,7 @@ pub fn fuse(
     let mean = (sum / by_meaning.len().max(1) as u64) as f32 / 1e6;
     // Short names are near to any short message, and must not set the standard for events.
     let events =
-        by_meaning.iter().filter(|hit| matches!(hit.source, Source::Event | Source::Chat)).map(|hit| hit.score);
+        by_meaning.iter().filter(|hit| matches!(hit.source, Source::Event | Source::Message)).map(|hit| hit.score);
     let mean = events.reduce(f32::max).map_or(mean, |best| mean.min(best - LEAST_SPREAD));
     let (words, nearness) = (scale(&mut by_words, 0.0), scale(&mut by_meaning, mean));
     let mut fused = HashMap::new();

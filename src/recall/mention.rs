@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use crate::base::error::Result;
 use crate::campaign::Reader;
 use crate::model::text::{self, Shape};
-use crate::model::{Entity, Id, Kind};
+use crate::model::{Entity, EntityId, Kind};
 use crate::search::{Searcher, Word, content_words};
 
 const MOST: usize = 200;
@@ -31,7 +31,7 @@ pub fn mentioned(reader: &Reader, searcher: &Searcher, message: &str, words: &[W
     entities.extend(reader.triggered_by(message, MOST)?.into_iter().filter(|entity| seen.insert(entity.id)));
 
     // For each entity: the words that are in its names, and in how many names each is.
-    let mut candidates: BTreeMap<Id, Vec<(&Word, usize, bool)>> = BTreeMap::new();
+    let mut candidates: BTreeMap<EntityId, Vec<(&Word, usize, bool)>> = BTreeMap::new();
     for word in words.iter().filter(|word| {
         !is_used(word) && !is_number(&word.folded) && word.length() >= if word.shape == Shape::Glyph { 2 } else { 3 }
     }) {

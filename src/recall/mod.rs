@@ -13,18 +13,19 @@ mod rows;
 mod select;
 mod standing;
 mod story;
+pub mod values;
 
 pub use self::answer::{PassageSource, Recalled};
-pub use self::select::{Message, Thread};
+pub use self::select::{Thread, Utterance};
 pub use self::story::{is_title, latest as latest_events_about};
 
 use self::budget::Page;
 use self::select::Selection;
 use self::standing::Standing;
 use crate::base::error::Result;
-use crate::campaign::{Audience, Campaign, Reader};
+use crate::campaign::{Campaign, Reader};
 use crate::meaning::Probe;
-use crate::model::Id;
+use crate::model::{Ref, RevisionId, Viewer, WorldId};
 use crate::search::{Searcher, common_words};
 
 pub const BYTES_PER_TOKEN: usize = 3;
@@ -37,19 +38,19 @@ pub struct Question<'a> {
     pub text: Option<&'a str>,
     pub thread: Thread<'a>,
     /// Of the caller's last answer.
-    pub since_revision: Option<u64>,
+    pub since_revision: Option<RevisionId>,
     /// The most that the answer takes as compact JSON.
     pub bytes: usize,
 }
 
-pub fn recall(campaign: &Campaign, world: Id, audience: &Audience, question: &Question) -> Result<Recalled> {
+pub fn recall(campaign: &Campaign, world: WorldId, audience: &Viewer<Ref>, question: &Question) -> Result<Recalled> {
     let &Question { text, thread, since_revision, bytes } = question;
     if text.is_none() && !thread.is_given() {
         return campaign
             .read(world, audience, |reader| fit(reader, &Selection::to_resume(reader, bytes)?, bytes, since_revision));
     }
     let probe = text.and_then(|text| probe(campaign, text));
-    let message = text.map(|text| Message { text, probe: probe.as_ref() });
+    let message = text.map(|text| Utterance { text, probe: probe.as_ref() });
     campaign.search(world, audience, |reader, searcher| {
         fit(reader, &Selection::to_answer(reader, searcher, message, thread, bytes)?, bytes, since_revision)
     })
@@ -61,11 +62,11 @@ pub fn probe(campaign: &Campaign, message: &str) -> Option<Probe> {
 }
 
 /// What a message needs, for a caller that is already reading.
-pub fn recall_for(reader: &Reader, searcher: &Searcher, message: Message, bytes: usize) -> Result<Recalled> {
+pub fn recall_for(reader: &Reader, searcher: &Searcher, message: Utterance, bytes: usize) -> Result<Recalled> {
     fit(reader, &Selection::to_answer(reader, searcher, Some(message), Thread::default(), bytes)?, bytes, None)
 }
 
-fn fit(reader: &Reader, selection: &Selection, bytes: usize, since_revision: Option<u64>) -> Result<Recalled> {
+fn fit(reader: &Reader, selection: &Selection, bytes: usize, since_revision: Option<RevisionId>) -> Result<Recalled> {
     let (standing, mut page) = (Standing::of(reader, bytes)?, Page::new(reader, selection, bytes)?);
     standing.show_on(&mut page, selection)?;
     plan::fill(&mut page, selection)?;

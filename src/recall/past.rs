@@ -7,7 +7,7 @@ use super::excerpt::Focus;
 use super::story;
 use crate::base::error::Result;
 use crate::campaign::{EventQuery, Reader};
-use crate::model::{Checkpoint, Entity, Event, Id, Turn};
+use crate::model::{Checkpoint, CheckpointId, Entity, Event, EventId, Id, Message, MessageId, Turn};
 use crate::search::{Embedded, Hit, Searcher, Source};
 
 /// A hit with less than this share of the best one's score has only the question's small words.
@@ -28,7 +28,7 @@ const NEIGHBOUR_SHARES: [f32; 2] = [0.3, 0.15];
 
 pub struct Passage {
     pub source: PassageSource,
-    pub id: Id,
+    pub id: u64,
     pub text: String,
     pub secret: bool,
     /// Plans from before the latest checkpoint.
@@ -57,7 +57,7 @@ fn on_topic(hits: &[Hit], best: f32) -> usize {
 
 /// `hits` are all of one `source`.
 fn add_neighbours(searcher: &Searcher, source: Source, hits: &mut [Hit]) {
-    let scores: HashMap<Id, f32> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
+    let scores: HashMap<u64, f32> = hits.iter().map(|hit| (hit.id, hit.score)).collect();
     let timeline = if hits.len() > 1 { searcher.timeline(source) } else { Vec::new() };
     for hit in hits {
         let Ok(at) = timeline.binary_search(&hit.id) else { continue };
@@ -68,7 +68,7 @@ fn add_neighbours(searcher: &Searcher, source: Source, hits: &mut [Hit]) {
     }
 }
 
-/// The chat's best messages. It is a story like the events, and gets as many rows as they would.
+/// The transcript's best messages. It is a story like the events, and gets as many rows as they would.
 pub fn best_messages(
     reader: &Reader,
     searcher: &Searcher,
@@ -77,11 +77,19 @@ pub fn best_messages(
     wanted: usize,
 ) -> Result<Vec<Passage>> {
     Hit::keep_best(&mut hits, CONTENDERS);
-    add_neighbours(searcher, Source::Chat, &mut hits);
+    add_neighbours(searcher, Source::Message, &mut hits);
     Hit::keep_best(&mut hits, wanted);
-    let (best, mut rows) = (Hit::best_score(&hits).max(rivals.best), Vec::new());
+    let best = Hit::best_score(&hits).max(rivals.best);
+    let mut rows: Vec<Passage> = Vec::new();
     for hit in hits.iter().filter(|hit| hit.score >= RELEVANT * best) {
-        rows.extend(passages(reader, hit, rivals)?);
+        let Some(message) = reader.message(hit.id())? else { continue };
+        let passage = match message.turn().map_or(Ok(None), |number| reader.turn(number))? {
+            Some(turn) => Passage::from(turn),
+            None => Passage::from(&message),
+        };
+        if rows.iter().all(|row| (row.source, row.id) != (passage.source, passage.id)) {
+            rows.push(Passage { gist: gist(&message, hit), ..passage });
+        }
     }
     Ok(rows)
 }
@@ -95,7 +103,7 @@ pub fn best_events(
 ) -> Result<Ranked<Event>> {
     let on_topic = on_topic(&hits, Hit::best_score(&hits));
     Hit::keep_best(&mut hits, CONTENDERS.max(core + spare));
-    let by_own_score: Vec<Id> = hits.iter().take(on_topic).map(|hit| hit.id).collect();
+    let by_own_score: Vec<EventId> = hits.iter().take(on_topic).map(Hit::id).collect();
     add_neighbours(searcher, Source::Event, &mut hits);
     Hit::keep_best(&mut hits, core);
     let best = Hit::best_score(&hits);
@@ -103,7 +111,7 @@ pub fn best_events(
         .iter()
         .enumerate()
         .filter(|(rank, hit)| hit.score >= best * if *rank < 5 { RELEVANT / 2.0 } else { RELEVANT });
-    let mut ids: Vec<Id> = wanted.map(|(_, hit)| hit.id).collect();
+    let mut ids: Vec<EventId> = wanted.map(|(_, hit)| hit.id()).collect();
     let core = ids.len();
     ids.extend(by_own_score.iter().filter(|id| !ids[..core].contains(id)).take(spare).collect::<Vec<_>>());
     let more = on_topic - by_own_score.iter().filter(|id| ids.contains(id)).count();
@@ -156,23 +164,15 @@ fn gist(record: &impl Embedded, hit: &Hit) -> Option<String> {
 
 fn passages(reader: &Reader, hit: &Hit, rivals: &Rivals) -> Result<Vec<Passage>> {
     Ok(match hit.source {
-        Source::Checkpoint => match reader.checkpoint(hit.id)? {
+        Source::Checkpoint => match reader.checkpoint(hit.id())? {
             Some(checkpoint) => checkpoint_passages(reader, checkpoint, hit, rivals)?,
             None => Vec::new(),
         },
-        Source::Scene => Vec::from_iter(reader.scene(hit.id)?.map(|scene| Passage {
+        Source::Scene => Vec::from_iter(reader.scene(hit.id())?.map(|scene| Passage {
             gist: gist(&scene, hit),
             ..Passage::public(PassageSource::Scene, hit.id, format!("{}: {}", scene.title, scene.summary))
         })),
-        Source::Turn => {
-            Vec::from_iter(reader.turn(hit.id)?.map(|turn| Passage { gist: gist(&turn, hit), ..turn.into() }))
-        }
-        Source::Chat => Vec::from_iter(reader.message(hit.id)?.map(|message| Passage {
-            gist: gist(&message, hit),
-            secret: message.secret,
-            ..Passage::public(PassageSource::Chat, hit.id, message.line())
-        })),
-        Source::Entity | Source::Event | Source::Link => Vec::new(),
+        Source::Message | Source::Entity | Source::Event | Source::Link => Vec::new(),
     })
 }
 
@@ -188,7 +188,7 @@ fn checkpoint_passages(reader: &Reader, checkpoint: Checkpoint, hit: &Hit, rival
     let is_overtaken = rivals
         .events
         .iter()
-        .any(|event| Some(event.id) > checkpoint.event_cursor && event.score >= ON_TOPIC * hit.score);
+        .any(|event| Some(event.id()) > checkpoint.event_cursor && event.score >= ON_TOPIC * hit.score);
     let notes_match = focus.finds_in(&checkpoint.gm_notes);
     let mut passages = Vec::new();
     if !notes_match || focus.finds_in(&checkpoint.player_recap) {
@@ -201,8 +201,14 @@ fn checkpoint_passages(reader: &Reader, checkpoint: Checkpoint, hit: &Hit, rival
 }
 
 impl Passage {
-    fn public(source: PassageSource, id: Id, text: String) -> Self {
+    fn public(source: PassageSource, id: u64, text: String) -> Self {
         Self { source, id, text, secret: false, outdated: false, gist: None }
+    }
+}
+
+impl From<&Message> for Passage {
+    fn from(message: &Message) -> Self {
+        Self { secret: message.secret, ..Self::public(PassageSource::Chat, message.id.0, message.line()) }
     }
 }
 
@@ -217,22 +223,20 @@ pub fn last_turns(reader: &Reader) -> Result<Ranked<Passage>> {
     let mut rows: Vec<_> =
         reader.turns_after(0)?.rev().take(PASSAGES).map(|turn| turn.map(Passage::from)).collect::<Result<_>>()?;
     if rows.is_empty() && reader.checkpoint_count()? == 0 {
-        for message in reader.chat(0..=Id::MAX)?.rev().take(PASSAGES) {
-            let message = message?;
-            let passage = Passage::public(PassageSource::Chat, message.id, message.line());
-            rows.push(Passage { secret: message.secret, ..passage });
+        for message in reader.messages(MessageId::ALL)?.rev().take(PASSAGES) {
+            rows.extend(Some(&message?).filter(|message| message.turn().is_none()).map(Passage::from));
         }
     }
     Ok(Ranked { core: rows.len(), rows, more: 0 })
 }
 
 /// Newest first.
-pub fn recent(reader: &Reader, since_checkpoint: Option<Id>, most: usize) -> Result<Vec<Event>> {
+pub fn recent(reader: &Reader, since_checkpoint: Option<CheckpointId>, most: usize) -> Result<Vec<Event>> {
     reader.events(&EventQuery { since_checkpoint, ..EventQuery::default() })?.take(most).collect()
 }
 
 /// Newest first, and how many more there are.
-pub fn since(reader: &Reader, since_checkpoint: Option<Id>) -> Result<(Vec<Event>, usize)> {
+pub fn since(reader: &Reader, since_checkpoint: Option<CheckpointId>) -> Result<(Vec<Event>, usize)> {
     let events = recent(reader, since_checkpoint, SINCE_CHECKPOINT)?;
     let more = reader.count_events(since_checkpoint)?.saturating_sub(events.len());
     Ok((events, more))

@@ -1,15 +1,16 @@
 //! Each record as a row, at a level of detail.
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
-use super::answer::{CheckpointRow, EntityRow, EventRow, PassageRow, SceneRow, TimerRow, WorldRow};
+use super::answer::{Believed, CheckpointRow, EntityRow, EventRow, PassageRow, SceneRow, TimerRow, WorldRow};
 use super::cast::Pick;
 use super::detail::Detail;
 use super::excerpt::Focus;
 use super::past::Passage;
 use crate::base::error::Result;
 use crate::campaign::{Filter, List, Reader, Reminder, SceneView, WorldInfo};
-use crate::model::{Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, limits, text};
+use crate::model::{Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, Topic, limits, text};
+use crate::recall::values::{Beliefs, Numbers, TimerAt};
 
 /// Shortens a row's parts, and notes whether it had to.
 struct Cutter<'a> {
@@ -85,9 +86,8 @@ pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Re
         status: cutter.text(&entity.status, bytes),
         description: cutter.text(&entity.description, if entity.status.is_empty() { bytes } else { beyond_a_line }),
         carries: cutter.list(carried.collect(), items),
-        attributes: Attribute::values(attributes.iter().copied()),
-        bounds: Attribute::bounds(attributes.iter().copied()),
-        timers: cutter.list(entity.timers.iter().map(|timer| timer.to_json(clock)).collect(), items),
+        numbers: Numbers::of(attributes),
+        timers: cutter.list(entity.timers.iter().map(|timer| TimerAt::of(timer, clock)).collect(), items),
         links: cutter.list(links(reader, entity, items + 1)?, items),
         gm_notes: cutter.text(&entity.gm_notes, beyond_a_line),
         ..EntityRow::default()
@@ -121,13 +121,13 @@ fn players_see(
     row: &EntityRow,
     detail: Detail,
     cutter: &mut Cutter,
-) -> Result<Map<String, Value>> {
+) -> Result<Believed> {
     let (mut facts, mut spare) = (Vec::new(), detail.list_items());
     for fact in entity.players_see() {
         let is_in_row = match fact {
             Fact::Active(_) => true,
             Fact::Attribute(Attribute { name, .. }) => {
-                row.attributes.keys().chain(row.bounds.keys()).any(|shown| text::same(shown, name))
+                row.numbers.attributes.keys().chain(row.numbers.bounds.keys()).any(|shown| text::same(shown, name))
             }
             Fact::Timer(name, _) => entity.timers[..row.timers.len()].iter().any(|shown| text::same(&shown.name, name)),
             _ => detail > Detail::Glance,
@@ -140,30 +140,25 @@ fn players_see(
             }
         }
     }
-    let mut believed = entity.beliefs_json(facts.iter().copied(), reader.clock()?);
-    for text in believed.values_mut() {
-        shorten(text, detail.entity_bytes(), cutter);
+    let mut believed = Believed { values: Beliefs::of(entity, &facts, reader.clock()?), ..Believed::default() };
+    let Beliefs { status, role, numbers, .. } = &mut believed.values;
+    let texts = numbers
+        .attributes
+        .values_mut()
+        .filter_map(|value| if let Value::String(text) = value { Some(text) } else { None });
+    for text in status.iter_mut().chain(role).flatten().chain(texts) {
+        *text = cutter.text(text, detail.entity_bytes());
     }
-    if facts.iter().any(|fact| matches!(fact, Fact::Active(_))) {
-        believed.insert("active".into(), entity.is_active(Face::Players).into());
-    }
+    believed.active = entity.hidden_on(&Topic::Active).map(|_| entity.is_active(Face::Players));
     // It also moves with whatever carries it.
     let is_moved = facts.iter().any(|fact| matches!(fact, Fact::Whereabouts(_)));
     if detail > Detail::Line && (is_moved || entity.holder.is_some() && !entity.secret) {
         let [at, held_by] = whereabouts(&reader.as_player(), &entity.clone().into_face(Face::Players))?;
-        let or_null = |name: &String| json!((!name.is_empty()).then_some(name));
-        believed.extend((is_moved || at != row.at).then(|| ("at".into(), or_null(&at))));
-        believed.extend((is_moved && entity.kind == Kind::Item).then(|| ("heldBy".into(), or_null(&held_by))));
+        let or_null = |name: String| Some(name).filter(|name| !name.is_empty());
+        believed.at = (is_moved || at != row.at).then(|| or_null(at));
+        believed.held_by = (is_moved && entity.kind == Kind::Item).then(|| or_null(held_by));
     }
     Ok(believed)
-}
-
-fn shorten(value: &mut Value, bytes: usize, cutter: &mut Cutter) {
-    match value {
-        Value::String(text) => *text = cutter.text(text, bytes),
-        Value::Object(fields) => fields.values_mut().for_each(|field| shorten(field, bytes, cutter)),
-        _ => {}
-    }
 }
 
 pub fn timer(reminder: &Reminder, clock: &Clock) -> TimerRow {
@@ -195,7 +190,7 @@ pub fn event(reader: &Reader, event: &Event, focus: &Focus, detail: Detail) -> R
     let witnesses = names(&reader.entities(event.known_by.iter().copied().take(most + 1))?);
     Ok(EventRow {
         id: event.id,
-        summary: cutter.text(&event.summary, detail.event_bytes()),
+        summary: cutter.text(&event.summary(), detail.event_bytes()),
         time: cutter.text(&event.time, Detail::Glance.summary_bytes()),
         when: reader.when(event.when)?,
         secret: event.secret,

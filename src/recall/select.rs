@@ -10,7 +10,7 @@ use super::{fusion, story};
 use crate::base::error::{At, Result};
 use crate::campaign::{Reader, Reminder, Reminders, SceneView, WorldInfo};
 use crate::meaning::{Probe, TextKey};
-use crate::model::{Checkpoint, Entity, Event, Id};
+use crate::model::{Checkpoint, CheckpointId, Entity, Event, EventId, Id};
 use crate::search::{Hit, Searcher, Source, content_words};
 
 /// The words of a message that are searched for. A longer one is searched by its end.
@@ -53,7 +53,7 @@ pub struct Slot {
 
 /// A player's message.
 #[derive(Clone, Copy)]
-pub struct Message<'a> {
+pub struct Utterance<'a> {
     pub text: &'a str,
     pub probe: Option<&'a Probe>,
 }
@@ -63,7 +63,7 @@ pub struct Message<'a> {
 pub struct Thread<'a> {
     /// A ref.
     pub about: Option<&'a str>,
-    pub since_checkpoint: Option<Id>,
+    pub since_checkpoint: Option<CheckpointId>,
 }
 
 impl Thread<'_> {
@@ -87,7 +87,7 @@ pub struct Selection {
     pub story: Ranked<Event>,
     pub events: Ranked<Event>,
     /// The part of each of those that is nearest in meaning.
-    pub gists: HashMap<Id, TextKey>,
+    pub gists: HashMap<EventId, TextKey>,
     pub passages: Ranked<Passage>,
     /// Newest first.
     pub recent: Vec<Event>,
@@ -108,7 +108,7 @@ impl Selection {
     pub fn to_answer(
         reader: &Reader,
         searcher: &Searcher,
-        message: Option<Message>,
+        message: Option<Utterance>,
         thread: Thread,
         bytes: usize,
     ) -> Result<Self> {
@@ -131,7 +131,7 @@ impl Selection {
     }
 
     fn resuming(reader: &Reader, bytes: usize) -> Result<Self> {
-        let mut checkpoints = reader.checkpoints(Id::MAX)?;
+        let mut checkpoints = reader.checkpoints(CheckpointId::MAX)?;
         let checkpoint = checkpoints.next().transpose()?;
         let rows: Vec<Checkpoint> = checkpoints.take(bytes / SMALLEST_ROW).collect::<Result<_>>()?;
         let more = (reader.checkpoint_count()? as usize).saturating_sub(rows.len() + 1);
@@ -147,7 +147,7 @@ impl Selection {
         })
     }
 
-    fn answering(reader: &Reader, searcher: &Searcher, message: Message, bytes: usize) -> Result<(Self, Leads)> {
+    fn answering(reader: &Reader, searcher: &Searcher, message: Utterance, bytes: usize) -> Result<(Self, Leads)> {
         let (mut words, spare) = (content_words(message.text), bytes / BYTES_PER_SPARE);
         words.drain(..words.len().saturating_sub(WORDS));
         let mut selection = Self { focus: Focus::new(&words), ..Self::present(reader)? };
@@ -163,11 +163,11 @@ impl Selection {
         hits.retain(|hit| hit.source == Source::Entity && hit.score >= RELEVANT * best);
         let (event_hits, mut passage_hits): (Vec<Hit>, Vec<Hit>) =
             others.into_iter().partition(|hit| hit.source == Source::Event);
-        let chat_hits: Vec<Hit> = passage_hits.extract_if(.., |hit| hit.source == Source::Chat).collect();
-        passage_hits.retain(|hit| hit.source != Source::Scene || Some(hit.id) != current);
+        let chat_hits: Vec<Hit> = passage_hits.extract_if(.., |hit| hit.source == Source::Message).collect();
+        passage_hits.retain(|hit| hit.source != Source::Scene || Some(hit.id()) != current);
         let rivals = Rivals { best, events: &event_hits, focus: &selection.focus };
         selection.passages = past::best_passages(reader, passage_hits, &rivals, spare)?;
-        selection.gists = event_hits.iter().filter_map(|hit| Some((hit.id, hit.passage?))).collect();
+        selection.gists = event_hits.iter().filter_map(|hit| Some((hit.id(), hit.passage?))).collect();
 
         let bytes_per_event =
             if message.text.contains(['?', '？', '؟']) { BYTES_PER_ANSWER } else { BYTES_PER_REMINDER };
@@ -182,7 +182,7 @@ impl Selection {
         about.retain(|event| events.rows[..events.core].iter().chain(&recent).all(|other| other.id != event.id));
         let (core, matching) = (events.core, events.rows.split_off(events.core));
         recent.retain(|event| events.rows.iter().all(|shown| shown.id != event.id));
-        let placed: HashSet<Id> = recent.iter().chain(&about).map(|event| event.id).collect();
+        let placed: HashSet<EventId> = recent.iter().chain(&about).map(|event| event.id).collect();
         events.core = core + about.len();
         events.rows.extend(about.into_iter().chain(matching.into_iter().filter(|event| !placed.contains(&event.id))));
         (selection.events, selection.recent) = (events, recent);
@@ -191,8 +191,8 @@ impl Selection {
 
     /// The story takes its events from the other lists. Its ends come first, then what matches the message.
     fn tell(&mut self, story: Vec<Event>, bytes: usize) {
-        let ids: HashSet<Id> = story.iter().map(|event| event.id).collect();
-        let matching: HashSet<Id> =
+        let ids: HashSet<EventId> = story.iter().map(|event| event.id).collect();
+        let matching: HashSet<EventId> =
             self.events.rows.iter().map(|event| event.id).filter(|id| ids.contains(id)).take(5).collect();
         self.events.core -= self.events.rows[..self.events.core].iter().filter(|event| ids.contains(&event.id)).count();
         self.events.rows.retain(|event| !ids.contains(&event.id));
@@ -210,7 +210,7 @@ impl Selection {
     fn with_cast(mut self, reader: &Reader, leads: Leads, bytes: usize) -> Result<Self> {
         let setting = Setting {
             scene: self.scene.as_ref(),
-            fresh_from: past::recent(reader, None, FRESH_EVENTS)?.last().map_or(0, |event| event.id),
+            fresh_from: past::recent(reader, None, FRESH_EVENTS)?.last().map(|event| event.id).unwrap_or_default(),
             spare: bytes / BYTES_PER_SPARE,
             wants_every_plot: self.world.is_some(),
         };

@@ -10,6 +10,7 @@ use super::plan;
 use super::select::{Section, Selection, Slot};
 use crate::base::error::Result;
 use crate::campaign::Reader;
+use crate::model::RevisionId;
 
 const PERCENT: usize = 50;
 
@@ -36,7 +37,7 @@ impl Standing {
     }
 
     /// The slots of `selection` that stood at `revision` and read the same now, unless the message asks about them.
-    pub fn unchanged_since(&self, revision: u64, reader: &Reader, selection: &Selection) -> Result<Vec<Slot>> {
+    pub fn unchanged_since(&self, revision: RevisionId, reader: &Reader, selection: &Selection) -> Result<Vec<Slot>> {
         let unchanged = reader.read_earlier(revision, |earlier| {
             let stood = Self::of(earlier, self.bytes)?;
             let (then, now) = (Page::new(earlier, &stood.selection, 0)?, Page::new(reader, selection, 0)?);

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use crate::base::error::Result;
 use crate::campaign::{EventQuery, Reader};
-use crate::model::{Entity, Event, Id, Kind, text};
+use crate::model::{CheckpointId, Entity, Event, EventId, Kind, text};
 use crate::search::{Searcher, content_words};
 
 /// The names and aliases that are searched for.
@@ -15,7 +15,7 @@ pub fn events(
     reader: &Reader,
     searcher: &Searcher,
     about: Option<&Entity>,
-    since_checkpoint: Option<Id>,
+    since_checkpoint: Option<CheckpointId>,
 ) -> Result<Vec<Event>> {
     let span = EventQuery { since_checkpoint, ..EventQuery::default() };
     let changed = EventQuery { since_checkpoint, entity: about.map(|entity| format!("#{}", entity.id)), before: None };
@@ -38,7 +38,7 @@ pub fn latest(
     reader: &Reader,
     searcher: &Searcher,
     entity: &Entity,
-    before: Option<Id>,
+    before: Option<EventId>,
     count: usize,
 ) -> Result<Vec<Event>> {
     let span = EventQuery { before, ..EventQuery::default() };
@@ -66,7 +66,7 @@ pub fn naming<'r>(
 ) -> Result<impl Iterator<Item = Result<Event>> + use<'r>> {
     let phrase = text::phrase(text::prefix(name, 100));
     let found = reader.search_events(searcher, &phrase, span)?;
-    Ok(found.filter(move |event| event.as_ref().map_or(true, |event| has_name(&event.summary, &phrase))))
+    Ok(found.filter(move |event| event.as_ref().map_or(true, |event| has_name(&event.summary(), &phrase))))
 }
 
 /// Also with a possessive "s" that has no apostrophe.

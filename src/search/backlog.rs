@@ -9,19 +9,19 @@ use super::cache::Mark;
 use super::document::Source;
 use super::passages::Embedded;
 use crate::base::error::Result;
-use crate::model::{ChatMessage, Checkpoint, Entity, Event, Id, Scene, Turn};
+use crate::model::{Checkpoint, Entity, Event, Id, Message, Scene};
 use crate::store::WorldData;
 
 /// The records of each source that are read at a time.
 const BATCH: usize = 32;
 
 /// Adds the texts of the last records within `ids`, and returns the first one's ID.
-fn add_last(texts: &mut Vec<String>, data: WorldData, source: Source, ids: RangeInclusive<Id>) -> Result<Option<Id>> {
-    fn of<R: Embedded>(texts: &mut Vec<String>, data: WorldData, ids: RangeInclusive<Id>) -> Result<Option<Id>> {
+fn add_last(texts: &mut Vec<String>, data: WorldData, source: Source, ids: RangeInclusive<u64>) -> Result<Option<u64>> {
+    fn of<R: Embedded>(texts: &mut Vec<String>, data: WorldData, ids: RangeInclusive<u64>) -> Result<Option<u64>> {
         let mut first = None;
-        for record in data.scan::<R>(ids)?.rev().take(BATCH) {
+        for record in data.scan::<R>(Id::from_raw(*ids.start())..=Id::from_raw(*ids.end()))?.rev().take(BATCH) {
             let record = record?;
-            first = Some(record.id());
+            first = Some(record.id().raw());
             texts.extend(record.all_texts());
         }
         Ok(first)
@@ -31,8 +31,7 @@ fn add_last(texts: &mut Vec<String>, data: WorldData, source: Source, ids: Range
         Source::Scene => of::<Scene>(texts, data, ids),
         Source::Event => of::<Event>(texts, data, ids),
         Source::Checkpoint => of::<Checkpoint>(texts, data, ids),
-        Source::Turn => of::<Turn>(texts, data, ids),
-        Source::Chat => of::<ChatMessage>(texts, data, ids),
+        Source::Message => of::<Message>(texts, data, ids),
         Source::Link => Ok(None),
     }
 }
@@ -42,9 +41,9 @@ fn add_last(texts: &mut Vec<String>, data: WorldData, source: Source, ids: Range
 pub struct Backlog {
     /// The revision up to which changes are noted.
     mark: Option<Mark>,
-    changed: BTreeSet<(Id, Source)>,
+    changed: BTreeSet<(u64, Source)>,
     /// The highest ID that the walk has not passed.
-    next: EnumMap<Source, Option<Id>>,
+    next: EnumMap<Source, Option<u64>>,
 }
 
 impl Backlog {
@@ -74,7 +73,7 @@ impl Backlog {
             Some(known) if known.is_in(data)? => {
                 self.changed.extend(known.changed_until(now, data)?.into_iter().map(|key| (key.id, key.source)));
             }
-            _ => self.next = EnumMap::from_fn(|_| Some(Id::MAX)),
+            _ => self.next = EnumMap::from_fn(|_| Some(u64::MAX)),
         }
         Ok(())
     }

@@ -15,6 +15,7 @@ use tantivy::{Directory, Index};
 use super::analysis;
 use super::document::{Key, Source};
 use crate::base::error::Result;
+use crate::model::{Id, Message, MessageId, RevisionId};
 use crate::store::{Draft, WorldData};
 
 pub const PREFIX: &str = "world-";
@@ -23,23 +24,27 @@ pub const SUFFIX: &str = ".tantivy";
 /// The revision that an index shows.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Mark {
-    pub revision: u64,
+    pub revision: RevisionId,
     pub stamp: u64,
-    /// This turn can get its narration without a revision.
-    unnarrated_turn: Option<u64>,
+    /// A narration is added to a revision that is already there.
+    last_message: MessageId,
 }
 
 impl Mark {
     pub fn of(data: WorldData) -> Result<Self> {
         let revision = data.head()?.revision;
-        Ok(Self { revision, stamp: data.require_revision(revision)?.stamp, unnarrated_turn: data.unnarrated_turn()? })
+        let last_message = data.last::<Message>()?.map(|last| last.id).unwrap_or_default();
+        Ok(Self { revision, stamp: data.require_revision(revision)?.stamp, last_message })
     }
 
     /// The records that may differ at a later mark.
     pub fn changed_until(self, later: Self, data: WorldData) -> Result<BTreeSet<Key>> {
-        let changed = data.changed_between(self.revision, later.revision)?.into_iter().filter_map(Key::of);
-        let narrated = self.unnarrated_turn.filter(|_| self.unnarrated_turn != later.unnarrated_turn);
-        Ok(changed.chain(narrated.map(|id| Key { source: Source::Turn, id })).collect())
+        let mut changed: BTreeSet<Key> =
+            data.changed_between(self.revision, later.revision)?.into_iter().filter_map(Key::of).collect();
+        for message in data.scan::<Message>(self.last_message.next()..=MessageId::MAX)? {
+            changed.insert(Key { source: Source::Message, id: message?.id.0 });
+        }
+        Ok(changed)
     }
 
     /// It is not, after a restore or in another save.

@@ -11,7 +11,7 @@ use super::language::{self, Languages};
 use super::passages::{Embedded, Passages};
 use crate::base::error::Result;
 use crate::meaning::TextKey;
-use crate::model::{ChatMessage, Checkpoint, Entity, Event, Face, Id, Kind, Link, Scene, Turn};
+use crate::model::{Checkpoint, Entity, EntityId, Event, Face, Id, Kind, Link, Message, Scene, Sort, View};
 use crate::store::{Class, RecordKey, RecordKind, WorldData};
 
 /// The kinds of record that are searched.
@@ -21,10 +21,9 @@ pub enum Source {
     Scene,
     Event,
     Checkpoint,
-    Turn,
     /// Its words count for both of its ends.
     Link,
-    Chat,
+    Message,
 }
 
 impl Source {
@@ -38,9 +37,8 @@ impl Source {
             RecordKind::Scene => Some(Self::Scene),
             RecordKind::Event => Some(Self::Event),
             RecordKind::Checkpoint => Some(Self::Checkpoint),
-            RecordKind::Turn => Some(Self::Turn),
             RecordKind::Link => Some(Self::Link),
-            RecordKind::Chat => Some(Self::Chat),
+            RecordKind::Message => Some(Self::Message),
             RecordKind::World | RecordKind::Game | RecordKind::Imports | RecordKind::Provenance => None,
         }
     }
@@ -50,7 +48,7 @@ impl Source {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Key {
     pub source: Source,
-    pub id: Id,
+    pub id: u64,
 }
 
 impl Key {
@@ -110,7 +108,7 @@ pub fn schema() -> Schema {
 /// What filters need to know of a document.
 #[derive(Debug, Clone, Copy)]
 pub struct Facts {
-    pub id: Id,
+    pub id: u64,
     pub source: Source,
     /// Its kind and `active` are an entity's.
     pub class: Class,
@@ -133,14 +131,14 @@ impl Facts {
             None => (0, 0),
             Some(Face::Truth) => (1, 0),
             Some(Face::Players) => (2, 0),
-            Some(Face::Character(id)) => (3, id),
+            Some(Face::Character(id)) => (3, id.0),
         };
         let (source, languages) = (source.into_usize() as u64, [public_languages, notes_languages].map(u64::from));
         [id, source, kind as u64, secret.into(), active.into(), face, character, languages[0], languages[1]]
     }
 
     pub fn from_cells([id, source, kind, secret, active, face, character, public, notes]: Cells) -> Option<Self> {
-        let faces = [None, Some(Face::Truth), Some(Face::Players), Some(Face::Character(character))];
+        let faces = [None, Some(Face::Truth), Some(Face::Players), Some(Face::Character(EntityId(character)))];
         Some(Self {
             id,
             source: Source::all().nth(source as usize)?,
@@ -149,6 +147,18 @@ impl Facts {
             public_languages: public.try_into().ok()?,
             notes_languages: notes.try_into().ok()?,
         })
+    }
+
+    /// Of a link this says nothing: that depends on its ends too.
+    pub fn is_in(&self, view: &View) -> bool {
+        let sort = match self.source {
+            Source::Entity => Sort::Entity,
+            Source::Event => Sort::Event,
+            Source::Message => Sort::Message,
+            Source::Scene | Source::Checkpoint | Source::Link => return true,
+        };
+        view.sees_any(sort, self.id, self.class.secret)
+            && self.face.is_none_or(|face| face == view.face_of(EntityId(self.id)))
     }
 
     pub fn languages(&self, part: Part) -> Languages {
@@ -185,7 +195,7 @@ trait Searchable: Embedded {
         self.fill(&mut draft);
         let class = draft.class.unwrap_or(Class { kind: Kind::Note, secret: draft.secret, active: true });
         let facts = Facts {
-            id: self.id(),
+            id: self.id().raw(),
             source,
             class,
             face,
@@ -196,7 +206,7 @@ trait Searchable: Embedded {
         for (part, terms) in Part::ALL.into_iter().zip([draft.name, draft.body, draft.notes, draft.relation]) {
             document.add_text(part.field(), terms.text);
         }
-        document.add_bytes(KEY, &Key { source, id: self.id() }.bytes());
+        document.add_bytes(KEY, &Key { source, id: self.id().raw() }.bytes());
         for (column, cell) in (KEY.field_id() + 1..).zip(facts.cells()) {
             document.add_u64(Field::from_field_id(column), cell);
         }
@@ -233,7 +243,7 @@ impl Searchable for Entity {
 
 impl Searchable for Event {
     fn fill(&self, draft: &mut Draft) {
-        draft.body.add(&self.summary);
+        draft.body.add(&self.summary());
         draft.secret = self.secret;
     }
 }
@@ -259,16 +269,11 @@ impl Searchable for Link {
     }
 }
 
-impl Searchable for Turn {
+impl Searchable for Message {
     fn fill(&self, draft: &mut Draft) {
-        draft.body.add(&self.action);
-        draft.body.add(&self.narrative);
-    }
-}
-
-impl Searchable for ChatMessage {
-    fn fill(&self, draft: &mut Draft) {
-        draft.body.add(&self.speaker);
+        if self.turn().is_none() {
+            draft.body.add(&self.speaker);
+        }
         draft.body.add(&self.text);
         draft.secret = self.secret;
     }
@@ -277,11 +282,13 @@ impl Searchable for ChatMessage {
 pub type Documents<'a> = Box<dyn Iterator<Item = Result<TantivyDocument>> + 'a>;
 
 /// The documents of one source's records within `ids`.
-pub fn documents(data: WorldData<'_>, source: Source, ids: RangeInclusive<Id>) -> Result<Documents<'_>> {
-    fn of<R: Searchable>(data: WorldData<'_>, source: Source, ids: RangeInclusive<Id>) -> Result<Documents<'_>> {
-        Ok(Box::new(data.scan::<R>(ids)?.flat_map(move |record| match record {
-            Ok(record) => record.documents(source).into_iter().map(Ok).collect(),
-            Err(failure) => vec![Err(failure)],
+pub fn documents(data: WorldData<'_>, source: Source, ids: RangeInclusive<u64>) -> Result<Documents<'_>> {
+    fn of<R: Searchable>(data: WorldData<'_>, source: Source, ids: RangeInclusive<u64>) -> Result<Documents<'_>> {
+        Ok(Box::new(data.scan::<R>(Id::from_raw(*ids.start())..=Id::from_raw(*ids.end()))?.flat_map(move |record| {
+            match record {
+                Ok(record) => record.documents(source).into_iter().map(Ok).collect(),
+                Err(failure) => vec![Err(failure)],
+            }
         })))
     }
     match source {
@@ -289,8 +296,7 @@ pub fn documents(data: WorldData<'_>, source: Source, ids: RangeInclusive<Id>) -
         Source::Scene => of::<Scene>(data, source, ids),
         Source::Event => of::<Event>(data, source, ids),
         Source::Checkpoint => of::<Checkpoint>(data, source, ids),
-        Source::Turn => of::<Turn>(data, source, ids),
         Source::Link => of::<Link>(data, source, ids),
-        Source::Chat => of::<ChatMessage>(data, source, ids),
+        Source::Message => of::<Message>(data, source, ids),
     }
 }

@@ -9,7 +9,7 @@ use crate::store::Class;
 #[derive(Debug, Clone, Copy)]
 pub struct Hit {
     pub source: Source,
-    pub id: Id,
+    pub id: u64,
     /// Meaningful for entities.
     pub class: Class,
     pub score: Score,
@@ -23,6 +23,11 @@ impl Hit {
     fn rank(&self) -> u128 {
         let age = if self.source == Source::Entity { self.id } else { !self.id };
         u128::from(!self.score.to_bits()) << 96 | (self.source as u128) << 64 | u128::from(age)
+    }
+
+    /// As the ID of its source's records.
+    pub fn id<I: Id>(&self) -> I {
+        I::from_raw(self.id)
     }
 
     pub fn best_score(hits: &[Self]) -> Score {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::cache;
 use super::index::{Segments, WorldIndex};
 use crate::base::error::{Error, Result};
-use crate::model::Id;
+use crate::model::WorldId;
 use crate::store::{Store, WorldData};
 
 /// How many worlds' indexes stay in memory.
@@ -18,7 +18,7 @@ pub struct Indexes {
     save: PathBuf,
     directory: PathBuf,
     /// Last used last.
-    loaded: Mutex<Vec<(Id, Slot)>>,
+    loaded: Mutex<Vec<(WorldId, Slot)>>,
 }
 
 impl Indexes {
@@ -28,7 +28,12 @@ impl Indexes {
     }
 
     /// `read` gets a snapshot and an index that agrees with it. Only catching up takes turns.
-    pub fn read<T>(&self, store: &Store, world: Id, read: impl FnOnce(WorldData, &Segments) -> Result<T>) -> Result<T> {
+    pub fn read<T>(
+        &self,
+        store: &Store,
+        world: WorldId,
+        read: impl FnOnce(WorldData, &Segments) -> Result<T>,
+    ) -> Result<T> {
         // An unknown world must not push a loaded one out.
         store.read(|save| save.world(world).map(drop))?;
         let slot = self.slot(world);
@@ -46,7 +51,7 @@ impl Indexes {
         })
     }
 
-    pub fn remove(&self, world: Id) {
+    pub fn remove(&self, world: WorldId) {
         self.loaded.lock().unwrap_or_else(PoisonError::into_inner).retain(|(id, _)| *id != world);
         // What cannot be removed now is never read again, and `clear` reports it.
         let _ = std::fs::remove_file(self.path(world));
@@ -69,11 +74,11 @@ impl Indexes {
         Ok(())
     }
 
-    fn path(&self, world: Id) -> PathBuf {
+    fn path(&self, world: WorldId) -> PathBuf {
         self.directory.join(format!("{}{world}{}", cache::PREFIX, cache::SUFFIX))
     }
 
-    fn slot(&self, world: Id) -> Slot {
+    fn slot(&self, world: WorldId) -> Slot {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = loaded.iter().position(|(id, _)| *id == world).map(|at| loaded.remove(at).1).unwrap_or_default();
         if loaded.len() >= LOADED_WORLDS {
@@ -101,8 +106,8 @@ fn a_search_does_not_wait_for_another_in_the_same_world() {
     let founded = |edit: &mut crate::store::Edit| {
         edit.put(&World::default()).map(|value| Revised { value, summary: String::new() })
     };
-    store.write(|transaction| transaction.found_world(1, [0; 32], transaction.now(), founded)).unwrap();
+    store.write(|transaction| transaction.found_world(WorldId(1), [0; 32], transaction.now(), founded)).unwrap();
     let indexes = Indexes::new(store.path());
-    let is_free = indexes.read(&store, 1, |_, _| Ok(indexes.slot(1).try_lock().is_ok()));
+    let is_free = indexes.read(&store, WorldId(1), |_, _| Ok(indexes.slot(WorldId(1)).try_lock().is_ok()));
     assert_eq!(is_free, Ok(true));
 }

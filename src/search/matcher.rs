@@ -12,49 +12,7 @@ use super::score::{Frequency, weight_in_name, weight_in_text};
 use super::segment::Segment;
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
-use crate::model::{Face, Id};
-
-/// Whose search it is.
-pub enum Sight {
-    Player,
-    Character {
-        id: Id,
-        /// The secret entities and events that it knows.
-        entities: HashSet<Id>,
-        events: HashSet<Id>,
-        /// The entities of which it was told a hidden value.
-        told_of: HashSet<Id>,
-    },
-    /// Alone searches notes.
-    GameMaster,
-}
-
-impl Sight {
-    pub(super) fn sees(&self, document: &Facts) -> bool {
-        self.knows(document) && document.face.is_none_or(|face| face == self.face_of(document.id))
-    }
-
-    fn face_of(&self, entity: Id) -> Face {
-        match self {
-            Self::Character { id, told_of, .. } if told_of.contains(&entity) => Face::Character(*id),
-            Self::Player | Self::Character { .. } => Face::Players,
-            Self::GameMaster => Face::Truth,
-        }
-    }
-
-    fn knows(&self, document: &Facts) -> bool {
-        match self {
-            _ if !document.class.secret => true,
-            Self::Player => false,
-            Self::GameMaster => true,
-            Self::Character { entities, events, .. } => match document.source {
-                Source::Entity => entities.contains(&document.id),
-                Source::Event => events.contains(&document.id),
-                Source::Scene | Source::Checkpoint | Source::Turn | Source::Link | Source::Chat => false,
-            },
-        }
-    }
-}
+use crate::model::{EntityId, LinkId, View};
 
 /// Where a word was found, worst first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -73,19 +31,19 @@ pub struct Match<'a> {
 }
 
 /// The two ends of a link, if it is in view. That depends on more than its own document.
-pub type LinkEnds<'a> = &'a dyn Fn(Id) -> Result<Option<[Id; 2]>>;
+pub type LinkEnds<'a> = &'a dyn Fn(LinkId) -> Result<Option<[EntityId; 2]>>;
 
 /// What every search of one call shares.
 #[derive(Clone, Copy)]
-pub struct Viewpoint<'a> {
+pub struct Scope<'a> {
     pub segments: &'a [Segment],
-    pub sight: &'a Sight,
+    pub view: &'a View,
     pub link_ends: LinkEnds<'a>,
     pub cancel: &'a Cancel,
 }
 
 pub struct Matcher<'a> {
-    view: Viewpoint<'a>,
+    scope: Scope<'a>,
     sources: EnumMap<Source, bool>,
     parts: &'a [Part],
     /// Whether a slight word is found inside others too. Else it is only found whole, or at the start of a name.
@@ -97,11 +55,11 @@ pub struct Matcher<'a> {
 }
 
 impl<'a> Matcher<'a> {
-    pub fn new(view: Viewpoint<'a>, searches: impl Fn(Source) -> bool, parts: &'a [Part]) -> Self {
-        let size = view.segments.iter().map(|segment| segment.documents.len()).sum();
+    pub fn new(scope: Scope<'a>, searches: impl Fn(Source) -> bool, parts: &'a [Part]) -> Self {
+        let size = scope.segments.iter().map(|segment| segment.documents.len()).sum();
         let sources = EnumMap::from_fn(|source| source != Source::Link && searches(source));
         let mean_lengths = EnumMap::from_fn(|_| 60.0);
-        Self { view, sources, parts, finds_slight_parts: true, mean_lengths, positions: vec![0; size] }
+        Self { scope, sources, parts, finds_slight_parts: true, mean_lengths, positions: vec![0; size] }
     }
 
     pub fn size(&self) -> usize {
@@ -110,11 +68,11 @@ impl<'a> Matcher<'a> {
 
     fn sees(&self, segment: &Segment, doc: DocId) -> bool {
         let document = &segment.documents[doc as usize];
-        self.sources[document.source] && segment.is_current(doc) && self.view.sight.sees(document)
+        self.sources[document.source] && segment.is_current(doc) && document.is_in(self.scope.view)
     }
 
     fn parts_in_view(&self) -> impl Iterator<Item = Part> + use<'a> {
-        let sees_notes = matches!(self.view.sight, Sight::GameMaster);
+        let sees_notes = self.scope.view.sees_notes();
         self.parts.iter().copied().filter(move |&part| part != Part::Notes || sees_notes)
     }
 
@@ -123,7 +81,7 @@ impl<'a> Matcher<'a> {
     fn is_common_start(&self, start: &str) -> Result<bool> {
         const MANY: usize = 100;
         let lexicons = || {
-            self.view
+            self.scope
                 .segments
                 .iter()
                 .flat_map(|segment| self.parts_in_view().map(move |part| (segment, segment.lexicon(part))))
@@ -147,7 +105,7 @@ impl<'a> Matcher<'a> {
     /// Sets the mean lengths from the documents in view, and counts those.
     pub fn measure(&mut self) -> usize {
         let mut totals = EnumMap::<Source, (usize, u64)>::default();
-        for segment in self.view.segments {
+        for segment in self.scope.segments {
             let lengths = &segment.lexicon(Part::Body).lengths;
             for (doc, document) in (0..).zip(segment.documents.iter()).filter(|&(doc, _)| self.sees(segment, doc)) {
                 let (count, length) = &mut totals[document.source];
@@ -162,9 +120,9 @@ impl<'a> Matcher<'a> {
     /// For each place, in view or not, whether a part in view has the word somewhere. Several times quicker than
     /// [`Self::matches`], which also works out how well it matches.
     pub fn containing(&self, word: &Word) -> Result<Vec<bool>> {
-        self.view.cancel.check()?;
+        self.scope.cancel.check()?;
         let (mut found, mut first) = (vec![false; self.size()], 0);
-        for segment in self.view.segments {
+        for segment in self.scope.segments {
             for lexicon in self.parts_in_view().map(|part| segment.lexicon(part)) {
                 for term in lexicon.containing(&word.folded) {
                     lexicon.postings(term, |doc, _| found[first + doc as usize] = true)?;
@@ -182,7 +140,7 @@ impl<'a> Matcher<'a> {
         }
         let (mut expansion, mut links) = (Expansion::new(word, reach), Vec::new());
         expansion.start = None;
-        for segment in self.view.segments {
+        for segment in self.scope.segments {
             let lexicon = segment.lexicon(Part::Relation);
             for variant in expansion.variants(lexicon)? {
                 lexicon.postings(variant.term, |doc, _| {
@@ -195,11 +153,11 @@ impl<'a> Matcher<'a> {
         }
         links.sort_unstable_by(|a, b| b.cmp(a));
         links.dedup_by_key(|(id, _)| *id);
-        let (mut ends, mut room) = (HashMap::<Id, Quality>::new(), most);
+        let (mut ends, mut room) = (HashMap::<u64, Quality>::new(), most);
         for (link, quality) in links {
-            let Some(found) = (self.view.link_ends)(link)? else { continue };
+            let Some(found) = (self.scope.link_ends)(LinkId(link))? else { continue };
             for end in found {
-                ends.entry(end).and_modify(|best| *best = quality.max(*best)).or_insert(quality);
+                ends.entry(end.0).and_modify(|best| *best = quality.max(*best)).or_insert(quality);
             }
             room -= 1;
             if room == 0 {
@@ -227,7 +185,7 @@ impl<'a> Matcher<'a> {
     /// Each document with its place.
     pub fn in_view(&self) -> impl Iterator<Item = (u32, &'a Facts)> {
         let all =
-            self.view.segments.iter().flat_map(|segment| (0..segment.documents.len()).map(move |doc| (segment, doc)));
+            self.scope.segments.iter().flat_map(|segment| (0..segment.documents.len()).map(move |doc| (segment, doc)));
         let seen = (0..).zip(all).filter(|(_, (segment, doc))| self.sees(segment, *doc as DocId));
         seen.map(|(place, (segment, doc))| (place, &segment.documents[doc]))
     }
@@ -244,14 +202,14 @@ impl<'a> Matcher<'a> {
     }
 
     pub fn matches(&mut self, word: &Word, reach: Reach) -> Result<Vec<Match<'a>>> {
-        self.view.cancel.check()?;
+        self.scope.cancel.check()?;
         let is_whole = !self.finds_slight_parts && reach == Reach::Search && word.is_slight();
         let mut expansion = Expansion::new(word, if is_whole { Reach::Forms } else { reach });
         if expansion.start.map_or(Ok(false), |start| self.is_common_start(start))? {
             expansion.start = None;
         }
         let (mut matches, mut first) = (Vec::<Match>::new(), 0);
-        for segment in self.view.segments {
+        for segment in self.scope.segments {
             for part in self.parts_in_view() {
                 let lexicon = segment.lexicon(part);
                 if is_whole {

@@ -26,7 +26,8 @@ pub use self::document::Source;
 pub use self::hit::Hit;
 pub use self::language::common_words;
 pub use self::loaded::Indexes;
-pub use self::matcher::Sight;
+
+pub use self::matcher::Scope;
 pub use self::passages::Embedded;
 pub use self::query::Searcher;
 pub use self::similar::Similar;

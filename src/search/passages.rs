@@ -1,7 +1,7 @@
 //! The texts of a record that get a vector.
 
 use crate::meaning::TextKey;
-use crate::model::{ChatMessage, Checkpoint, Entity, Event, Link, Scene, Turn, text};
+use crate::model::{Checkpoint, Entity, Event, Link, Message, Scene, text};
 use crate::store::Record;
 
 /// A vector of more blurs what the text says.
@@ -72,8 +72,9 @@ impl Embedded for Entity {
 impl Embedded for Event {
     /// Its sentences too: a question is mostly about one of the things that an event tells.
     fn passages(&self) -> Passages {
-        let mut public = parts(&self.summary);
-        let sentences = text::sentences(&self.summary, PASSAGE_BYTES).into_iter().map(|span| self.summary[span].trim());
+        let summary = self.summary();
+        let mut public = parts(&summary);
+        let sentences = text::sentences(&summary, PASSAGE_BYTES).into_iter().map(|span| summary[span].trim());
         let sentences: Vec<&str> =
             sentences.filter(|own| own.len() >= SENTENCE_BYTES && !public.contains(own)).collect();
         public.extend(sentences);
@@ -94,14 +95,7 @@ impl Embedded for Scene {
     }
 }
 
-impl Embedded for Turn {
-    fn passages(&self) -> Passages {
-        let whole = format!("{}\n{}", self.action, self.narrative);
-        Passages { public: parts(&whole).into_iter().map(Into::into).collect(), notes: Vec::new() }
-    }
-}
-
-impl Embedded for ChatMessage {
+impl Embedded for Message {
     fn passages(&self) -> Passages {
         Passages { public: titled(&self.speaker, &self.text), notes: Vec::new() }
     }

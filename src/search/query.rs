@@ -1,33 +1,27 @@
 //! The questions that an index answers.
 
+use super::Scope;
 use super::analysis::{Word, content_words, required_words};
 use super::document::{Part, Source};
 use super::expand::{Reach, typo_distance};
 use super::hit::Hit;
-use super::index::Segments;
-use super::matcher::{LinkEnds, Match, Matcher, Sight, Tier, Viewpoint};
+use super::matcher::{Match, Matcher, Tier};
 use super::score::{Bm25, Score};
 use super::similar::{self, Similar};
-use crate::base::cancel::Cancel;
 use crate::base::error::{Result, refuse};
 use crate::meaning::Probe;
 use crate::model::text::Shape;
-use crate::model::{Id, limits};
+use crate::model::{EntityId, limits};
 
 /// The entities that have one word of a message in a name or alias.
 pub struct NameMatch {
-    pub entities: Vec<Id>,
+    pub entities: Vec<EntityId>,
     /// Whether the word is too common in descriptions to point at anything.
     pub ordinary: bool,
 }
 
 /// An index as one view sees it.
-pub struct Searcher<'a> {
-    segments: &'a Segments,
-    sight: Sight,
-    link_ends: LinkEnds<'a>,
-    cancel: &'a Cancel,
-}
+pub struct Searcher<'a>(pub Scope<'a>);
 
 const RANKED_SHORT_WORDS: usize = 2;
 /// For each word of a message.
@@ -43,29 +37,21 @@ fn hit(found: &Match, score: Score) -> Hit {
 }
 
 impl<'a> Searcher<'a> {
-    pub fn new(segments: &'a Segments, sight: Sight, link_ends: LinkEnds<'a>, cancel: &'a Cancel) -> Self {
-        Self { segments, sight, link_ends, cancel }
-    }
-
-    fn viewpoint(&self) -> Viewpoint<'_> {
-        Viewpoint { segments: self.segments, sight: &self.sight, link_ends: self.link_ends, cancel: self.cancel }
-    }
-
     fn in_names(&self) -> Matcher<'_> {
-        Matcher::new(self.viewpoint(), |source| source == Source::Entity, &[Part::Name])
+        Matcher::new(self.0, |source| source == Source::Entity, &[Part::Name])
     }
 
     /// The records that match every word, in no order. A score's whole part adds up how well each
     /// word matched: in the name, as a whole word, or as part of one.
     pub fn all_words(&self, wanted: Source, query: &str) -> Result<Vec<Hit>> {
         let parts = if wanted == Source::Entity { &Part::OWN[..] } else { &Part::OWN[1..] };
-        self.all_words_in(Matcher::new(self.viewpoint(), |source| source == wanted, parts), required_words(query))
+        self.all_words_in(Matcher::new(self.0, |source| source == wanted, parts), required_words(query))
     }
 
     /// The same in records of every source, for a person: "the" counts only if there is nothing else, and
     /// "a" does not find every word with that letter.
     pub fn everywhere(&self, query: &str) -> Result<Vec<Hit>> {
-        let mut matcher = Matcher::new(self.viewpoint(), |source| source != Source::Link, &Part::OWN);
+        let mut matcher = Matcher::new(self.0, |source| source != Source::Link, &Part::OWN);
         matcher.finds_slight_parts = false;
         let (mut words, telling) = (required_words(query), content_words(query));
         words.retain(|word| !word.is_slight() || telling.iter().any(|own| own.folded == word.folded));
@@ -97,16 +83,16 @@ impl<'a> Searcher<'a> {
     }
 
     /// The IDs of one source's records in view, in order.
-    pub fn timeline(&self, wanted: Source) -> Vec<Id> {
-        let records = Matcher::new(self.viewpoint(), |source| source == wanted, &[]);
-        let mut ids: Vec<Id> = records.in_view().map(|(_, record)| record.id).collect();
+    pub fn timeline(&self, wanted: Source) -> Vec<u64> {
+        let records = Matcher::new(self.0, |source| source == wanted, &[]);
+        let mut ids: Vec<u64> = records.in_view().map(|(_, record)| record.id).collect();
         ids.sort_unstable();
         ids
     }
 
     /// The records in view that are nearest in meaning.
     pub fn similar_to(&self, probe: &Probe) -> Result<Similar> {
-        similar::find(self.viewpoint(), probe)
+        similar::find(self.0, probe)
     }
 
     /// At least the entities whose name contains `part`, in no order. `None` if the index cannot
@@ -121,7 +107,7 @@ impl<'a> Searcher<'a> {
     /// Every record that matches any word, scored by BM25, in no order. The statistics come from
     /// the view alone, so secrets do not even move the ranking.
     pub fn any_word(&self, words: &[Word]) -> Result<Vec<Hit>> {
-        let mut matcher = Matcher::new(self.viewpoint(), |_| true, &Part::OWN);
+        let mut matcher = Matcher::new(self.0, |_| true, &Part::OWN);
         let total = matcher.measure();
         let (mut hits, mut positions) = (Vec::<Hit>::with_capacity(total), vec![0_u32; matcher.size()]);
         for word in words {
@@ -153,12 +139,15 @@ impl<'a> Searcher<'a> {
         }
         let mut uses = Vec::new();
         if !matches.is_empty() {
-            uses = Matcher::new(self.viewpoint(), |_| true, &[Part::Body]).matches(word, Reach::Forms)?;
+            uses = Matcher::new(self.0, |_| true, &[Part::Body]).matches(word, Reach::Forms)?;
         }
         // Nor is a word that the world uses a misspelling.
         matches.retain(|_| is_spelled_right || uses.is_empty());
         let descriptions = uses.iter().filter(|found| found.document.source == Source::Entity).count();
-        Ok(NameMatch { entities: matches.iter().map(|found| found.document.id).collect(), ordinary: descriptions > 8 })
+        Ok(NameMatch {
+            entities: matches.iter().map(|found| EntityId(found.document.id)).collect(),
+            ordinary: descriptions > 8,
+        })
     }
 }
 

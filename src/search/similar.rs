@@ -5,34 +5,33 @@
 
 use std::collections::HashSet;
 
+use super::Scope;
 use super::document::{Part, Source};
 use super::hit::Hit;
 use super::language::Census;
-use super::matcher::{Sight, Viewpoint};
 use crate::base::error::Result;
 use crate::meaning::Probe;
 use crate::meaning::quantized::Factor;
-use crate::model::Id;
 
 #[derive(Default)]
 pub struct Similar {
     /// In no order. A score is the cosine of the record's nearest passage, if that is positive.
     pub hits: Vec<Hit>,
     /// The records that lack a vector yet.
-    pub pending: HashSet<(Source, Id)>,
+    pub pending: HashSet<(Source, u64)>,
     /// Most texts are in a language that the model does not know, so the scores mean little.
     pub is_unreadable: bool,
 }
 
-pub fn find(view: Viewpoint, probe: &Probe) -> Result<Similar> {
+pub fn find(scope: Scope, probe: &Probe) -> Result<Similar> {
     let (vectors, message, mut similar) = (probe.model.vectors(), Factor::new(&probe.vector), Similar::default());
     let (cosine, mut languages) = (vectors.products(&message), Census::default());
-    let sees_notes = matches!(view.sight, Sight::GameMaster);
-    for segment in view.segments {
-        view.cancel.check()?;
+    let sees_notes = scope.view.sees_notes();
+    for segment in scope.segments {
+        scope.cancel.check()?;
         for passages in segment.passages()?.chunk_by(|a, b| a.doc == b.doc) {
             let (doc, document) = (passages[0].doc, &segment.documents[passages[0].doc as usize]);
-            if !segment.is_current(doc) || !view.sight.sees(document) {
+            if !segment.is_current(doc) || !document.is_in(scope.view) {
                 continue;
             }
             let mut hit =

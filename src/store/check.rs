@@ -2,15 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use super::FIRST_REVISION;
 use super::codec::decode;
-use super::index::{Entry, Shelf};
+use super::index::{Filing, Shelf};
 use super::kind::RecordKind;
 use super::read::WorldData;
 use super::record::entries_of_stored;
 use super::revision::Step;
 use super::rows::Rows;
 use crate::base::error::{Error, Result};
-use crate::model::Id;
+use crate::model::{Id, RevisionId};
 
 impl WorldData<'_> {
     pub fn faults(self) -> Result<Vec<String>> {
@@ -21,7 +22,7 @@ impl WorldData<'_> {
         faults.extend(self.index_faults()?);
         for kind in RecordKind::all().filter(|kind| kind.has_counter()) {
             if let Some((id, _)) = self.raw(Rows::Records(kind))?.next_back().transpose()?
-                && id > self.source.ledger()?.last_id(kind)
+                && id > self.last_id(kind)?
             {
                 faults.push(format!("{kind:?} {id} is above its counter"));
             }
@@ -35,7 +36,7 @@ impl WorldData<'_> {
     }
 
     /// Every entry that the indexes should have, with what it belongs to and its ID.
-    pub(super) fn each_due_entry(self, mut visit: impl FnMut(&str, Entry, Id) -> Result<()>) -> Result<()> {
+    pub(super) fn each_due_entry(self, mut visit: impl FnMut(&str, Filing, u64) -> Result<()>) -> Result<()> {
         for kind in RecordKind::all() {
             let owner = format!("{kind:?}");
             for row in self.raw(Rows::Records(kind))? {
@@ -66,7 +67,7 @@ impl WorldData<'_> {
             }
             Ok(())
         })?;
-        let (entries, counted) = self.source.index_size(self.id)?;
+        let (entries, counted) = self.source.index_size(self.id.0)?;
         if entries != found {
             faults.push(format!("{} index entries belong to no record", entries.abs_diff(found)));
         }
@@ -83,7 +84,7 @@ impl WorldData<'_> {
     fn line_faults(self) -> Result<Vec<String>> {
         let mut faults = Vec::new();
         let mut next_on_line = self.head()?.revision;
-        for revision in self.revisions(u64::MAX)?.rev() {
+        for revision in self.revisions(RevisionId::MAX)?.rev() {
             let revision = revision?;
             if revision.abandoned == (revision.number == next_on_line) {
                 faults.push(format!("revision {} is marked for the wrong line", revision.number));
@@ -92,7 +93,7 @@ impl WorldData<'_> {
                 next_on_line = revision.parent;
             }
         }
-        if next_on_line != 0 {
+        if next_on_line >= FIRST_REVISION {
             faults.push(format!("revision {next_on_line} is missing"));
         }
         Ok(faults)

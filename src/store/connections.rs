@@ -9,7 +9,7 @@ use super::tables::Source;
 use super::writable::Writable;
 use super::write::Transaction;
 use crate::base::error::Result;
-use crate::model::{Id, Timestamp};
+use crate::model::{ConnectionId, InviteId, Timestamp};
 
 type Hash = [u8; 32];
 
@@ -18,13 +18,13 @@ type Hash = [u8; 32];
 pub enum Credential {
     GameMaster(Hash),
     Player(Hash),
-    Invite(Id),
+    Invite(InviteId),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Connection {
     /// Random, so that none is used again.
-    pub id: Id,
+    pub id: ConnectionId,
     pub credential: Credential,
     pub client: Hash,
     /// The only address at which its tokens count.
@@ -37,7 +37,7 @@ pub struct Connection {
 }
 
 fn all(source: &dyn Source) -> Result<Vec<Connection>> {
-    source.rows(Rows::Connections, (0, 0)..=(0, Id::MAX))?.map(|row| decode(&row?.1)).collect()
+    source.rows(Rows::Connections, (0, 0)..=(0, u64::MAX))?.map(|row| decode(&row?.1)).collect()
 }
 
 impl Snapshot<'_> {
@@ -45,28 +45,28 @@ impl Snapshot<'_> {
         all(self.0)
     }
 
-    pub fn connection(self, id: Id) -> Result<Option<Connection>> {
-        self.0.row(Rows::Connections, (0, id))?.map(|bytes| decode(&bytes)).transpose()
+    pub fn connection(self, id: ConnectionId) -> Result<Option<Connection>> {
+        self.0.row(Rows::Connections, (0, id.0))?.map(|bytes| decode(&bytes)).transpose()
     }
 }
 
 impl Transaction<'_> {
     pub fn put_connection(&mut self, connection: &Connection) -> Result<()> {
-        self.tables.put_row(Rows::Connections, (0, connection.id), connection)
+        self.tables.put_row(Rows::Connections, (0, connection.id.0), connection)
     }
 
-    pub fn remove_connection(&mut self, id: Id) -> Result<()> {
-        self.tables.replace_row(Rows::Connections, (0, id), None).map(drop)
+    pub fn remove_connection(&mut self, id: ConnectionId) -> Result<()> {
+        self.tables.replace_row(Rows::Connections, (0, id.0), None).map(drop)
     }
 }
 
 /// After a restore, the connections are those of the file that was replaced. If that cannot be read, all end.
 pub(super) fn carry_over(replaced: Option<&dyn Source>, restored: &mut Writable) -> Result<()> {
     for connection in all(restored)? {
-        restored.replace_row(Rows::Connections, (0, connection.id), None)?;
+        restored.replace_row(Rows::Connections, (0, connection.id.0), None)?;
     }
     for connection in replaced.map_or(Ok(Vec::new()), all)? {
-        restored.put_row(Rows::Connections, (0, connection.id), &connection)?;
+        restored.put_row(Rows::Connections, (0, connection.id.0), &connection)?;
     }
     Ok(())
 }

@@ -4,21 +4,24 @@
 //! byte, and never waits for a writer.
 
 use std::fs;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use redb::WriteTransaction;
+use redb::{ReadTransaction, WriteTransaction};
 
+use super::Erased;
 use super::file::{
     CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, build, explain, format_of, has_current_index,
     mark_as_current, sweep_drafts,
 };
-use super::ledger::Ledger;
 use super::read::Snapshot;
+use super::register::Register;
 use super::tables::{Source, Tables};
 use super::upgrade::{rebuild_indexes, upgrade};
 use super::upkeep::{self, Restored, Snapshots};
-use super::writable::{Closed, Writable};
+use super::writable::Writable;
 use super::write::Transaction;
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, refusal};
@@ -41,8 +44,10 @@ struct Shared {
     path: PathBuf,
     snapshots: Snapshots,
     slot: Mutex<Slot>,
-    /// Queues this process's writers, so that only one of them polls the file's lock. Each leaves its ledger for the next.
-    writers: Mutex<Option<Closed>>,
+    /// Queues this process's writers, so that only one of them polls the file's lock.
+    writers: Mutex<()>,
+    /// Set once a call has met damage. No write is made until the whole file has been found sound.
+    is_suspect: AtomicBool,
 }
 
 struct Slot {
@@ -65,7 +70,8 @@ impl Store {
             path: directory.join(FILE_NAME),
             snapshots: Snapshots::new(directory, snapshots_kept),
             slot: Mutex::new(Slot { file: None, seed }),
-            writers: Mutex::new(None),
+            writers: Mutex::default(),
+            is_suspect: AtomicBool::default(),
         };
         Self { shared: Arc::new(shared), cancel: Cancel::default() }
     }
@@ -86,16 +92,16 @@ impl Store {
     /// Reads one consistent snapshot. The closure keeps a transaction from outliving its call,
     /// which would make the file grow with every commit.
     pub fn read<T>(&self, read: impl FnOnce(Snapshot) -> Result<T>) -> Result<T> {
-        self.explained(self.read_unexplained(read))
+        self.explained(self.read_tables(|tables| read(Snapshot(tables))))
     }
 
-    fn read_unexplained<T>(&self, read: impl FnOnce(Snapshot) -> Result<T>) -> Result<T> {
+    fn read_tables<T>(&self, read: impl FnOnce(&Tables<ReadTransaction>) -> Result<T>) -> Result<T> {
         for _ in 0..REOPENINGS {
             let Readable { file, hold: _hold } = self.readable()?;
             let begun = file.begin_read().map(Tables::new);
             let begun = begun.and_then(|tables| Ok((format_of(&tables, self.path())?, tables)));
             if let Some(tables) = self.if_still_ours(&file, begun)? {
-                return self.guarded(&file, read(Snapshot(&tables)));
+                return self.guarded(&file, || read(&tables));
             }
         }
         Err(keeps_changing())
@@ -104,24 +110,27 @@ impl Store {
     /// Runs one transaction. On `Ok` it is on disk; on `Err` nothing of it is.
     pub fn write<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
         let patience = Patience::new(&self.cancel);
-        let mut last = self.shared.writers.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = self.shared.writers.lock().unwrap_or_else(PoisonError::into_inner);
         self.explained(self.begin_write(&patience).and_then(|(file, transaction)| {
-            let commit = || {
-                let mut writing = Transaction::new(Writable::after(&transaction, last.take())?, Timestamp::now());
+            self.guarded(&file, || {
+                let mut writing = Transaction::new(Writable::new(&transaction), Timestamp::now());
                 let value = write(&mut writing)?;
-                *last = Some(writing.close()?);
+                writing.close()?;
                 // Its caller would never learn that it was stored.
                 self.cancel.check()?;
                 transaction.commit()?;
                 Ok(value)
-            };
-            self.guarded(&file, commit())
+            })
         }))
     }
 
     /// Takes the write lock, which all processes share, on the file that is at the path now.
     fn begin_write(&self, patience: &Patience) -> Result<(Arc<OpenFile>, WriteTransaction)> {
-        let created_at = || self.read_unexplained(|save| Ok(save.0.ledger()?.created_at));
+        if self.shared.is_suspect.load(Ordering::Acquire) {
+            self.read_tables(Tables::verify)?;
+            self.shared.is_suspect.store(false, Ordering::Release);
+        }
+        let created_at = || self.read_tables(|tables| Ok(tables.register()?.created_at));
         self.shared.snapshots.before_write(self.path(), patience, created_at)?;
         for _ in 0..REOPENINGS {
             let file = self.writable(patience)?;
@@ -143,19 +152,22 @@ impl Store {
     fn if_still_ours<T>(&self, file: &Arc<OpenFile>, begun: Result<(u64, T)>) -> Result<Option<T>> {
         match begun {
             Ok((CURRENT_FORMAT, transaction)) => return Ok(Some(transaction)),
-            Err(failure) if file.is_current(self.path()) => return self.guarded(file, Err(failure)),
+            Err(failure) if file.is_current(self.path()) => return self.guarded(file, || Err(failure)),
             _ => file.abandon(),
         }
         Ok(None)
     }
 
     /// Lets go of a file that failed. The next call opens it again, and verifies it.
-    fn guarded<T>(&self, file: &Arc<OpenFile>, result: Result<T>) -> Result<T> {
-        if matches!(result, Err(Error::Damaged(_) | Error::Storage(_))) {
+    fn guarded<T>(&self, file: &Arc<OpenFile>, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let result = panic::catch_unwind(AssertUnwindSafe(work));
+        // redb can panic on a page that was damaged after it opened the file.
+        if matches!(result, Err(_) | Ok(Err(Error::Damaged(_) | Error::Storage(_)))) {
+            self.shared.is_suspect.store(true, Ordering::Release);
             file.abandon();
             self.slot().file.take_if(|open| Arc::ptr_eq(open, file));
         }
-        result
+        result.unwrap_or_else(|panic| self.readable().and_then(|_| panic::resume_unwind(panic)))
     }
 
     fn explained<T>(&self, result: Result<T>) -> Result<T> {
@@ -198,7 +210,7 @@ impl Store {
             let (format, has_index) = (format_of(&tables, path)?, has_current_index(&tables)?);
             if format == CURRENT_FORMAT {
                 // Before anything opens the file for writing, which changes its bytes.
-                tables.ledger()?;
+                tables.register()?;
             }
             drop(tables);
             if format < CURRENT_FORMAT {
@@ -220,7 +232,7 @@ impl Store {
         if format_of(&tables, self.path())? == CURRENT_FORMAT && !has_current_index(&tables)? {
             rebuild_indexes(&mut tables, &self.cancel)?;
         }
-        tables.close()?;
+        drop(tables);
         Ok(transaction.commit()?)
     }
 
@@ -279,14 +291,12 @@ impl Store {
         let draft = Draft::new(path, directory).map_err(|cause| unwritable(&cause))?;
         let built = build(draft.path(), |transaction| {
             let now = Timestamp::now();
-            let mut tables = Writable::create(
-                transaction,
-                Ledger { created_at: now, signing_key: rand::random(), ..Ledger::default() },
-            )?;
+            let register = Register { created_at: now, signing_key: rand::random(), ..Register::default() };
+            let mut tables = Writable::create(transaction, &register)?;
             mark_as_current(&mut tables)?;
             let mut transaction = Transaction::new(tables, now);
             seed(&mut transaction)?;
-            transaction.close().map(drop)
+            transaction.close()
         });
         match built {
             Ok(()) => draft.add().map(drop).map_err(|cause| unwritable(&cause)),
@@ -298,9 +308,9 @@ impl Store {
 
 /// Whole-file work.
 impl Store {
-    /// Verifies what opening for reading leaves out, and changes nothing.
-    pub fn verify_free_pages(&self) -> Result<()> {
-        self.read(|_| Ok(()))?;
+    /// Verifies every checksum and the record of the free pages, and changes nothing.
+    pub fn verify(&self) -> Result<()> {
+        self.explained(self.read_tables(Tables::verify))?;
         let hold = self.explained(Hold::shared(self.path(), &Patience::new(&self.cancel)))?;
         match OpenFile::shadow(self.path(), &hold) {
             Err(Error::Damaged(cause)) => Err(Error::Damaged(format!(
@@ -317,14 +327,15 @@ impl Store {
         self.explained(upkeep::backup(self.path(), directory, &Patience::new(&self.cancel)))
     }
 
-    /// Returns the snapshots and kept copies that it removed, because they held a deleted world.
-    pub fn compact(&self) -> Result<Vec<PathBuf>> {
+    pub fn compact(&self) -> Result<Erased> {
         self.read(|_| Ok(()))?;
         self.explained(upkeep::compact(self.path(), &self.shared.snapshots, &Patience::new(&self.cancel)))
     }
 
     /// Works on a save that is damaged or gone, too.
     pub fn restore(&self, source: Option<&Path>) -> Result<Restored> {
+        // An older format is upgraded first, so that its invites and counters carry over.
+        let _ = self.read(|_| Ok(()));
         upkeep::restore(self.path(), source, &self.shared.snapshots, &self.cancel)
     }
 }

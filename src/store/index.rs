@@ -1,11 +1,9 @@
 //! The secondary indexes, and their keys.
 
-use serde::{Deserialize, Serialize};
-
-use crate::model::{Face, Id, Kind, Moment, Timer, limits, text};
+use crate::model::{EntityId, Face, Id, Kind, Moment, Timer, limits, text};
 
 /// Raise this when a record's entries change. A save with another [`version`] gets its indexes rebuilt.
-const RULES: u8 = 3;
+const RULES: u8 = 4;
 
 /// Names are folded by Unicode's tables, so a change to those changes keys too.
 pub(super) fn version() -> u64 {
@@ -19,7 +17,7 @@ fn hash(text: &str) -> u64 {
 }
 
 /// The order is stored: a new index goes last.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Index {
     /// Every entity, by [`Class`], [`Side`] and name.
     Roster,
@@ -45,7 +43,7 @@ pub enum Index {
     LinksOf,
     /// A link under its source and [`link_key`].
     LinkByEnds,
-    /// The entities whose `known_by` has the owner.
+    /// The entities whose `known_by` has the owner, parted by secrecy.
     KnownEntities,
     KnownLinks,
     KnownEvents,
@@ -67,16 +65,18 @@ pub enum Index {
     TimersWithin,
     /// The entities whose cue has patterns.
     Patterned,
-    /// Every message of the chat, parted by secrecy.
-    Chat,
+    /// Every message, parted by secrecy.
+    Messages,
+    /// The action and the narration of the turn whose number is the owner.
+    Turn,
+    /// The revisions that played a turn of the adventure, on any line.
+    Played,
     /// The provenances whose text the owner has.
     ProvenanceOf,
     /// The provenances that have doubts.
     Doubtful,
     /// The revisions that changed the owner's links, or what it carries.
     TiesOf,
-    /// The secret entities under the [`keyword_owner`] of each name, only to be counted.
-    SecretKeywords,
 }
 
 impl Index {
@@ -84,15 +84,15 @@ impl Index {
         use Index::*;
         match self {
             Roster | At | Children | Held | Tagged | Pinned | Checkpoints | Events | TimersWithin => true,
-            Chat | Doubtful | SecretKeywords => true,
+            Messages | Doubtful => true,
             Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
             | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers | Patterned | ProvenanceOf
-            | TiesOf => false,
+            | TiesOf | Turn | Played => false,
         }
     }
 
-    pub fn of(self, owner: Id) -> Shelf {
-        Shelf { index: self, owner, part: 0 }
+    pub fn of(self, owner: impl Id) -> Shelf {
+        Shelf { index: self, owner: owner.raw(), part: 0 }
     }
 
     /// For indexes that have no owner.
@@ -102,10 +102,10 @@ impl Index {
 }
 
 /// One sorted run of an index.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Shelf {
     pub index: Index,
-    pub owner: Id,
+    pub owner: u64,
     pub(super) part: u8,
 }
 
@@ -173,21 +173,15 @@ pub fn timer_of_key(key: &str) -> Option<Timer> {
 
 /// The owners of the spans around a moment: its minute, its 256 minutes, its 256 of those, and so on.
 /// The timers before any moment add up from at most 255 spans of each length.
-pub fn timer_spans(at: Moment) -> impl Iterator<Item = Id> {
+pub fn timer_spans(at: Moment) -> impl Iterator<Item = u64> {
     (0..MOMENT_DIGITS as u64 / 2).map(move |level| level << 56 | at.minutes() >> (8 * level))
 }
 
-pub fn tag_owner(tag: &str) -> Id {
+pub fn tag_owner(tag: &str) -> u64 {
     hash(&text::fold(tag.trim()))
 }
 
-/// Of a [`name_key`]'s first word, past an article.
-pub fn keyword_owner(name: &str) -> Id {
-    let name = name.strip_prefix("the ").unwrap_or(name);
-    hash(name.split_once(' ').map_or(name, |(first, _)| first))
-}
-
-pub fn link_key(to: Id, relation: &str) -> String {
+pub fn link_key(to: EntityId, relation: &str) -> String {
     format!("{to} {}", text::lower(relation))
 }
 
@@ -197,26 +191,26 @@ pub fn name_key(name: &str) -> String {
 }
 
 /// Where a record is listed, and under which text.
-pub type Entry = (Shelf, String);
+pub type Filing = (Shelf, String);
 
-/// An entry's text and the ID that it points to. Ordered as in the index.
+/// An entry's text and the entity that it points to. Ordered as in the index.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Listed {
     pub text: String,
-    pub id: Id,
+    pub id: EntityId,
 }
 
 /// An entry's whole key. Ordered as in the index.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Posting {
-    pub world: Id,
+    pub world: u64,
     pub shelf: Shelf,
     pub text: Vec<u8>,
-    pub id: Id,
+    pub id: u64,
 }
 
 impl Posting {
-    pub fn new(world: Id, shelf: Shelf, text: impl Into<Vec<u8>>, id: Id) -> Self {
-        Self { world, shelf, text: text.into(), id }
+    pub fn new(world: impl Id, shelf: Shelf, text: impl Into<Vec<u8>>, id: impl Id) -> Self {
+        Self { world: world.raw(), shelf, text: text.into(), id: id.raw() }
     }
 }

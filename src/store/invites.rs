@@ -9,28 +9,26 @@ use super::tables::Source;
 use super::writable::Writable;
 use super::write::Transaction;
 use crate::base::error::Result;
-use crate::model::{Id, Timestamp};
+use crate::model::{EntityId, InviteId, RevisionId, Timestamp, WorldId};
 
 /// One that has ended stays, so that its ID is not used again.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Invite {
-    pub id: Id,
+    pub id: InviteId,
     pub token_hash: [u8; 32],
-    pub world: Id,
+    pub world: WorldId,
     /// Tells the world from one with its ID in another save.
     pub world_mark: u64,
-    pub character: Option<Id>,
+    pub character: Option<EntityId>,
     /// The world's last revision when it was made.
-    pub revision: u64,
+    pub revision: RevisionId,
     pub label: String,
     pub created_at: Timestamp,
     pub has_ended: bool,
-    /// When its current hour of rolls began, and how many it has recorded since.
-    pub recent_rolls: (Timestamp, usize),
 }
 
 fn all(source: &dyn Source) -> Result<Vec<Invite>> {
-    source.rows(Rows::Invites, (0, 0)..=(0, Id::MAX))?.map(|row| decode(&row?.1)).collect()
+    source.rows(Rows::Invites, (0, 0)..=(0, u64::MAX))?.map(|row| decode(&row?.1)).collect()
 }
 
 impl<'a> Snapshot<'a> {
@@ -39,8 +37,8 @@ impl<'a> Snapshot<'a> {
         all(self.0)
     }
 
-    pub fn invite(self, id: Id) -> Result<Option<Invite>> {
-        self.0.row(Rows::Invites, (0, id))?.map(|bytes| decode(&bytes)).transpose()
+    pub fn invite(self, id: InviteId) -> Result<Option<Invite>> {
+        self.0.row(Rows::Invites, (0, id.0))?.map(|bytes| decode(&bytes)).transpose()
     }
 
     /// `None` if the invite has ended, or its world is gone.
@@ -65,7 +63,7 @@ impl Transaction<'_> {
     }
 
     pub fn put_invite(&mut self, invite: &Invite) -> Result<()> {
-        self.tables.put_row(Rows::Invites, (0, invite.id), invite)
+        self.tables.put_row(Rows::Invites, (0, invite.id.0), invite)
     }
 }
 
@@ -73,7 +71,7 @@ impl Transaction<'_> {
 pub(super) fn carry_over(replaced: Option<&dyn Source>, restored: &mut Writable) -> Result<()> {
     let ended = all(restored)?.into_iter().map(|invite| Invite { has_ended: true, ..invite });
     for invite in ended.chain(replaced.map_or(Ok(Vec::new()), all)?) {
-        restored.put_row(Rows::Invites, (0, invite.id), &invite)?;
+        restored.put_row(Rows::Invites, (0, invite.id.0), &invite)?;
     }
     Ok(())
 }

@@ -4,8 +4,6 @@
 use enum_map::{Enum, EnumMap};
 use serde::{Deserialize, Serialize};
 
-use crate::model::Id;
-
 /// The order is stored: a new kind goes last.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, Enum)]
 pub enum RecordKind {
@@ -15,9 +13,8 @@ pub enum RecordKind {
     Scene,
     Event,
     Checkpoint,
-    Turn,
     Game,
-    Chat,
+    Message,
     Imports,
     Provenance,
 }
@@ -35,9 +32,8 @@ impl RecordKind {
             Self::Scene => "scenes",
             Self::Event => "events",
             Self::Checkpoint => "checkpoints",
-            Self::Turn => "turns",
             Self::Game => "games",
-            Self::Chat => "chat",
+            Self::Message => "messages",
             Self::Imports => "imports",
             Self::Provenance => "provenance",
         }
@@ -47,8 +43,8 @@ impl RecordKind {
     pub(super) fn has_counter(self) -> bool {
         match self {
             Self::World | Self::Entity | Self::Link | Self::Scene | Self::Event | Self::Checkpoint => true,
-            Self::Chat | Self::Provenance => true,
-            Self::Turn | Self::Game | Self::Imports => false,
+            Self::Message | Self::Provenance => true,
+            Self::Game | Self::Imports => false,
         }
     }
 }
@@ -56,5 +52,5 @@ impl RecordKind {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct RecordKey {
     pub kind: RecordKind,
-    pub id: Id,
+    pub id: u64,
 }

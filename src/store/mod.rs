@@ -8,13 +8,14 @@ mod index;
 mod kind;
 mod patch;
 mod record;
+mod register;
 mod revision;
 mod rows;
 mod ties;
 
 // Reading and writing inside a transaction.
-mod ledger;
 mod overlay;
+mod sealed;
 mod tables;
 mod writable;
 
@@ -28,7 +29,6 @@ mod write;
 
 mod connections;
 mod invites;
-mod narration;
 mod receipt;
 
 // The file as a whole.
@@ -44,15 +44,14 @@ pub use self::connections::{Connection, Credential};
 pub use self::earlier::Earlier;
 pub use self::file::{CACHE_FOLDER, Draft, FILE_NAME, sweep_drafts};
 pub use self::handle::{Seed, Store};
-pub use self::index::{Class, Index, Listed, Shelf, Side, keyword_owner, name_key, tag_owner, timer_key, timer_of_key};
+pub use self::index::{Class, Index, Listed, Shelf, Side, name_key, tag_owner, timer_key, timer_of_key};
 pub use self::invites::Invite;
 pub use self::kind::{RecordKey, RecordKind};
 pub use self::past::{Past, Version};
 pub use self::read::{Part, Snapshot, WorldData, unknown_world};
-pub use self::receipt::Fingerprint;
 pub use self::record::{Record, lists_of, sort_name};
 pub use self::revision::{Author, FIRST_REVISION, Revision};
-pub use self::tables::Scan;
+pub use self::sealed::Scan;
 pub use self::ties::{Tie, TieChange};
-pub use self::upkeep::{Restored, RestoredWorld};
+pub use self::upkeep::{Erased, Restored, RestoredWorld};
 pub use self::write::{Edit, Revised, Transaction};

@@ -2,8 +2,6 @@
 
 use std::cmp::Ordering;
 
-use super::index::Posting;
-use super::ledger::Pending;
 use crate::base::error::Result;
 
 /// Both are in order of key. A change to `None` removes its key.
@@ -12,14 +10,6 @@ pub fn overlay<K: Ord, V>(
     changes: impl DoubleEndedIterator<Item = (K, Option<V>)>,
 ) -> impl DoubleEndedIterator<Item = Result<(K, V)>> {
     Overlay { stored: Peeker::new(stored), changes: Peeker::new(changes) }
-}
-
-pub fn overlay_entries<'a>(
-    stored: impl DoubleEndedIterator<Item = Result<Posting>>,
-    pending: impl DoubleEndedIterator<Item = (&'a Posting, &'a Pending)>,
-) -> impl DoubleEndedIterator<Item = Result<Posting>> {
-    let changes = pending.map(|(posting, &change)| (posting.clone(), (change == Pending::Added).then_some(())));
-    overlay(stored.map(|posting| Ok((posting?, ()))), changes).map(|pair| Ok(pair?.0))
 }
 
 #[derive(Clone, Copy)]

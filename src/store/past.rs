@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, btree_map};
 
+use super::FIRST_REVISION;
 use super::codec::decode;
 use super::index::Index;
 use super::kind::{RecordKey, RecordKind};
@@ -12,7 +13,7 @@ use super::revision::{Revision, Step};
 use super::rows::Rows;
 use super::ties::TieChange;
 use crate::base::error::{Error, Result};
-use crate::model::{Entity, Id};
+use crate::model::{Entity, EntityId, Id, RevisionId};
 
 /// A world at one of its revisions: the records that differ from the head's.
 pub struct Past<'a> {
@@ -25,7 +26,7 @@ impl<'a> Past<'a> {
         Self { data, states: BTreeMap::new() }
     }
 
-    pub fn at(data: WorldData<'a>, revision: u64) -> Result<Self> {
+    pub fn at(data: WorldData<'a>, revision: RevisionId) -> Result<Self> {
         let mut past = Self::present(data);
         for number in data.route(data.head()?.revision, revision)? {
             past.cross(data.step(number)?.patches)?;
@@ -35,7 +36,7 @@ impl<'a> Past<'a> {
 
     /// In order of ID.
     pub fn all<R: Record>(&self) -> Result<Vec<R>> {
-        let key = |id: Id| RecordKey { kind: R::KIND, id };
+        let key = |id: u64| RecordKey { kind: R::KIND, id };
         let mut records = Vec::new();
         for row in self.data.raw(Rows::Records(R::KIND))? {
             let (id, bytes) = row?;
@@ -43,7 +44,7 @@ impl<'a> Past<'a> {
                 records.push(decode(&bytes)?);
             }
         }
-        for bytes in self.states.range(key(0)..=key(Id::MAX)).filter_map(|(_, state)| state.as_ref()) {
+        for bytes in self.states.range(key(0)..=key(u64::MAX)).filter_map(|(_, state)| state.as_ref()) {
             records.push(decode(bytes)?);
         }
         records.sort_by_key(R::id);
@@ -83,7 +84,7 @@ pub(super) struct Crossing<'a> {
 
 impl<'a> WorldData<'a> {
     /// The revisions between two, in the order of crossing them: up to the common ancestor, then down.
-    pub(super) fn route(self, mut from: u64, mut to: u64) -> Result<Vec<u64>> {
+    pub(super) fn route(self, mut from: RevisionId, mut to: RevisionId) -> Result<Vec<RevisionId>> {
         let (mut up, mut down) = (Vec::new(), Vec::new());
         while from != to {
             let (end, crossed) = if from > to { (&mut from, &mut up) } else { (&mut to, &mut down) };
@@ -95,7 +96,7 @@ impl<'a> WorldData<'a> {
     }
 
     /// Checked, so that no walk can go round in a circle.
-    fn parent_of(self, revision: &Revision) -> Result<u64> {
+    fn parent_of(self, revision: &Revision) -> Result<RevisionId> {
         if revision.parent >= revision.number {
             return Err(Error::Damaged(format!("revision {} of world {} has no parent", revision.number, self.id)));
         }
@@ -103,7 +104,7 @@ impl<'a> WorldData<'a> {
     }
 
     /// The records that may differ between two revisions.
-    pub fn changed_between(self, from: u64, to: u64) -> Result<BTreeSet<RecordKey>> {
+    pub fn changed_between(self, from: RevisionId, to: RevisionId) -> Result<BTreeSet<RecordKey>> {
         let mut keys = BTreeSet::new();
         for number in self.route(from, to)? {
             keys.extend(self.step(number)?.patches.into_iter().map(|(key, _)| key));
@@ -112,9 +113,14 @@ impl<'a> WorldData<'a> {
     }
 
     /// An entity's changes up to and with revision `last`, newest first.
-    pub fn versions(self, entity: Id, last: u64) -> Result<impl Iterator<Item = Result<Version<Entity>>> + use<'a>> {
+    pub fn versions(
+        self,
+        entity: EntityId,
+        last: RevisionId,
+    ) -> Result<impl Iterator<Item = Result<Version<Entity>>> + use<'a>> {
         let mut lineage = Lineage::new(self, entity)?;
-        let numbers: Vec<u64> = lineage.changed_in.iter().rev().copied().filter(|&number| number <= last).collect();
+        let numbers: Vec<RevisionId> =
+            lineage.changed_in.iter().rev().copied().filter(|&number| number <= last).collect();
         Ok(numbers.into_iter().map(move |number| {
             let revision = self.require_revision(number)?;
             let (after, before) = (lineage.at(number)?, lineage.at(revision.parent)?);
@@ -125,10 +131,10 @@ impl<'a> WorldData<'a> {
     /// The revisions up to and with `last` that changed an entity's links or what it carries, newest first.
     pub fn tie_changes(
         self,
-        entity: Id,
-        last: u64,
+        entity: EntityId,
+        last: RevisionId,
     ) -> Result<impl Iterator<Item = Result<(Revision, Vec<TieChange>)>> + use<'a>> {
-        Ok(self.ids_under(Index::TiesOf.of(entity), "", 0..=last)?.rev().map(move |number| {
+        Ok(self.ids_under(Index::TiesOf.of(entity), "", last.and_earlier())?.rev().map(move |number| {
             let Step { revision, mut ties, .. } = self.step(number?)?;
             ties.retain(|change| change.tie.owners().contains(&entity));
             Ok((revision, ties))
@@ -136,24 +142,24 @@ impl<'a> WorldData<'a> {
     }
 
     /// An entity as a revision left it.
-    pub fn entity_at(self, entity: Id, revision: u64) -> Result<Option<Entity>> {
+    pub fn entity_at(self, entity: EntityId, revision: RevisionId) -> Result<Option<Entity>> {
         Lineage::new(self, entity)?.at(revision)
     }
 
     /// Shows `visit` every state that the journal holds, a step at a time, outwards from the head.
     pub(super) fn each_step(self, mut visit: impl FnMut(Revision, Vec<Crossing>) -> Result<()>) -> Result<()> {
         enum Move {
-            Cross(u64),
+            Cross(RevisionId),
             Return(Vec<(RecordKey, Patch)>),
         }
-        let mut branches = HashMap::<u64, Vec<u64>>::new();
-        for revision in self.revisions(u64::MAX)? {
+        let mut branches = HashMap::<RevisionId, Vec<RevisionId>>::new();
+        for revision in self.revisions(RevisionId::MAX)? {
             let revision = revision?;
             if revision.abandoned {
                 branches.entry(revision.parent).or_default().push(revision.number);
             }
         }
-        let mut branches_at = |number: u64| branches.remove(&number).into_iter().flatten().map(Move::Cross);
+        let mut branches_at = |number: RevisionId| branches.remove(&number).into_iter().flatten().map(Move::Cross);
         let (head, mut past) = (self.head()?.revision, Past::present(self));
         let mut moves = vec![Move::Cross(head)];
         moves.extend(branches_at(head));
@@ -177,7 +183,7 @@ impl<'a> WorldData<'a> {
             if abandoned {
                 moves.push(Move::Return(back));
                 moves.extend(branches_at(number));
-            } else if parent != 0 {
+            } else if parent >= FIRST_REVISION {
                 moves.push(Move::Cross(parent));
                 moves.extend(branches_at(parent));
             }
@@ -191,22 +197,22 @@ struct Lineage<'a> {
     data: WorldData<'a>,
     key: RecordKey,
     /// Ascending.
-    changed_in: Vec<u64>,
+    changed_in: Vec<RevisionId>,
     /// Of each revision read so far: its parent if it is abandoned.
-    abandoned_parents: HashMap<u64, Option<u64>>,
+    abandoned_parents: HashMap<RevisionId, Option<RevisionId>>,
     state: State,
     /// The way from the head to `state`, with the patches that lead back.
-    crossed: Vec<(u64, Patch)>,
+    crossed: Vec<(RevisionId, Patch)>,
 }
 
 impl<'a> Lineage<'a> {
-    fn new(data: WorldData<'a>, entity: Id) -> Result<Self> {
-        let (key, changed_in) = (RecordKey { kind: RecordKind::Entity, id: entity }, Index::RevisionsOf.of(entity));
+    fn new(data: WorldData<'a>, entity: EntityId) -> Result<Self> {
+        let (key, changed_in) = (RecordKey { kind: RecordKind::Entity, id: entity.0 }, Index::RevisionsOf.of(entity));
         let (changed_in, state) = (data.ids(changed_in)?, data.state(key)?);
         Ok(Self { data, key, changed_in, abandoned_parents: HashMap::new(), state, crossed: Vec::new() })
     }
 
-    fn at(&mut self, revision: u64) -> Result<Option<Entity>> {
+    fn at(&mut self, revision: RevisionId) -> Result<Option<Entity>> {
         let way = self.way_to(revision)?;
         let shared = self.crossed.iter().zip(&way).take_while(|((crossed, _), wanted)| crossed == *wanted).count();
         for (_, back) in self.crossed.drain(shared..).rev() {
@@ -221,7 +227,7 @@ impl<'a> Lineage<'a> {
     }
 
     /// Back along the head's line to where the revision's branch starts, then out along that.
-    fn way_to(&mut self, mut revision: u64) -> Result<Vec<u64>> {
+    fn way_to(&mut self, mut revision: RevisionId) -> Result<Vec<RevisionId>> {
         let mut branch = Vec::new();
         while let Some(parent) = self.abandoned_parent(revision)? {
             if self.changed_in.binary_search(&revision).is_ok() {
@@ -240,7 +246,7 @@ impl<'a> Lineage<'a> {
         Ok(way)
     }
 
-    fn abandoned_parent(&mut self, number: u64) -> Result<Option<u64>> {
+    fn abandoned_parent(&mut self, number: RevisionId) -> Result<Option<RevisionId>> {
         if let Some(&known) = self.abandoned_parents.get(&number) {
             return Ok(known);
         }

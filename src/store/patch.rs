@@ -31,8 +31,6 @@ const GRAINS: [fn(&u8) -> bool; 2] = [|&byte| byte < b' ' || byte == b'.', |&byt
 
 /// A difference this short is not worth looking into, nor a match this short worth a splice.
 const NEGLIGIBLE: usize = 12;
-/// A stretch this short on both sides is stored whole: comparing it would save only a few bytes.
-const SHORT: usize = 48;
 
 impl Patch {
     pub fn between(from: Option<&[u8]>, to: Option<&[u8]>) -> Self {
@@ -78,7 +76,7 @@ struct Differences<'a> {
 impl Differences<'_> {
     fn find(&mut self, old: Range<usize>, new: Range<usize>, grains: &[fn(&u8) -> bool]) {
         let (old, new) = self.without_equal_ends(old, new);
-        let is_long = old.len().min(new.len()) > NEGLIGIBLE && old.len().max(new.len()) > SHORT;
+        let is_long = old.len().min(new.len()) > NEGLIGIBLE;
         let Some((ends_piece, finer)) = grains.split_first().filter(|_| is_long) else {
             return self.note(old, new);
         };

@@ -7,33 +7,28 @@ use super::kind::RecordKind;
 use super::read::WorldData;
 use super::write::Transaction;
 use crate::base::error::{Error, Result};
-use crate::model::{Entity, Id};
+use crate::model::{Entity, EntityId, RevisionId, WorldId};
 
-/// A hash of what a call asked for.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Fingerprint {
-    /// Of the arguments that were given, so that a new optional one changes nothing.
-    Given([u8; 32]),
-    /// Of every argument that format 1 knew, given or not.
-    Format1([u8; 32]),
-}
+/// A hash of the arguments that a call gave.
+pub type Fingerprint = [u8; 32];
 
 /// An answer repeats the entities that its call changed. Their long texts are not stored again.
 #[derive(Serialize, Deserialize)]
 pub(super) struct Receipt {
-    fingerprint: Fingerprint,
-    answer: Vec<Piece>,
+    /// `None` if it is from format 1, and matches by its `requestId` alone.
+    pub fingerprint: Option<Fingerprint>,
+    pub answer: Vec<Piece>,
 }
 
 #[derive(Serialize, Deserialize)]
-enum Piece {
+pub(super) enum Piece {
     Literal(String),
     /// An entity's text as the call's revision left it, as a JSON string.
-    Quote(Id, Text),
+    Quote(EntityId, Text),
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-enum Text {
+pub(super) enum Text {
     Description,
     GmNotes,
 }
@@ -49,10 +44,10 @@ impl Text {
 }
 
 /// A shorter answer or text is stored as it is.
-pub(super) const WORTH_QUOTING: usize = 200;
+const WORTH_QUOTING: usize = 200;
 
 impl Receipt {
-    pub fn new(fingerprint: Fingerprint, answer: &str, changed: &[Entity]) -> Self {
+    fn new(fingerprint: Fingerprint, answer: &str, changed: &[Entity]) -> Self {
         let mut quotes = Vec::new();
         for entity in changed {
             for text in [Text::Description, Text::GmNotes] {
@@ -72,15 +67,16 @@ impl Receipt {
             }
         }
         pieces.push(Piece::Literal(answer[done..].into()));
-        Self { fingerprint, answer: pieces }
+        Self { fingerprint: Some(fingerprint), answer: pieces }
     }
 }
 
 impl WorldData<'_> {
     /// What was asked and answered under a `requestId`, if its write still stands.
-    pub fn receipt(self, request: &str) -> Result<Option<(Fingerprint, String)>> {
-        for row in self.source.receipts(self.id, request)?.rev() {
+    pub fn receipt(self, request: &str) -> Result<Option<(Option<Fingerprint>, String)>> {
+        for row in self.source.receipts(self.id.0, request)?.rev() {
             let (revision, bytes) = row?;
+            let revision = RevisionId(revision);
             if !self.require_revision(revision)?.abandoned {
                 let receipt: Receipt = decode(&bytes)?;
                 return Ok(Some((receipt.fingerprint, self.spelled_out(receipt.answer, revision)?)));
@@ -89,7 +85,7 @@ impl WorldData<'_> {
         Ok(None)
     }
 
-    fn spelled_out(self, pieces: Vec<Piece>, revision: u64) -> Result<String> {
+    fn spelled_out(self, pieces: Vec<Piece>, revision: RevisionId) -> Result<String> {
         let mut answer = String::new();
         for piece in pieces {
             answer += &match piece {
@@ -108,7 +104,8 @@ impl Transaction<'_> {
     /// The receipt lapses while `revision` is undone. That is the head, or the first revision.
     pub fn put_receipt(
         &mut self,
-        (world, revision): (Id, u64),
+        world: WorldId,
+        revision: RevisionId,
         request: &str,
         fingerprint: Fingerprint,
         answer: &str,
@@ -116,9 +113,9 @@ impl Transaction<'_> {
         let (data, mut changed) = (self.snapshot().world(world)?, Vec::new());
         if answer.len() >= WORTH_QUOTING {
             for (key, _) in data.step(revision)?.patches.iter().filter(|(key, _)| key.kind == RecordKind::Entity) {
-                changed.extend(data.get::<Entity>(key.id)?);
+                changed.extend(data.get::<Entity>(EntityId(key.id))?);
             }
         }
-        self.tables.put_receipt((world, request, revision), &Receipt::new(fingerprint, answer, &changed))
+        self.tables.put_receipt((world.0, request, revision.0), &Receipt::new(fingerprint, answer, &changed))
     }
 }

@@ -5,38 +5,38 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::codec::decode;
-use super::index::{
-    Class, Entry, Index, Shelf, Side, keyword_owner, link_key, name_key, tag_owner, timer_key, timer_spans,
-};
+use super::index::{Class, Filing, Index, Shelf, Side, link_key, name_key, tag_owner, timer_key, timer_spans};
 use super::kind::RecordKind;
 use crate::base::error::Result;
 use crate::model::{
-    ChatMessage, Checkpoint, Entity, Event, Face, Game, Id, Imports, Kind, Link, Provenance, Scene, Turn, World,
-    limits, text,
+    Checkpoint, CheckpointId, Entity, EntityId, Event, EventId, Face, Game, Id, Imports, Kind, Link, LinkId, Message,
+    MessageId, Provenance, ProvenanceId, Scene, SceneId, World, limits, text,
 };
 
 pub trait Record: Serialize + DeserializeOwned + 'static {
     const KIND: RecordKind;
 
+    type Id: Id;
+
     /// 0 for a record that a world has one of.
-    fn id(&self) -> Id {
-        0
+    fn id(&self) -> Self::Id {
+        Id::from_raw(0)
     }
 
-    fn entries(&self) -> Vec<Entry> {
+    fn entries(&self) -> Vec<Filing> {
         Vec::new()
     }
 }
 
 /// Sorted and without repeats.
-pub(super) fn entries_of(record: &impl Record) -> Vec<Entry> {
+pub(super) fn entries_of(record: &impl Record) -> Vec<Filing> {
     let mut entries = record.entries();
     entries.sort();
     entries.dedup();
     entries
 }
 
-pub(super) fn entries_of_stored(kind: RecordKind, bytes: &[u8]) -> Result<Vec<Entry>> {
+pub(super) fn entries_of_stored(kind: RecordKind, bytes: &[u8]) -> Result<Vec<Filing>> {
     Ok(match kind {
         RecordKind::World => entries_of(&decode::<World>(bytes)?),
         RecordKind::Entity => entries_of(&decode::<Entity>(bytes)?),
@@ -44,15 +44,18 @@ pub(super) fn entries_of_stored(kind: RecordKind, bytes: &[u8]) -> Result<Vec<En
         RecordKind::Scene => entries_of(&decode::<Scene>(bytes)?),
         RecordKind::Event => entries_of(&decode::<Event>(bytes)?),
         RecordKind::Checkpoint => entries_of(&decode::<Checkpoint>(bytes)?),
-        RecordKind::Turn => entries_of(&decode::<Turn>(bytes)?),
         RecordKind::Game => entries_of(&decode::<Game>(bytes)?),
-        RecordKind::Chat => entries_of(&decode::<ChatMessage>(bytes)?),
+        RecordKind::Message => entries_of(&decode::<Message>(bytes)?),
         RecordKind::Imports => entries_of(&decode::<Imports>(bytes)?),
         RecordKind::Provenance => entries_of(&decode::<Provenance>(bytes)?),
     })
 }
 
-fn under<'a>(index: Index, owners: impl IntoIterator<Item = &'a Id>) -> impl Iterator<Item = Entry> {
+fn known<'a>(index: Index, knowers: &'a [EntityId], secret: bool) -> impl Iterator<Item = Filing> + 'a {
+    knowers.iter().map(move |&knower| (index.of(knower).secret(secret), String::new()))
+}
+
+fn under<'a>(index: Index, owners: impl IntoIterator<Item = &'a EntityId>) -> impl Iterator<Item = Filing> {
     owners.into_iter().map(move |&owner| (index.of(owner), String::new()))
 }
 
@@ -64,7 +67,7 @@ pub fn lists_of(entity: &Entity, face: Face) -> Vec<(Shelf, Class)> {
     let lists = [
         Some(Index::Roster.whole()),
         whereabouts.location.map(|id| Index::At.of(id)),
-        entity.parent.or(is_outermost.then_some(0)).map(|id| Index::Children.of(id)),
+        entity.parent.or(is_outermost.then(EntityId::default)).map(|id| Index::Children.of(id)),
         whereabouts.holder.map(|id| Index::Held.of(id)),
         entity.pinned.then(|| Index::Pinned.whole()),
     ];
@@ -94,12 +97,13 @@ fn sided<T: PartialEq>(entity: &Entity, of: impl Fn(Face) -> Vec<T>) -> Vec<(T, 
 
 impl Record for Entity {
     const KIND: RecordKind = RecordKind::Entity;
+    type Id = EntityId;
 
-    fn id(&self) -> Id {
+    fn id(&self) -> EntityId {
         self.id
     }
 
-    fn entries(&self) -> Vec<Entry> {
+    fn entries(&self) -> Vec<Filing> {
         let (name, mut entries) = (sort_name(self), Vec::new());
         for ((list, class), side) in sided(self, |face| lists_of(self, face)) {
             entries.push((list.class(class, side), name.clone()));
@@ -115,56 +119,56 @@ impl Record for Entity {
         }
 
         let by_secrecy = |index: Index| index.whole().secret(self.secret);
-        for key in self.names().map(name_key) {
-            entries.extend(self.secret.then(|| (Index::SecretKeywords.of(keyword_owner(&key)), String::new())));
-            entries.push((by_secrecy(Index::Named), key));
-        }
+        entries.extend(self.names().map(|name| (by_secrecy(Index::Named), name_key(name))));
         entries.push((by_secrecy(Index::NamedBackwards), name_key(&self.name).chars().rev().collect()));
         entries.extend(self.triggers.iter().map(|word| (by_secrecy(Index::Triggers), name_key(word))));
         entries.extend((!self.cue.patterns.is_empty()).then(|| (by_secrecy(Index::Patterned), String::new())));
-        entries.extend(under(Index::KnownEntities, &self.known_by));
+        entries.extend(known(Index::KnownEntities, &self.known_by, self.secret));
         entries
     }
 }
 
 impl Record for Link {
     const KIND: RecordKind = RecordKind::Link;
+    type Id = LinkId;
 
-    fn id(&self) -> Id {
+    fn id(&self) -> LinkId {
         self.id
     }
 
-    fn entries(&self) -> Vec<Entry> {
+    fn entries(&self) -> Vec<Filing> {
         under(Index::LinksOf, [&self.from, &self.to])
             .chain([(Index::LinkByEnds.of(self.from), link_key(self.to, &self.relation))])
-            .chain(under(Index::KnownLinks, &self.known_by))
+            .chain(known(Index::KnownLinks, &self.known_by, self.secret))
             .collect()
     }
 }
 
 impl Record for Scene {
     const KIND: RecordKind = RecordKind::Scene;
+    type Id = SceneId;
 
-    fn id(&self) -> Id {
+    fn id(&self) -> SceneId {
         self.id
     }
 
-    fn entries(&self) -> Vec<Entry> {
+    fn entries(&self) -> Vec<Filing> {
         under(Index::ScenesOf, self.location.iter().chain(&self.participants)).collect()
     }
 }
 
 impl Record for Event {
     const KIND: RecordKind = RecordKind::Event;
+    type Id = EventId;
 
-    fn id(&self) -> Id {
+    fn id(&self) -> EventId {
         self.id
     }
 
-    fn entries(&self) -> Vec<Entry> {
+    fn entries(&self) -> Vec<Filing> {
         under(Index::EventsOf, &self.entities)
             .map(|(shelf, text)| (shelf.secret(self.secret), text))
-            .chain(under(Index::KnownEvents, &self.known_by))
+            .chain(known(Index::KnownEvents, &self.known_by, self.secret))
             .chain([(Index::Events.whole().secret(self.secret), String::new())])
             .collect()
     }
@@ -172,56 +176,55 @@ impl Record for Event {
 
 impl Record for Checkpoint {
     const KIND: RecordKind = RecordKind::Checkpoint;
+    type Id = CheckpointId;
 
-    fn id(&self) -> Id {
+    fn id(&self) -> CheckpointId {
         self.id
     }
 
-    fn entries(&self) -> Vec<Entry> {
+    fn entries(&self) -> Vec<Filing> {
         vec![(Index::Checkpoints.whole(), String::new())]
-    }
-}
-
-impl Record for Turn {
-    const KIND: RecordKind = RecordKind::Turn;
-
-    fn id(&self) -> Id {
-        self.number
     }
 }
 
 impl Record for World {
     const KIND: RecordKind = RecordKind::World;
+    type Id = u64;
 }
 
 impl Record for Game {
     const KIND: RecordKind = RecordKind::Game;
+    type Id = u64;
 }
 
-impl Record for ChatMessage {
-    const KIND: RecordKind = RecordKind::Chat;
+impl Record for Message {
+    const KIND: RecordKind = RecordKind::Message;
+    type Id = MessageId;
 
-    fn id(&self) -> Id {
+    fn id(&self) -> MessageId {
         self.id
     }
 
-    fn entries(&self) -> Vec<Entry> {
-        vec![(Index::Chat.whole().secret(self.secret), String::new())]
+    fn entries(&self) -> Vec<Filing> {
+        let shelves = self.turn().map(|turn| Index::Turn.of(turn)).into_iter();
+        shelves.chain([Index::Messages.whole().secret(self.secret)]).map(|shelf| (shelf, String::new())).collect()
     }
 }
 
 impl Record for Imports {
     const KIND: RecordKind = RecordKind::Imports;
+    type Id = u64;
 }
 
 impl Record for Provenance {
     const KIND: RecordKind = RecordKind::Provenance;
+    type Id = ProvenanceId;
 
-    fn id(&self) -> Id {
+    fn id(&self) -> ProvenanceId {
         self.id
     }
 
-    fn entries(&self) -> Vec<Entry> {
+    fn entries(&self) -> Vec<Filing> {
         let entity = self.outcome.entity();
         let doubtful = entity.filter(|_| !self.doubts.is_empty()).map(|_| (Index::Doubtful.whole(), String::new()));
         under(Index::ProvenanceOf, &entity).chain(doubtful).collect()

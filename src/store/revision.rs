@@ -8,16 +8,16 @@ use super::index::{Index, Shelf};
 use super::kind::{RecordKey, RecordKind};
 use super::patch::Patch;
 use super::ties::TieChange;
-use crate::model::{Id, Timestamp};
+use crate::model::{CheckpointId, EntityId, InviteId, RevisionId, Timestamp};
 
 /// A new world, a fork or an import. It is never undone, so it has no patches.
-pub const FIRST_REVISION: u64 = 1;
+pub const FIRST_REVISION: RevisionId = RevisionId(1);
 
 /// What a rewind must not take back.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Head {
-    pub revision: u64,
-    pub last_revision: u64,
+    pub revision: RevisionId,
+    pub last_revision: RevisionId,
     pub updated_at: Timestamp,
     /// Orders worlds that changed within one millisecond.
     pub write_number: u64,
@@ -27,9 +27,9 @@ pub struct Head {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Revision {
-    pub number: u64,
+    pub number: RevisionId,
     /// Lower than `number`; 0 for the first revision.
-    pub parent: u64,
+    pub parent: RevisionId,
     /// Random, to tell this revision from the same number in another save or a restored backup.
     pub stamp: u64,
     /// Neither the head nor an ancestor of it.
@@ -37,8 +37,10 @@ pub struct Revision {
     pub created_at: Timestamp,
     pub summary: String,
     /// The checkpoint that it made.
-    pub checkpoint: Option<Id>,
+    pub checkpoint: Option<CheckpointId>,
     pub author: Author,
+    /// It is no step of undo by itself, and is taken back with its parent.
+    pub joins_step: bool,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -47,7 +49,9 @@ pub enum Author {
     Model,
     Desk,
     Import,
-    Invite(Id),
+    Invite(InviteId),
+    /// A turn of the adventure.
+    Adventure,
 }
 
 /// A revision as it is stored. Every patch leads away from the head: back to the parent or, in an
@@ -65,8 +69,9 @@ impl Step {
     pub fn shelves(&self) -> impl Iterator<Item = Shelf> {
         let entities = self.patches.iter().filter(|(key, _)| key.kind == RecordKind::Entity);
         let changed = entities.map(|(key, _)| Index::RevisionsOf.of(key.id));
-        let tied: BTreeSet<Id> = self.ties.iter().flat_map(|change| change.tie.owners()).collect();
+        let tied: BTreeSet<EntityId> = self.ties.iter().flat_map(|change| change.tie.owners()).collect();
         let changed = changed.chain(tied.into_iter().map(|id| Index::TiesOf.of(id)));
-        changed.chain(self.revision.checkpoint.map(|id| Index::Anchor.of(id)))
+        let played = (self.revision.author == Author::Adventure).then(|| Index::Played.whole());
+        changed.chain(self.revision.checkpoint.map(|id| Index::Anchor.of(id))).chain(played)
     }
 }

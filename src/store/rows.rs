@@ -2,21 +2,21 @@
 
 use enum_map::{Enum, EnumMap};
 use redb::TableDefinition;
-use serde::{Deserialize, Serialize};
 
 use super::kind::RecordKind;
 
 /// World, ID.
 pub type RowKey = (u64, u64);
 
-/// The order is stored: a new table goes last.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Enum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Enum)]
 pub enum Rows {
     Records(RecordKind),
     Heads,
     Journal,
     /// Under world 0.
     Invites,
+    /// Its one row is under world 0 and ID 0.
+    Register,
     /// Under world 0.
     Connections,
 }
@@ -30,6 +30,7 @@ impl Rows {
         TableDefinition::new(match self {
             Self::Records(kind) => kind.table(),
             Self::Heads => "heads",
+            Self::Register => "register",
             Self::Journal => "journal",
             Self::Invites => "invites",
             Self::Connections => "connections",

@@ -9,15 +9,14 @@ use redb::{
     Key, ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata, TableDefinition, Value, WriteTransaction,
 };
 
+use super::Scan;
 use super::codec::decode;
 use super::index::{Posting, Shelf};
-use super::ledger::{Ledger, Pending};
-use super::overlay::{overlay, overlay_entries};
+use super::register::Register;
 use super::rows::{RowKey, Rows};
+use super::sealed::{self, Bytes};
 use crate::base::error::{Error, Result};
-use crate::model::Id;
 
-type Bytes = &'static [u8];
 /// World, index, owner, part, text, ID.
 type EntryKey<'a> = (u64, u8, u64, u8, &'a [u8], u64);
 /// World, index, owner, part.
@@ -27,27 +26,27 @@ pub(super) type ReceiptKey<'a> = (u64, &'a str, u64);
 
 /// The same in every format, so that any release can tell which one a file has.
 pub(super) const HEADER: TableDefinition<&str, u64> = TableDefinition::new("header");
-pub(super) const ENTRIES: TableDefinition<EntryKey, ()> = TableDefinition::new("index");
-pub(super) const COUNTS: TableDefinition<CountKey, u64> = TableDefinition::new("counts");
+pub(super) const ENTRIES: TableDefinition<EntryKey, Bytes> = TableDefinition::new("index");
+pub(super) const COUNTS: TableDefinition<CountKey, Bytes> = TableDefinition::new("counts");
 pub(super) const RECEIPTS: TableDefinition<ReceiptKey, Bytes> = TableDefinition::new("receipts");
-pub(super) const LEDGER: TableDefinition<(), Bytes> = TableDefinition::new("ledger");
 
-pub type Scan<'a, T> = Box<dyn DoubleEndedIterator<Item = Result<T>> + 'a>;
-
-/// Reading, in either kind of transaction. It includes the changes that are pending in the ledger.
+/// Reading, in either kind of transaction.
 pub(super) trait Source {
     fn header(&self, key: &str) -> Result<Option<u64>>;
-    fn ledger(&self) -> Result<&Ledger>;
     fn row(&self, table: Rows, key: RowKey) -> Result<Option<Vec<u8>>>;
     fn rows(&self, table: Rows, range: RangeInclusive<RowKey>) -> Result<Scan<'_, (RowKey, Vec<u8>)>>;
     /// Both ends are in one index of one world.
     fn entries(&self, range: RangeInclusive<Posting>) -> Result<Scan<'_, Posting>>;
     /// The sizes of the shelves that are not empty. Both ends are in one index.
-    fn counts(&self, world: Id, shelves: RangeInclusive<Shelf>) -> Result<BTreeMap<Shelf, u64>>;
+    fn counts(&self, world: u64, shelves: RangeInclusive<Shelf>) -> Result<BTreeMap<Shelf, u64>>;
     /// How many entries a world has in all, and what its counts add up to.
-    fn index_size(&self, world: Id) -> Result<(u64, u64)>;
+    fn index_size(&self, world: u64) -> Result<(u64, u64)>;
     /// A request's receipts, under their revisions.
-    fn receipts(&self, world: Id, request: &str) -> Result<Scan<'_, (u64, Vec<u8>)>>;
+    fn receipts(&self, world: u64, request: &str) -> Result<Scan<'_, (u64, Vec<u8>)>>;
+
+    fn register(&self) -> Result<Register> {
+        decode(&self.row(Rows::Register, (0, 0))?.ok_or_else(|| Error::Damaged("it has no register".into()))?)
+    }
 }
 
 pub(super) trait Access {
@@ -73,13 +72,10 @@ impl<'t> Access for &'t WriteTransaction {
 pub(super) struct Tables<A: Access> {
     pub(super) header: OnceCell<A::Table<&'static str, u64>>,
     pub(super) rows: EnumMap<Rows, OnceCell<A::Table<RowKey, Bytes>>>,
-    pub(super) entries: OnceCell<A::Table<EntryKey<'static>, ()>>,
-    pub(super) counts: OnceCell<A::Table<CountKey, u64>>,
+    pub(super) entries: OnceCell<A::Table<EntryKey<'static>, Bytes>>,
+    pub(super) counts: OnceCell<A::Table<CountKey, Bytes>>,
     pub(super) receipts: OnceCell<A::Table<ReceiptKey<'static>, Bytes>>,
-    pub(super) ledger: OnceCell<Ledger>,
     pub(super) access: A,
-    /// Of rows and receipts.
-    pub(super) bytes_written: usize,
 }
 
 pub(super) fn opened<'a, A: Access, K: Key + 'static, V: Value + 'static>(
@@ -96,52 +92,35 @@ pub(super) fn opened<'a, A: Access, K: Key + 'static, V: Value + 'static>(
 
 impl<A: Access> Tables<A> {
     pub fn new(access: A) -> Self {
-        let (header, rows, entries, counts, receipts, ledger) = Default::default();
-        Self { header, rows, entries, counts, receipts, ledger, access, bytes_written: 0 }
+        let (header, rows, entries, counts, receipts) = Default::default();
+        Self { header, rows, entries, counts, receipts, access }
     }
-}
 
-fn scan<'a, K: Key + 'static, V: Value + 'static, T>(
-    range: redb::Range<'a, K, V>,
-    read: impl Fn(K::SelfType<'_>, V::SelfType<'_>) -> T + 'a,
-) -> Scan<'a, T> {
-    Box::new(range.map(move |pair| {
-        let (key, value) = pair?;
-        Ok(read(key.value(), value.value()))
-    }))
+    /// Reads every value, and so verifies its checksum.
+    pub fn verify(&self) -> Result<()> {
+        for table in Rows::all() {
+            sealed::verify(opened(&self.access, &self.rows[table], table.definition())?)?;
+        }
+        sealed::verify(opened(&self.access, &self.entries, ENTRIES)?)?;
+        sealed::verify(opened(&self.access, &self.counts, COUNTS)?)?;
+        sealed::verify(opened(&self.access, &self.receipts, RECEIPTS)?)
+    }
 }
 
 pub(super) fn entry_key(Posting { world, shelf, text, id }: &Posting) -> EntryKey<'_> {
     (*world, shelf.index as u8, shelf.owner, shelf.part, text, *id)
 }
 
-pub(super) fn count_key(world: Id, shelf: Shelf) -> CountKey {
+pub(super) fn count_key(world: u64, shelf: Shelf) -> CountKey {
     (world, shelf.index as u8, shelf.owner, shelf.part)
 }
 
-pub(super) fn entries_of(world: Id) -> RangeInclusive<EntryKey<'static>> {
+pub(super) fn entries_of(world: u64) -> RangeInclusive<EntryKey<'static>> {
     (world, 0, 0, 0, &[][..], 0)..=(world, u8::MAX, 0, 0, &[][..], 0)
 }
 
-pub(super) fn counts_of(world: Id) -> RangeInclusive<CountKey> {
+pub(super) fn counts_of(world: u64) -> RangeInclusive<CountKey> {
     (world, 0, 0, 0)..=(world, u8::MAX, 0, 0)
-}
-
-/// Leaves out the shelves that are then empty.
-pub(super) fn add_pending_counts(
-    counts: &mut BTreeMap<Shelf, u64>,
-    pending: &BTreeMap<Posting, Pending>,
-    world: Id,
-    shelves: RangeInclusive<Shelf>,
-) {
-    let pending = pending.range(Posting::new(world, *shelves.start(), "", 0)..);
-    for (posting, change) in
-        pending.take_while(|(posting, _)| posting.world == world && posting.shelf <= *shelves.end())
-    {
-        let count = counts.entry(posting.shelf).or_default();
-        *count = count.wrapping_add_signed(change.count());
-    }
-    counts.retain(|_, count| *count > 0);
 }
 
 impl<A: Access> Source for Tables<A> {
@@ -149,86 +128,42 @@ impl<A: Access> Source for Tables<A> {
         Ok(opened(&self.access, &self.header, HEADER)?.get(key)?.map(|value| value.value()))
     }
 
-    fn ledger(&self) -> Result<&Ledger> {
-        if let Some(ledger) = self.ledger.get() {
-            return Ok(ledger);
-        }
-        let table = self.access.open(LEDGER)?;
-        let ledger = decode(table.get(())?.ok_or_else(|| Error::Damaged("it has no ledger".into()))?.value())?;
-        Ok(self.ledger.get_or_init(|| ledger))
-    }
-
     fn row(&self, table: Rows, key: RowKey) -> Result<Option<Vec<u8>>> {
-        if let Some(pending) = self.ledger()?.pending_rows.get(&(table, key)) {
-            return Ok(pending.as_deref().cloned());
-        }
-        let table = opened(&self.access, &self.rows[table], table.definition())?;
-        Ok(table.get(key)?.map(|value| value.value().to_vec()))
+        sealed::get(opened(&self.access, &self.rows[table], table.definition())?, key)
     }
 
     fn rows(&self, table: Rows, range: RangeInclusive<RowKey>) -> Result<Scan<'_, (RowKey, Vec<u8>)>> {
-        if range.is_empty() {
-            return Ok(Box::new(std::iter::empty()));
-        }
-        let pending = self.ledger()?.pending_rows.range((table, *range.start())..=(table, *range.end()));
-        let stored = opened(&self.access, &self.rows[table], table.definition())?.range(range)?;
-        let stored = scan(stored, |key, value| (key, value.to_vec()));
-        Ok(Box::new(overlay(stored, pending.map(|(&(_, key), bytes)| (key, bytes.as_deref().cloned())))))
+        let table = opened(&self.access, &self.rows[table], table.definition())?;
+        Ok(sealed::scan(table, range, |key, value| (key, value.to_vec())))
     }
 
     fn entries(&self, range: RangeInclusive<Posting>) -> Result<Scan<'_, Posting>> {
-        if range.is_empty() {
-            return Ok(Box::new(std::iter::empty()));
-        }
-        let (table, index) = (opened(&self.access, &self.entries, ENTRIES)?, range.start().shelf.index);
-        let stored = table.range(entry_key(range.start())..=entry_key(range.end()))?;
-        let stored = scan(stored, move |(world, _, owner, part, text, id), ()| {
+        let table = opened(&self.access, &self.entries, ENTRIES)?;
+        let index = range.start().shelf.index;
+        Ok(sealed::scan(table, entry_key(range.start())..=entry_key(range.end()), move |key, _| {
+            let (world, _, owner, part, text, id) = key;
             Posting::new(world, Shelf { index, owner, part }, text, id)
-        });
-        let pending = self.ledger()?.pending_entries.range(range);
-        Ok(if pending.clone().next().is_none() { stored } else { Box::new(overlay_entries(stored, pending)) })
+        }))
     }
 
-    fn counts(&self, world: Id, shelves: RangeInclusive<Shelf>) -> Result<BTreeMap<Shelf, u64>> {
-        let (first, last) = shelves.into_inner();
-        let mut counts = BTreeMap::new();
+    fn counts(&self, world: u64, shelves: RangeInclusive<Shelf>) -> Result<BTreeMap<Shelf, u64>> {
         let table = opened(&self.access, &self.counts, COUNTS)?;
-        // A range goes down the tree twice.
-        if first == last {
-            counts.extend(table.get(count_key(world, first))?.map(|count| (first, count.value())));
-        } else {
-            for pair in table.range(count_key(world, first)..=count_key(world, last))? {
-                let (key, count) = pair?;
-                let (.., owner, part) = key.value();
-                counts.insert(Shelf { owner, part, ..first }, count.value());
-            }
-        }
-        add_pending_counts(&mut counts, &self.ledger()?.pending_entries, world, first..=last);
-        Ok(counts)
+        let (first, last) = shelves.into_inner();
+        let read = |(.., owner, part): CountKey, count: &[u8]| Ok((Shelf { owner, part, ..first }, decode(count)?));
+        sealed::scan(table, count_key(world, first)..=count_key(world, last), read).map(Result::flatten).collect()
     }
 
-    fn index_size(&self, world: Id) -> Result<(u64, u64)> {
-        let mut entries = opened(&self.access, &self.entries, ENTRIES)?.range(entries_of(world))?.count() as u64;
-        let mut counted = 0_u64;
-        for pair in opened(&self.access, &self.counts, COUNTS)?.range(counts_of(world))? {
-            counted = counted.wrapping_add(pair?.1.value());
-        }
-        for (posting, change) in self.ledger()?.pending_entries.iter().filter(|(posting, _)| posting.world == world) {
-            entries = entries.wrapping_add_signed(change.count());
-            if posting.shelf.index.is_counted() {
-                counted = counted.wrapping_add_signed(change.count());
-            }
-        }
-        Ok((entries, counted))
+    fn index_size(&self, world: u64) -> Result<(u64, u64)> {
+        let entries = sealed::scan(opened(&self.access, &self.entries, ENTRIES)?, entries_of(world), |_, _| 1);
+        let counts = opened(&self.access, &self.counts, COUNTS)?;
+        let counts = sealed::scan(counts, counts_of(world), |_, count| decode::<u64>(count)).map(Result::flatten);
+        Ok((entries.sum::<Result<u64>>()?, counts.sum::<Result<u64>>()?))
     }
 
-    fn receipts(&self, world: Id, request: &str) -> Result<Scan<'_, (u64, Vec<u8>)>> {
-        let stored = opened(&self.access, &self.receipts, RECEIPTS)?;
-        let stored = stored.range((world, request, 0)..=(world, request, u64::MAX))?;
-        let stored = scan(stored, |(.., revision), value| (revision, value.to_vec()));
-        let pending = &self.ledger()?.pending_receipts;
-        let pending = pending.range((world, request.into(), 0)..=(world, request.into(), u64::MAX));
-        Ok(Box::new(overlay(stored, pending.map(|(&(.., revision), bytes)| (revision, Some(bytes.to_vec()))))))
+    fn receipts(&self, world: u64, request: &str) -> Result<Scan<'_, (u64, Vec<u8>)>> {
+        let table = opened(&self.access, &self.receipts, RECEIPTS)?;
+        let range = (world, request, 0)..=(world, request, u64::MAX);
+        Ok(sealed::scan(table, range, |(.., revision), value| (revision, value.to_vec())))
     }
 }
 
@@ -254,7 +189,6 @@ pub(super) fn copy_all(from: &ReadTransaction, to: &WriteTransaction, each_row: 
         copy(job, table.definition())?;
     }
     copy(job, HEADER)?;
-    copy(job, LEDGER)?;
     copy(job, ENTRIES)?;
     copy(job, COUNTS)?;
     copy(job, RECEIPTS)

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::codec::decode;
 use super::kind::RecordKind;
 use crate::base::error::Result;
-use crate::model::{Entity, Id, Link};
+use crate::model::{Entity, EntityId, Link};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct TieChange {
@@ -15,13 +15,13 @@ pub struct TieChange {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Tie {
-    Link { from: Id, to: Id, relation: String, secret: bool },
-    Carries { holder: Id, item: Id },
+    Link { from: EntityId, to: EntityId, relation: String, secret: bool },
+    Carries { holder: EntityId, item: EntityId },
 }
 
 impl Tie {
     /// The entities in whose history it stands. An item has it in its own record.
-    pub fn owners(&self) -> [Id; 2] {
+    pub fn owners(&self) -> [EntityId; 2] {
         match *self {
             Self::Link { from, to, .. } => [from, to],
             Self::Carries { holder, .. } => [holder, holder],
@@ -29,7 +29,7 @@ impl Tie {
     }
 
     fn of(kind: RecordKind, state: Option<&[u8]>) -> Result<Option<Self>> {
-        use RecordKind::{Chat, Checkpoint, Event, Game, Imports, Provenance, Scene, Turn, World};
+        use RecordKind::{Checkpoint, Event, Game, Imports, Message, Provenance, Scene, World};
         let Some(bytes) = state else { return Ok(None) };
         Ok(match kind {
             RecordKind::Link => {
@@ -40,7 +40,7 @@ impl Tie {
                 let item: Entity = decode(bytes)?;
                 item.holder.map(|holder| Self::Carries { holder, item: item.id })
             }
-            World | Scene | Event | Checkpoint | Turn | Game | Chat | Imports | Provenance => None,
+            World | Scene | Event | Checkpoint | Game | Message | Imports | Provenance => None,
         })
     }
 }

@@ -7,41 +7,38 @@ use super::pager::PAGE_SIZE;
 use super::pieces::{shown_name, time};
 use super::visit::{Visit, no_such_page};
 use crate::base::error::Result;
-use crate::campaign::{Cut, Entry, Strand};
-use crate::model::{Checkpoint, Event, Id, Moment, Scene, Turn};
+use crate::campaign::{Cut, Happening, Strand};
+use crate::model::{
+    Account, Checkpoint, CheckpointId, EntityId, Event, Id, Message, Moment, Occasion, Roll, Roller, Scene, text,
+};
 use crate::recall::latest_events_about;
 
-const STRANDS: [(Strand, &str); 5] = [
-    (Strand::Chat, "chat"),
-    (Strand::Scene, "scene"),
-    (Strand::Turn, "turn"),
-    (Strand::Event, "event"),
-    (Strand::Checkpoint, "checkpoint"),
-];
+const STRANDS: [(Strand, &str); 4] =
+    [(Strand::Message, "chat"), (Strand::Scene, "scene"), (Strand::Event, "event"), (Strand::Checkpoint, "checkpoint")];
 /// Entries before the one that a link leads to.
 const LEAD_IN: usize = 3;
 const CHAPTERS: usize = 300;
 
-fn anchor(entry: &Entry) -> String {
+fn anchor(entry: &Happening) -> String {
     let (strand, id) = entry.key();
     format!("{}-{id}", STRANDS.iter().find(|(own, _)| *own == strand).map_or("", |(_, name)| name))
 }
 
-pub fn url_at(page: &Page, entry: &Entry) -> String {
+pub fn url_at(page: &Page, entry: &Happening) -> String {
     format!("{}?at={1}#{1}", page.url(Section::Chronicle), anchor(entry))
 }
 
-fn moment(entry: &Entry) -> Option<Moment> {
+fn moment(entry: &Happening) -> Option<Moment> {
     match entry {
-        Entry::Event(Event { when, .. }) | Entry::Scene(Scene { when, .. }) => *when,
-        Entry::Chat(_) | Entry::Turn(_) | Entry::Checkpoint(_) => None,
+        Happening::Event(Event { when, .. }) | Happening::Scene(Scene { when, .. }) => *when,
+        Happening::Message(_) | Happening::Checkpoint(_) => None,
     }
 }
 
 /// In the world, where that is known.
-pub fn when(page: &Page, entry: &Entry) -> Result<Markup> {
+pub fn when(page: &Page, entry: &Happening) -> Result<Markup> {
     let mut times = Vec::from_iter(page.reader.when(moment(entry))?);
-    if let Entry::Event(Event { time, .. }) | Entry::Scene(Scene { time, .. }) = entry {
+    if let Happening::Event(Event { time, .. }) | Happening::Scene(Scene { time, .. }) = entry {
         times.extend((!time.is_empty()).then(|| time.clone()));
     }
     Ok(html! { @if times.is_empty() { (time(entry.time())) } @else { (times.join(" · ")) } })
@@ -64,31 +61,50 @@ pub fn cast(page: &Page, scene: &Scene) -> Result<Markup> {
     })
 }
 
-fn turn(page: &Page, turn: &Turn) -> Result<Markup> {
+fn message(page: &Page, message: &Message) -> Result<Markup> {
+    let text = page.prose(&message.text, None)?;
+    let Occasion::Action(_, deed) = message.occasion else { return Ok(text) };
     Ok(html! {
-        @if !turn.action.is_empty() { div.deed { (page.prose(&turn.action, None)?) } }
-        @if let Some(check) = turn.check {
+        div.deed { (text) }
+        @if let Some(check) = deed.check {
             p.check { "Check: rolled " b { (check.roll) } " against " (check.required) @if check.passed() { ", and passed." } @else { ", and failed." } }
         }
-        (page.prose(&turn.narrative, None)?)
     })
 }
 
-fn item(page: &Page, entry: &Entry, is_sought: bool) -> Result<Markup> {
+/// A seat's reason is a player's own words. It comes after the result, so that it cannot pass for that.
+pub fn roll(roll: &Roll, is_revealed: bool) -> Markup {
+    html! {
+        @match &roll.roller {
+            Roller::GameMaster => {
+                "Rolled " (roll.notation) @if !roll.reason.is_empty() { " for " i { (roll.reason) } } ": " b { (roll.outcome()) }
+            },
+            Roller::Seat(_) => {
+                bdi { (roll.roller_name()) } " rolled " (roll.notation) ": " b { (roll.outcome()) }
+                @if !roll.reason.is_empty() { ". The player's reason: “" i { bdi { (text::quotable(&roll.reason)) } } "”" }
+            },
+        }
+        @if is_revealed { " (rolled in secret)" }
+    }
+}
+
+fn item(page: &Page, entry: &Happening, is_sought: bool) -> Result<Markup> {
     let (_, id) = entry.key();
     let (class, label, editor) = match entry {
-        Entry::Chat(message) => ("chat", shown_name(&message.speaker), Some("chat")),
-        Entry::Scene(_) => ("scene", "Scene".into(), Some("scenes")),
-        Entry::Turn(turn) => {
-            ("turn", if turn.number == 0 { "Opening".into() } else { format!("Turn {}", turn.number) }, None)
-        }
-        Entry::Event(event) if event.rolls.is_empty() => ("event", String::new(), Some("events")),
-        Entry::Event(_) => ("roll", "Roll".into(), Some("events")),
-        Entry::Checkpoint(_) => ("checkpoint", "Checkpoint".into(), Some("recaps")),
+        Happening::Message(message) => match message.occasion {
+            Occasion::Chat => ("chat", shown_name(&message.speaker), Some("chat")),
+            Occasion::Action(number, _) => ("turn", format!("Turn {number}"), None),
+            Occasion::Narration(0) => ("turn", "Opening".into(), None),
+            Occasion::Narration(_) => ("turn", "Narrator".into(), None),
+        },
+        Happening::Scene(_) => ("scene", "Scene".into(), Some("scenes")),
+        Happening::Event(event) if event.rolls().is_empty() => ("event", String::new(), Some("events")),
+        Happening::Event(_) => ("roll", "Roll".into(), Some("events")),
+        Happening::Checkpoint(_) => ("checkpoint", "Checkpoint".into(), Some("recaps")),
     };
     let (secret, witnesses) = match entry {
-        Entry::Event(event) => (event.secret, page.reader.entities(event.known_by.iter().copied())?),
-        Entry::Chat(message) => (message.secret, Vec::new()),
+        Happening::Event(event) => (event.secret, page.reader.entities(event.known_by.iter().copied())?),
+        Happening::Message(message) => (message.secret, Vec::new()),
         _ => (false, Vec::new()),
     };
     Ok(html! {
@@ -100,29 +116,24 @@ fn item(page: &Page, entry: &Entry, is_sought: bool) -> Result<Markup> {
                 @if let Some(editor) = editor { (page.desk_link(format_args!("{editor}/{id}"), "Edit")) }
             }
             @match entry {
-                Entry::Chat(message) => (page.prose(&message.text, None)?),
-                Entry::Scene(scene) => { p.name dir="auto" { (scene.title) } (page.prose(&scene.summary, None)?) (cast(page, scene)?) },
-                Entry::Turn(own) => (turn(page, own)?),
-                // A reason is a player's own words, and must not pass for a result.
-                Entry::Event(event) if !event.rolls.is_empty() => @for roll in &event.rolls {
-                    p dir="auto" {
-                        @if roll.by.is_empty() { "Rolled " } @else { (roll.by) " rolled " } (roll.notation)
-                        @if !roll.reason.is_empty() { " for " i { (roll.reason) } } ": " b { (roll.outcome) }
-                    }
+                Happening::Message(own) => (message(page, own)?),
+                Happening::Scene(scene) => { p.name dir="auto" { (scene.title) } (page.prose(&scene.summary, None)?) (cast(page, scene)?) },
+                Happening::Event(event) => @match &event.account {
+                    Account::Rolled(rolls) => @for own in rolls { p dir="auto" { (roll(own, own.is_secret && !event.secret)) } },
+                    Account::Told(summary) => (page.prose(summary, None)?),
                 },
-                Entry::Event(event) => (page.prose(&event.summary, None)?),
-                Entry::Checkpoint(checkpoint) => (recap(page, checkpoint)?),
+                Happening::Checkpoint(checkpoint) => (recap(page, checkpoint)?),
             }
         }
     })
 }
 
-pub fn entries(page: &Page, entries: &[Entry]) -> Result<Markup> {
+pub fn entries(page: &Page, entries: &[Happening]) -> Result<Markup> {
     Ok(html! { ol.timeline { @for entry in entries { (item(page, entry, false)?) } } })
 }
 
 /// With a heading wherever the in-world day changes.
-fn by_day(page: &Page, entries: &[Entry], sought: &str) -> Result<Markup> {
+fn by_day(page: &Page, entries: &[Happening], sought: &str) -> Result<Markup> {
     let (mut items, mut day) = (Vec::new(), None);
     for entry in entries {
         if let Some(now) = moment(entry).filter(|now| day.replace(now.day()) != Some(now.day())) {
@@ -135,13 +146,13 @@ fn by_day(page: &Page, entries: &[Entry], sought: &str) -> Result<Markup> {
 }
 
 fn written(cut: Cut) -> String {
-    cut.0.values().map(|&id| if id == Id::MAX { "z".into() } else { id.to_string() }).collect::<Vec<_>>().join(".")
+    cut.0.values().map(|&id| if id == u64::MAX { "z".into() } else { id.to_string() }).collect::<Vec<_>>().join(".")
 }
 
 fn read(written: &str) -> Option<Cut> {
     let (mut cut, mut ids) = (Cut::start(), written.split('.'));
     for first in cut.0.values_mut() {
-        *first = Some(ids.next()?).filter(|id| *id != "z").map_or(Ok(Id::MAX), str::parse).ok()?;
+        *first = Some(ids.next()?).filter(|id| *id != "z").map_or(Ok(u64::MAX), str::parse).ok()?;
     }
     Some(cut)
 }
@@ -156,8 +167,11 @@ fn entrance(page: &Page) -> Result<(Cut, bool)> {
         let (_, earlier) = page.reader.chronicle(page.reader.cut_before(&entry)?, true, lead_in)?;
         return Ok((earlier.unwrap_or(Cut::start()), false));
     }
-    let before_event =
-        visit.number("event").map(|id| page.reader.entry(Strand::Event, id.saturating_sub(1))).transpose()?.flatten();
+    let before_event = visit
+        .number("event")
+        .map(|id: u64| page.reader.entry(Strand::Event, id.saturating_sub(1)))
+        .transpose()?
+        .flatten();
     Ok(match (read(visit.text("from")), read(visit.text("before")), before_event) {
         _ if visit.text("at") == "start" => (Cut::start(), false),
         (Some(cut), ..) => (cut, false),
@@ -184,7 +198,7 @@ fn whole(page: &Page) -> Result<Markup> {
     let earlier =
         html! { @if let Some(cut) = earlier { a rel="prev" href={ "?before=" (written(cut)) } { "Earlier" } } };
     let later = html! { @if let Some(cut) = later { a rel="next" href={ "?from=" (written(cut)) } { "Later" } } };
-    let chapters: Vec<Checkpoint> = reader.checkpoints(Id::MAX)?.take(CHAPTERS).collect::<Result<_>>()?;
+    let chapters: Vec<Checkpoint> = reader.checkpoints(CheckpointId::MAX)?.take(CHAPTERS).collect::<Result<_>>()?;
     let main = html! {
         h1 { "Chronicle" }
         @if entries.is_empty() && cut == Cut::end() {
@@ -199,7 +213,7 @@ fn whole(page: &Page) -> Result<Markup> {
         @if !chapters.is_empty() {
             details.chapters {
                 summary { "From a checkpoint" }
-                ol.plain { @for chapter in chapters.into_iter().rev() { @let title = shown_name(&chapter.title); li { a href=(url_at(page, &Entry::Checkpoint(chapter))) { (title) } } } }
+                ol.plain { @for chapter in chapters.into_iter().rev() { @let title = shown_name(&chapter.title); li { a href=(url_at(page, &Happening::Checkpoint(chapter))) { (title) } } } }
             }
         }
         (by_day(page, &entries, page.visit.text("at"))?)
@@ -208,7 +222,7 @@ fn whole(page: &Page) -> Result<Markup> {
     page.frame("Chronicle", Some(Section::Chronicle), main)
 }
 
-fn about(visit: &Visit, entity: Id) -> Result<Markup> {
+fn about(visit: &Visit, entity: EntityId) -> Result<Markup> {
     visit.search(|page, searcher| {
         let entity = page.reader.entity(entity)?.ok_or_else(no_such_page)?;
         let mut events = latest_events_about(page.reader, searcher, &entity, visit.number("event"), PAGE_SIZE + 1)?;
@@ -216,8 +230,8 @@ fn about(visit: &Visit, entity: Id) -> Result<Markup> {
         let main = html! {
             h1 { "Chronicle of " (page.link(&entity)) }
             @if events.is_empty() { p { "No event tells of it yet." } }
-            (by_day(page, &Vec::from_iter(events.into_iter().map(Entry::Event)), "")?)
-            @if let Some(next) = next { nav.pager aria-label="Pages" { a rel="prev" href={ "?about=" (entity.id) "&event=" (next.id + 1) } { "Earlier" } } }
+            (by_day(page, &Vec::from_iter(events.into_iter().map(Happening::Event)), "")?)
+            @if let Some(next) = next { nav.pager aria-label="Pages" { a rel="prev" href={ "?about=" (entity.id) "&event=" (next.id.next()) } { "Earlier" } } }
         };
         page.frame("Chronicle", Some(Section::Chronicle), main)
     })

@@ -9,8 +9,8 @@ use super::pieces::{byline, shown_name};
 use super::visit::no_such_page;
 use super::{chronicle, history, seat, sheet};
 use crate::base::error::Result;
-use crate::campaign::{Entry, Filter, Reader};
-use crate::model::{Entity, Id, Kind, Link};
+use crate::campaign::{Filter, Happening, Reader};
+use crate::model::{Entity, EntityId, Kind, Link};
 use crate::recall::latest_events_about;
 use crate::search::Searcher;
 
@@ -18,7 +18,7 @@ const EVENTS: usize = 10;
 /// Links are counted only so far beyond the page.
 const COUNTED_LINKS: usize = 500;
 
-pub fn page(page: &Page, searcher: &Searcher, id: Id) -> Result<Markup> {
+pub fn page(page: &Page, searcher: &Searcher, id: EntityId) -> Result<Markup> {
     let (reader, asked) = (page.reader, page.visit.number("page").unwrap_or(1) as usize);
     let entity = reader.entity(id)?.ok_or_else(no_such_page)?;
     let links: Vec<Link> =
@@ -49,7 +49,7 @@ pub fn page(page: &Page, searcher: &Searcher, id: Id) -> Result<Markup> {
                 (relationships(page, &entity, &links, pager)?)
                 @if !events.is_empty() {
                     h2 { "Events" }
-                    (chronicle::entries(page, &Vec::from_iter(events.into_iter().map(Entry::Event)))?)
+                    (chronicle::entries(page, &Vec::from_iter(events.into_iter().map(Happening::Event)))?)
                     @if has_more_events { p { a.button href={ (page.url(Section::Chronicle)) "?about=" (id) } { "All its events" } } }
                 }
             }

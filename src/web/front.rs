@@ -6,7 +6,7 @@ use super::page::{Page, Section};
 use super::pieces::shown_name;
 use super::{chronicle, seat};
 use crate::base::error::Result;
-use crate::campaign::{Cut, Entry, Filter, List};
+use crate::campaign::{Cut, Filter, Happening, List};
 use crate::model::{Entity, text};
 
 const PLOTS: usize = 8;
@@ -31,7 +31,7 @@ pub fn page(page: &Page) -> Result<Markup> {
                     h2 { "The story so far" (page.desk_link(format_args!("recaps/{}", checkpoint.id), "Edit")) }
                     (chronicle::recap(page, checkpoint)?)
                 }
-                (lately(page, checkpoint.map(Entry::Checkpoint))?)
+                (lately(page, checkpoint.map(Happening::Checkpoint))?)
                 @if !world.description.is_empty() { h2 { "The setting" } (page.prose(&world.description, None)?) }
                 h2 { "In this world" }
                 ul.counts { @for (section, count) in counts { li { a href=(page.url(section)) { b { (count) } (section.title()) } } } }
@@ -54,9 +54,9 @@ fn scene(page: &Page) -> Result<Markup> {
 }
 
 /// What happened since the recap, newest first.
-fn lately(page: &Page, recap: Option<Entry>) -> Result<Markup> {
+fn lately(page: &Page, recap: Option<Happening>) -> Result<Markup> {
     let (mut entries, earlier) = page.reader.chronicle(Cut::end(), true, LATELY)?;
-    let since = entries.iter().position(|entry| matches!(entry, Entry::Checkpoint(_)));
+    let since = entries.iter().position(|entry| matches!(entry, Happening::Checkpoint(_)));
     entries.truncate(since.unwrap_or(LATELY));
     Ok(html! {
         @if recap.is_some() || !entries.is_empty() {

@@ -8,7 +8,7 @@ use super::page::Page;
 use super::pieces::{shown_name, time};
 use crate::base::error::Result;
 use crate::campaign::{Author, Revision, Tie, TieChange};
-use crate::model::{Entity, Face, Fact, Id, Topic, text};
+use crate::model::{Entity, EntityId, Face, Fact, Id, RevisionId, Topic, text};
 
 const REVISIONS: usize = 10;
 /// Bytes around a change, and characters of it.
@@ -18,7 +18,7 @@ const TIES: usize = 30;
 
 pub fn author(revision: &Revision) -> &'static str {
     match revision.author {
-        Author::Model => "the model",
+        Author::Model | Author::Adventure => "the model",
         Author::Desk => "the desk",
         Author::Import => "an import",
         Author::Invite(_) => "a player",
@@ -39,8 +39,8 @@ struct Step {
 }
 
 pub fn of_entity(page: &Page, entity: &Entity) -> Result<Markup> {
-    let (last, mut steps) =
-        (page.visit.number("revision").unwrap_or(u64::MAX), BTreeMap::<u64, (Revision, Step)>::new());
+    let last = page.visit.number("revision").unwrap_or(RevisionId::MAX);
+    let mut steps = BTreeMap::<RevisionId, (Revision, Step)>::new();
     for version in page.reader.versions(&format!("#{}", entity.id), last)?.take(REVISIONS + 1) {
         let version = version?;
         steps.insert(
@@ -98,7 +98,7 @@ struct Telling<'a> {
 }
 
 impl Telling<'_> {
-    fn name(&self, id: Id) -> Result<String> {
+    fn name(&self, id: EntityId) -> Result<String> {
         Ok(self
             .page
             .reader
@@ -106,7 +106,7 @@ impl Telling<'_> {
             .map_or("something that is gone".into(), |name| shown_name(&name)))
     }
 
-    fn step(&self, id: Id, step: &Step) -> Result<Markup> {
+    fn step(&self, id: EntityId, step: &Step) -> Result<Markup> {
         Ok(html! {
             @match &step.sides {
                 Some((Some(before), Some(after))) => (self.changes(before, after)?),
@@ -119,7 +119,7 @@ impl Telling<'_> {
         })
     }
 
-    fn tie(&self, id: Id, TieChange { tie, is_gained }: &TieChange) -> Result<String> {
+    fn tie(&self, id: EntityId, TieChange { tie, is_gained }: &TieChange) -> Result<String> {
         Ok(match (tie, is_gained) {
             (Tie::Carries { item, .. }, true) => format!("Gained {}.", self.name(*item)?),
             (Tie::Carries { item, .. }, false) => format!("Lost {}.", self.name(*item)?),
@@ -151,8 +151,9 @@ impl Telling<'_> {
     }
 
     fn changes(&self, before: &Entity, after: &Entity) -> Result<Markup> {
-        let names =
-            |ids: &[Id]| Result::<_>::Ok(ids.iter().map(|&id| self.name(id)).collect::<Result<Vec<_>>>()?.join(", "));
+        let names = |ids: &[EntityId]| {
+            Result::<_>::Ok(ids.iter().map(|&id| self.name(id)).collect::<Result<Vec<_>>>()?.join(", "))
+        };
         let texts = |own: &Entity| {
             Result::<_>::Ok([
                 ("Name", own.name.clone()),

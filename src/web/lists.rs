@@ -9,7 +9,7 @@ use super::pager::{PAGE_SIZE, Pager};
 use super::visit::no_such_page;
 use crate::base::error::Result;
 use crate::campaign::{Filter, List, Reader};
-use crate::model::{Entity, Id, Kind};
+use crate::model::{Entity, EntityId, Kind};
 
 /// Places that one page of the tree unfolds at most.
 const UNFOLDED: usize = 250;
@@ -72,9 +72,9 @@ pub fn places(page: &Page) -> Result<Markup> {
 
 #[derive(Default)]
 struct Tree {
-    unfolded: HashMap<Id, Vec<Entity>>,
+    unfolded: HashMap<EntityId, Vec<Entity>>,
     /// How many places are directly inside.
-    folded: HashMap<Id, usize>,
+    folded: HashMap<EntityId, usize>,
 }
 
 impl Tree {

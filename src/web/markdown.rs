@@ -8,7 +8,7 @@ use pulldown_cmark::{
 use super::page::Page;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
-use crate::model::Id;
+use crate::model::EntityId;
 
 /// People and models write less strictly than CommonMark reads.
 pub fn as_meant(source: &str) -> String {
@@ -77,7 +77,7 @@ fn made_safe(event: Event<'_>) -> Option<Event<'_>> {
 
 impl Page<'_> {
     /// With the names in it as links, apart from that of `subject`. A name or wikilink that is not in view is plain text.
-    pub fn prose(&self, source: &str, subject: Option<Id>) -> Result<Markup> {
+    pub fn prose(&self, source: &str, subject: Option<EntityId>) -> Result<Markup> {
         let (meant, mut linked) = (as_meant(source), Vec::from_iter(subject));
         let (mut events, mut closers, mut is_in_code) = (Vec::new(), Vec::new(), false);
         for event in parser(&meant) {

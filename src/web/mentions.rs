@@ -5,13 +5,13 @@ use maud::{Markup, html};
 use super::page::Page;
 use crate::base::error::Result;
 use crate::model::text::{self, Piece, Shape};
-use crate::model::{Id, Kind};
+use crate::model::{EntityId, Kind};
 
 /// The words, or glyphs, of the longest name that is found.
 const LONGEST: usize = 12;
 
 impl Page<'_> {
-    fn names_from(&self, phrase: &str) -> Result<Vec<(String, Id)>> {
+    fn names_from(&self, phrase: &str) -> Result<Vec<(String, EntityId)>> {
         if let Some(known) = self.names.0.borrow().get(phrase) {
             return Ok(known.clone());
         }
@@ -21,7 +21,7 @@ impl Page<'_> {
     }
 
     /// The entity that the first words name, and how many they are.
-    fn name_at(&self, words: &[Piece]) -> Result<Option<(Id, usize)>> {
+    fn name_at(&self, words: &[Piece]) -> Result<Option<(EntityId, usize)>> {
         let (mut phrase, mut best, mut first) = (String::new(), None, Vec::new());
         for (count, word) in (1..).zip(words).take(LONGEST) {
             phrase.extend([if count > 1 { " " } else { "" }, &text::fold(word.text)]);
@@ -46,7 +46,7 @@ impl Page<'_> {
     }
 
     /// Each entity once. `linked` has those that are already.
-    pub fn with_names_linked(&self, plain: &str, linked: &mut Vec<Id>) -> Result<Markup> {
+    pub fn with_names_linked(&self, plain: &str, linked: &mut Vec<EntityId>) -> Result<Markup> {
         let words: Vec<Piece> = text::pieces(plain).filter(|piece| piece.shape != Shape::Symbol).collect();
         let (mut parts, mut written, mut at) = (Vec::new(), 0, 0);
         while at < words.len() {

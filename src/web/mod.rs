@@ -56,7 +56,7 @@ fn pages() -> Vec<(&'static str, MethodRouter)> {
         ("/items", serves(|visit| visit.read(|page| lists::of_kind(page, Kind::Item)))),
         ("/plots", serves(|visit| visit.read(|page| lists::of_kind(page, Kind::Plot)))),
         ("/notes", serves(|visit| visit.read(|page| lists::of_kind(page, Kind::Note)))),
-        ("/entities/{id}", serves(|visit| visit.search(|page, searcher| entity::page(page, searcher, visit.id)))),
+        ("/entities/{id}", serves(|visit| visit.search(|page, searcher| entity::page(page, searcher, visit.id())))),
         ("/timeline", serves(chronicle::page)),
         ("/search", serves(search::page)),
         (

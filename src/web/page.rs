@@ -8,7 +8,7 @@ use maud::{Markup, html};
 use super::visit::Visit;
 use crate::base::error::Result;
 use crate::campaign::Reader;
-use crate::model::{Id, Kind};
+use crate::model::{EntityId, Kind};
 use crate::search::Searcher;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -55,7 +55,7 @@ impl<'a> Page<'a> {
         format!("{}/{}", self.base, section.path())
     }
 
-    pub fn entity_url(&self, id: Id) -> String {
+    pub fn entity_url(&self, id: EntityId) -> String {
         format!("{}/entities/{id}", self.base)
     }
 
@@ -67,7 +67,7 @@ impl<'a> Page<'a> {
 
 /// What a page has looked up: for a phrase, the first two names that start with it.
 #[derive(Default)]
-pub struct Names(pub RefCell<HashMap<String, Vec<(String, Id)>>>);
+pub struct Names(pub RefCell<HashMap<String, Vec<(String, EntityId)>>>);
 
 impl Visit {
     pub fn read<T>(&self, render: impl FnOnce(&Page) -> Result<T>) -> Result<T> {

@@ -13,6 +13,7 @@ use super::visit::{Reply, Visit, no_such_page};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
 use crate::base::refusal::Ground;
+use crate::model::WorldId;
 
 pub type Pairs = Vec<(String, String)>;
 
@@ -48,7 +49,7 @@ async fn answer<R: Into<Reply>>(
     let is_known = is_own_path && world.is_some() && id.is_some();
     let whole = uri.path_and_query().map_or("/", |whole| whole.as_str());
     let visit = Visit {
-        world: world.unwrap_or(0),
+        world: WorldId(world.unwrap_or_default()),
         id: id.unwrap_or(0),
         place: whole.strip_prefix(&guest.root).unwrap_or("/").into(),
         query: axum::extract::Query::<Pairs>::try_from_uri(&uri)

@@ -12,7 +12,7 @@ use super::pieces::{byline, shown_name};
 use super::snippet::{self, Marker};
 use super::visit::Visit;
 use crate::base::error::{Error, Result};
-use crate::campaign::{EntityQuery, Entry, Strand};
+use crate::campaign::{EntityQuery, Happening, Strand};
 use crate::meaning::Probe;
 use crate::model::{Entity, text};
 use crate::recall;
@@ -50,17 +50,17 @@ impl Row {
         }
     }
 
-    fn of_entry(page: &Page, entry: &Entry) -> Result<Self> {
+    fn of_entry(page: &Page, entry: &Happening) -> Result<Self> {
         let (title, secret, texts) = match entry {
-            Entry::Chat(message) => {
-                (format!("Chat: {}", message.speaker), message.secret, vec![(message.text.clone(), false)])
+            Happening::Message(message) => {
+                let title =
+                    message.turn().map_or_else(|| format!("Chat: {}", message.speaker), |turn| format!("Turn {turn}"));
+                (title, message.secret, vec![(message.text.clone(), false)])
             }
-            Entry::Scene(scene) => (format!("Scene: {}", scene.title), false, vec![(scene.summary.clone(), false)]),
-            Entry::Turn(turn) => {
-                (format!("Turn {}", turn.number), false, vec![(format!("{}\n{}", turn.action, turn.narrative), false)])
-            }
-            Entry::Event(event) => ("Event".into(), event.secret, vec![(event.summary.clone(), false)]),
-            Entry::Checkpoint(own) => (
+            Happening::Scene(scene) => (format!("Scene: {}", scene.title), false, vec![(scene.summary.clone(), false)]),
+
+            Happening::Event(event) => ("Event".into(), event.secret, vec![(event.summary().into(), false)]),
+            Happening::Checkpoint(own) => (
                 format!("Recap: {}", own.title),
                 false,
                 vec![(own.player_recap.clone(), false), (own.gm_notes.clone(), true)],
@@ -77,13 +77,13 @@ impl Row {
 
     fn of_hit(page: &Page, hit: &Hit) -> Result<Option<Self>> {
         let strand = match hit.source {
-            Source::Entity => return Ok(page.reader.entity(hit.id)?.map(|entity| Self::of_entity(page, &entity))),
+            Source::Entity => return Ok(page.reader.entity(hit.id())?.map(|entity| Self::of_entity(page, &entity))),
             Source::Link => return Ok(None),
             Source::Scene => Strand::Scene,
             Source::Event => Strand::Event,
             Source::Checkpoint => Strand::Checkpoint,
-            Source::Turn => Strand::Turn,
-            Source::Chat => Strand::Chat,
+
+            Source::Message => Strand::Message,
         };
         page.reader.entry(strand, hit.id)?.map(|entry| Self::of_entry(page, &entry)).transpose()
     }

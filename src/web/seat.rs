@@ -8,9 +8,9 @@ use super::page::Page;
 use super::receipts::Saved;
 use super::visit::no_such_page;
 use crate::base::error::Result;
-use crate::campaign::{Entry, EventQuery};
+use crate::campaign::{EventQuery, Happening};
 use crate::dice::Throw;
-use crate::model::RecordedRoll;
+use crate::model::Roll;
 
 /// Rolls are looked for among so many of the latest events.
 const LOOKED_AT: usize = 30;
@@ -33,10 +33,8 @@ fn roll_sheet(page: &Page) -> Result<Sheet> {
 fn roll(page: &Page, typed: &Typed) -> Result<Plan> {
     let (throw, world) = (Throw::new(typed.get("notation"), typed.get("reason"), None)?, page.visit.world);
     Ok(Box::new(move |campaign| {
-        let throws = [throw];
-        let (rolls, _) = campaign.record_rolls(world, &throws, false)?.value;
-        let recorded: Vec<RecordedRoll> = throws.iter().zip(&rolls).map(|(throw, roll)| throw.record(roll)).collect();
-        Ok(Saved::new(&RecordedRoll::summary(&recorded), Vec::new()))
+        let rolls = campaign.record_rolls(world, &[throw], false)?.value;
+        Ok(Saved::new(&rolls.rolls.iter().map(Roll::to_string).collect::<String>(), rolls.faults))
     }))
 }
 
@@ -45,12 +43,12 @@ pub fn dice(page: &Page) -> Result<Markup> {
         return Ok(html! {});
     }
     let latest = page.reader.events(&EventQuery::default())?.take(LOOKED_AT).collect::<Result<Vec<_>>>()?;
-    let rolls = latest.iter().flat_map(|event| event.rolls.iter().rev()).take(ROLLS);
+    let rolls = latest.iter().flat_map(|event| event.rolls().iter().rev()).take(ROLLS);
     Ok(html! {
         section.dice {
             h2 { "Dice" }
             (form::inline(&roll_sheet(page)?, &format!("{}/roll", page.base)))
-            ul.plain.aside { @for roll in rolls { li { (RecordedRoll::summary(std::slice::from_ref(roll))) } } }
+            ul.plain.aside { @for roll in rolls { li { (chronicle::roll(roll, roll.is_secret)) } } }
         }
     })
 }
@@ -62,7 +60,7 @@ pub fn own_knowledge(page: &Page) -> Result<Markup> {
             section.secret {
                 h2.label { "What only you know" }
                 ul.plain { @for entity in &entities { li { (page.link(entity)) } } }
-                @for event in events { p { a href=(chronicle::url_at(page, &Entry::Event(event.clone()))) { (super::snippet::gist(&event.summary)) } } }
+                @for event in events { p { a href=(chronicle::url_at(page, &Happening::Event(event.clone()))) { (super::snippet::gist(&event.summary())) } } }
             }
         }
     })

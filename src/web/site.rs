@@ -14,6 +14,7 @@ use crate::base::refusal::Ground;
 use crate::base::token::{Token, is_token};
 use crate::campaign::{Author, Campaign};
 use crate::http::net;
+use crate::model::EntityId;
 
 const HEADERS: [(header::HeaderName, &str); 4] = [
     (
@@ -140,7 +141,7 @@ impl Site {
                     &own_root,
                 );
                 let (Some("as"), Some(whom)) = (parts.next(), parts.next()) else { return Ok(own) };
-                let (campaign, whom) = match whom.parse::<u64>() {
+                let (campaign, whom) = match whom.parse::<EntityId>() {
                     Ok(character) => (campaign.previewing(character), character.to_string()),
                     Err(_) => (campaign.for_players(), "players".into()),
                 };

@@ -8,7 +8,7 @@ use maud::Markup;
 
 use super::site::{Guest, Role};
 use crate::base::error::{Error, refusal};
-use crate::model::Id;
+use crate::model::{Id, WorldId};
 
 pub enum Reply {
     Page(StatusCode, Markup),
@@ -25,8 +25,8 @@ impl From<Markup> for Reply {
 pub struct Visit {
     pub guest: Guest,
     /// Of the path; 0 where it has none.
-    pub world: Id,
-    pub id: Id,
+    pub world: WorldId,
+    pub id: u64,
     /// The path and the query, after the guest's root.
     pub place: String,
     pub query: HashMap<String, String>,
@@ -52,11 +52,16 @@ impl Visit {
     }
 
     /// What does not parse counts as absent.
-    pub fn number(&self, name: &str) -> Option<u64> {
+    pub fn number<T: std::str::FromStr>(&self, name: &str) -> Option<T> {
         self.text(name).parse().ok()
     }
 
-    pub fn in_world(&self, world: Id) -> Self {
+    /// As the ID of what the page is about.
+    pub fn id<I: Id>(&self) -> I {
+        I::from_raw(self.id)
+    }
+
+    pub fn in_world(&self, world: WorldId) -> Self {
         Self { world, ..self.clone() }
     }
 

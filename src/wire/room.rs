@@ -1,13 +1,18 @@
 //! Keeping answers within the size limit, and saying what that left out.
 
+use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::rows::with_optional;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
+use crate::base::lean::lean;
 use crate::model::limits;
 
-fn characters(value: &Value) -> usize {
-    value.to_string().chars().count()
+pub fn json(answer: &impl Serialize) -> Result<String> {
+    serde_json::to_string(answer).map_err(Error::internal)
+}
+
+pub fn characters(answer: &impl Serialize) -> Result<usize> {
+    Ok(json(answer)?.chars().count())
 }
 
 /// The characters that an answer has left for its lists.
@@ -25,66 +30,68 @@ impl Room {
     }
 
     /// The room beside what an answer always has.
-    pub fn beside(fixed: &Value) -> Self {
-        Self { free: Self::new().free.saturating_sub(characters(fixed)), has_row: false }
+    pub fn beside(fixed: &impl Serialize) -> Result<Self> {
+        Ok(Self { free: Self::new().free.saturating_sub(characters(fixed)?), has_row: false })
     }
 
-    /// The rows that fit, at least one in an answer, and whether one did not.
-    pub fn fill(&mut self, rows: impl IntoIterator<Item = Result<Value>>) -> Result<(Vec<Value>, bool)> {
+    /// The first row of an answer always fits.
+    fn takes(&mut self, row: &impl Serialize) -> Result<bool> {
+        let size = characters(row)? + 1;
+        let fits = !std::mem::replace(&mut self.has_row, true) || size <= self.free;
+        if fits {
+            self.free = self.free.saturating_sub(size);
+        }
+        Ok(fits)
+    }
+
+    /// The rows that fit, and whether one did not.
+    pub fn fill<T: Serialize>(&mut self, rows: impl IntoIterator<Item = Result<T>>) -> Result<(Vec<T>, bool)> {
         let mut kept = Vec::new();
         for row in rows {
             let row = row?;
-            let size = characters(&row) + 1;
-            if std::mem::replace(&mut self.has_row, true) && size > self.free {
+            if !self.takes(&row)? {
                 return Ok((kept, true));
             }
-            self.free = self.free.saturating_sub(size);
             kept.push(row);
         }
         Ok((kept, false))
     }
 
-    /// Fills several lists a row at a time, so that a long one does not starve the others.
-    pub fn share<const N: usize>(
+    /// Moves one row from `rest` to `kept`, so that several lists can take turns. Returns whether more may follow.
+    pub fn grow<T: Serialize>(
         &mut self,
-        lists: [Box<dyn Iterator<Item = Result<Value>> + '_>; N],
-    ) -> Result<[Vec<Value>; N]> {
-        let (mut open, mut kept) = (lists.map(Some), [const { Vec::new() }; N]);
-        while open.iter().any(Option::is_some) {
-            for (list, kept) in open.iter_mut().zip(&mut kept) {
-                match self.fill(list.as_mut().and_then(Iterator::next))?.0.pop() {
-                    Some(row) => kept.push(row),
-                    None => *list = None,
-                }
-            }
+        kept: &mut Vec<T>,
+        rest: &mut Option<impl Iterator<Item = Result<T>>>,
+    ) -> Result<bool> {
+        match rest.as_mut().and_then(Iterator::next).transpose()? {
+            Some(row) if self.takes(&row)? => kept.push(row),
+            _ => *rest = None,
         }
-        Ok(kept)
+        Ok(rest.is_some())
     }
 }
 
-/// A page of rows, and the `cursor` field of its last row if the page is full or was cut.
-pub fn page(rows: impl Iterator<Item = Result<Value>>, limit: usize, cursor: &str) -> Result<(Vec<Value>, Value)> {
+/// A page of rows, and the cursor of its last row if the page is full or was cut.
+pub fn page<T: Serialize, C>(
+    rows: impl Iterator<Item = Result<T>>,
+    limit: usize,
+    cursor: fn(&T) -> C,
+) -> Result<(Vec<T>, Option<C>)> {
     let (rows, cut) = Room::new().fill(rows.take(limit))?;
-    let next = rows.last().filter(|_| cut || rows.len() == limit).map(|last| last[cursor].clone());
-    Ok((rows, next.into()))
+    let next = rows.last().filter(|_| cut || rows.len() == limit).map(cursor);
+    Ok((rows, next))
 }
 
-/// What an answer's lists left out, and how to get it.
-#[derive(Default)]
-pub struct Omitted {
-    counts: Map<String, Value>,
-    hints: Vec<String>,
+lean! {
+    /// What an answer's lists left out, and how to get it.
+    pub struct Omitted {; omitted: Map<String, Value>, hint: String, }
 }
 
 impl Omitted {
     pub fn note(&mut self, list: &str, total: usize, shown: usize, hint: impl std::fmt::Display) {
         if total > shown {
-            self.counts.insert(list.into(), (total - shown).into());
-            self.hints.push(format!("For more {list}: {hint}."));
+            self.omitted.insert(list.into(), (total - shown).into());
+            self.hint = format!("{} For more {list}: {hint}.", self.hint).trim_start().into();
         }
-    }
-
-    pub fn add_to(self, answer: Value) -> Value {
-        with_optional(answer, [("omitted", self.counts.into()), ("hint", self.hints.join(" ").into())])
     }
 }

@@ -1,111 +1,178 @@
 //! Records as the rows of answers. Their keys are released, and the stored types are not.
 
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
+use crate::base::lean::lean;
 use crate::campaign::{Reader, Reminder, SceneView, Version, WorldInfo, Written};
-use crate::model::{Attribute, Checkpoint, Entity, Event, Fact, Id, Kind, Link, RecordedRoll};
+use crate::model::{
+    Checkpoint, CheckpointId, Entity, EntityId, Event, EventId, Fact, Kind, Link, Month, RevisionId, Roll, SceneId,
+    WorldId,
+};
+use crate::recall::values::{Beliefs, Numbers, TimerAt};
 
-/// Whether a value is worth a key.
-fn is_set(value: &Value) -> bool {
-    match value {
-        Value::Null => false,
-        Value::Bool(flag) => *flag,
-        Value::Number(_) => true,
-        Value::String(text) => !text.is_empty(),
-        Value::Array(items) => !items.is_empty(),
-        Value::Object(fields) => !fields.is_empty(),
+/// A row, with what every write answers.
+#[derive(Serialize)]
+pub struct Wrote<T> {
+    #[serde(flatten)]
+    row: T,
+    revision: RevisionId,
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    now: Option<String>,
+}
+
+pub fn written<T, R>(Written { value, revision, now, warnings }: Written<T>, row: impl FnOnce(T) -> R) -> Wrote<R> {
+    Wrote { row: row(value), revision, warnings, now }
+}
+
+lean! {
+    pub struct Named { id: EntityId, name: String; kind: Option<Kind>, }
+
+    pub struct CalendarRow { months: Vec<Month>, first_day: String; }
+
+    pub struct WorldRow in "snake_case" {
+        id: WorldId, name: String, description: String, summary: String, current_scene_id: Option<SceneId>,
+        created_at: String, updated_at: String;
+        now: Option<String>, calendar: Option<CalendarRow>,
+    }
+
+    pub struct EntityRow in "snake_case" {
+        id: EntityId, world_id: WorldId, kind: Kind, name: String, description: String, status: String, role: String,
+        location_id: Option<EntityId>, parent_id: Option<EntityId>, active: u8, secret: u8, created_at: String,
+        updated_at: String;
+        aliases: Vec<String>, tags: Vec<String>, triggers: Vec<String>,
+        #[serde(rename = "gmNotes")] gm_notes: String,
+        pinned: bool, holder_id: Option<EntityId>,
+        #[serde(flatten)] numbers: Numbers,
+        timers: Vec<TimerAt>,
+        #[serde(rename = "knownBy")] known_by: Vec<EntityId>,
+        #[serde(rename = "playersSee")] players_see: Believed,
+        told: Vec<Told>, location_name: Option<Option<String>>, parent_name: Option<Option<String>>,
+        holder_name: Option<String>,
+        #[serde(rename = "mergedId")] merged_id: Option<EntityId>,
+    }
+
+    pub struct Believed in "snake_case" {;
+        #[serde(flatten)] values: Beliefs,
+        active: Option<u8>, location_id: Option<Option<EntityId>>, holder_id: Option<Option<EntityId>>,
+    }
+
+    pub struct Told { id: EntityId, name: Option<String>, sees: Believed; }
+
+    pub struct ReminderRow { id: EntityId, entity: String, name: String, at: String; secret: bool, }
+
+    pub struct LinkRow { relation: String, from: Named, to: Named; secret: bool, known_by: Vec<EntityId>, unlinked: bool, }
+
+    pub struct Participant { id: EntityId, name: String, role: String, status: String; players_see: Believed, }
+
+    pub struct SceneRow in "snake_case" {
+        id: SceneId, world_id: WorldId, title: String, summary: String, location_id: Option<EntityId>,
+        location_name: Option<String>, created_at: String, updated_at: String, participants: Vec<Participant>;
+        time: String, when: Option<String>,
+    }
+
+    pub struct EventRow in "snake_case" {
+        id: EventId, world_id: WorldId, summary: String, secret: u8, created_at: String;
+        time: String, when: Option<String>,
+        #[serde(rename = "knownBy")] known_by: Vec<EntityId>,
+        success: Option<bool>, successes: Vec<Option<bool>>,
+    }
+
+    pub struct CheckpointRow {
+        id: CheckpointId, world_id: WorldId, title: String, player_recap: String, scene_id: Option<SceneId>,
+        event_cursor_id: Option<EventId>, created_at: String;
+        gm_notes: String,
+    }
+
+
+}
+
+pub fn named(id: EntityId, name: &str) -> Named {
+    Named { id, name: name.into(), kind: None }
+}
+
+pub fn world(WorldInfo { id, world, updated_at, .. }: WorldInfo) -> WorldRow {
+    let calendar = world.clock.calendar.as_ref();
+    WorldRow {
+        id,
+        name: world.name,
+        description: world.description,
+        summary: world.summary,
+        current_scene_id: world.current_scene,
+        created_at: world.created_at.to_string(),
+        updated_at: updated_at.to_string(),
+        now: world.clock.show_now(),
+        calendar: calendar.map(|own| CalendarRow { months: own.months().into(), first_day: own.date_of(1) }),
     }
 }
 
-/// Adds the fields that are set, so that an answer gains a key only when there is something in it.
-pub fn with_optional<const N: usize>(mut row: Value, fields: [(&str, Value); N]) -> Value {
-    for (key, value) in fields {
-        if is_set(&value) {
-            row[key] = value;
-        }
-    }
-    row
-}
-
-pub fn written<T>(written: Written<T>, row: impl FnOnce(&T) -> Value) -> Value {
-    let mut row = row(&written.value);
-    row["revision"] = written.revision.into();
-    row["warnings"] = written.warnings.into();
-    with_optional(row, [("now", written.now.into())])
-}
-
-pub fn world(info: &WorldInfo) -> Value {
-    let world = &info.world;
-    let row = json!({
-        "id": info.id, "name": world.name, "description": world.description, "summary": world.summary,
-        "current_scene_id": world.current_scene,
-        "created_at": world.created_at.to_string(), "updated_at": info.updated_at.to_string(),
-    });
-    let calendar = world.clock.calendar.as_ref().map(|calendar| calendar.to_json());
-    with_optional(row, [("now", world.clock.show_now().into()), ("calendar", calendar.into())])
-}
-
-pub fn entity(reader: &Reader, entity: &Entity) -> Result<Value> {
-    let mut timers = Vec::new();
-    for timer in &entity.timers {
-        timers.push(timer.to_json(reader.clock()?));
-    }
+pub fn entity(reader: &Reader, entity: &Entity) -> Result<EntityRow> {
+    let clock = reader.clock()?;
     let mut told = Vec::new();
-    for character in entity.told_characters() {
-        let sees = beliefs(reader, entity, entity.told_to(character).collect(), Ok)?;
-        told.push(json!({"id": character, "name": reader.name_of(Some(character))?, "sees": sees}));
+    for id in entity.told_characters() {
+        let sees = believed(reader, entity, entity.told_to(id).collect(), Ok)?;
+        told.push(Told { id, name: reader.name_of(Some(id))?, sees });
     }
-    let row = json!({
-        "id": entity.id, "world_id": reader.world_id(), "kind": entity.kind, "name": entity.name,
-        "description": entity.description, "status": entity.status, "role": entity.role,
-        "location_id": entity.location, "parent_id": entity.parent,
-        "active": u8::from(entity.active), "secret": u8::from(entity.secret),
-        "created_at": entity.created_at.to_string(), "updated_at": entity.updated_at.to_string(),
-    });
-    Ok(with_optional(
-        row,
-        [
-            ("aliases", json!(entity.aliases)),
-            ("tags", json!(entity.tags)),
-            ("triggers", json!(entity.triggers)),
-            ("gmNotes", json!(entity.gm_notes)),
-            ("pinned", json!(entity.pinned)),
-            ("holder_id", json!(entity.holder)),
-            ("attributes", Attribute::values(&entity.attributes).into()),
-            ("bounds", Attribute::bounds(&entity.attributes).into()),
-            ("timers", timers.into()),
-            ("knownBy", json!(entity.known_by)),
-            ("playersSee", players_see(reader, entity, |_| true)?),
-            ("told", told.into()),
-        ],
-    ))
+    Ok(EntityRow {
+        id: entity.id,
+        world_id: reader.world_id(),
+        kind: entity.kind,
+        name: entity.name.clone(),
+        description: entity.description.clone(),
+        status: entity.status.clone(),
+        role: entity.role.clone(),
+        location_id: entity.location,
+        parent_id: entity.parent,
+        active: entity.active.into(),
+        secret: entity.secret.into(),
+        created_at: entity.created_at.to_string(),
+        updated_at: entity.updated_at.to_string(),
+        aliases: entity.aliases.clone(),
+        tags: entity.tags.clone(),
+        triggers: entity.triggers.clone(),
+        gm_notes: entity.gm_notes.clone(),
+        pinned: entity.pinned,
+        holder_id: entity.holder,
+        numbers: Numbers::of(&entity.attributes),
+        timers: entity.timers.iter().map(|timer| TimerAt::of(timer, clock)).collect(),
+        known_by: entity.known_by.clone(),
+        players_see: players_see(reader, entity, |_| true)?,
+        told,
+        ..EntityRow::default()
+    })
+}
+
+/// With the names of what it is in.
+pub fn placed_entity(reader: &Reader, found: &Entity) -> Result<EntityRow> {
+    Ok(EntityRow {
+        location_name: Some(reader.name_of(found.location)?),
+        parent_name: Some(reader.name_of(found.parent)?),
+        holder_name: reader.name_of(found.holder)?,
+        ..entity(reader, found)?
+    })
 }
 
 /// Of the hidden values, those that are `in_row`.
-pub fn players_see(reader: &Reader, entity: &Entity, in_row: impl Fn(&Fact) -> bool) -> Result<Value> {
-    let in_view = |id: Option<Id>| Ok(reader.as_player().name_of(id)?.and(id));
-    beliefs(reader, entity, entity.players_see().filter(|fact| in_row(fact)).collect(), in_view)
+pub fn players_see(reader: &Reader, entity: &Entity, in_row: impl Fn(&Fact) -> bool) -> Result<Believed> {
+    let in_view = |id: Option<EntityId>| Ok(reader.as_player().name_of(id)?.and(id));
+    believed(reader, entity, entity.players_see().filter(|fact| in_row(fact)).collect(), in_view)
 }
 
-fn beliefs(
+fn believed(
     reader: &Reader,
     entity: &Entity,
     facts: Vec<&Fact>,
-    in_view: impl Fn(Option<Id>) -> Result<Option<Id>>,
-) -> Result<Value> {
-    if facts.is_empty() {
-        return Ok(Value::Null);
-    }
-    let mut row = Value::from(entity.beliefs_json(facts.iter().copied(), reader.clock()?));
+    in_view: impl Fn(Option<EntityId>) -> Result<Option<EntityId>>,
+) -> Result<Believed> {
+    let mut row = Believed { values: Beliefs::of(entity, &facts, reader.clock()?), ..Believed::default() };
     for fact in facts {
         match fact {
-            Fact::Active(active) => row["active"] = u8::from(*active).into(),
-            Fact::Whereabouts(believed) => {
-                row["location_id"] = in_view(believed.location)?.into();
-                if entity.kind == Kind::Item {
-                    row["holder_id"] = in_view(believed.holder)?.into();
-                }
+            Fact::Active(active) => row.active = Some(u8::from(*active)),
+            Fact::Whereabouts(place) => {
+                row.location_id = Some(in_view(place.location)?);
+                row.holder_id = Some(in_view(place.holder)?).filter(|_| entity.kind == Kind::Item);
             }
             _ => {}
         }
@@ -113,80 +180,85 @@ fn beliefs(
     Ok(row)
 }
 
-pub fn reminder(reader: &Reader, reminder: &Reminder) -> Result<Value> {
-    let Reminder { entity, entity_name, timer, secret } = reminder;
-    let row = json!({"id": entity, "entity": entity_name, "name": timer.name, "at": reader.clock()?.show(timer.at)});
-    Ok(with_optional(row, [("secret", json!(secret))]))
+pub fn reminder(reader: &Reader, due: &Reminder) -> Result<ReminderRow> {
+    let at = reader.clock()?.show(due.timer.at);
+    Ok(ReminderRow {
+        id: due.entity,
+        entity: due.entity_name.clone(),
+        name: due.timer.name.clone(),
+        at,
+        secret: due.secret,
+    })
 }
 
-pub fn search_row(reader: &Reader, found: &Entity) -> Result<Value> {
-    let mut row = entity(reader, found)?;
-    row["location_name"] = reader.name_of(found.location)?.into();
-    row["parent_name"] = reader.name_of(found.parent)?.into();
-    Ok(with_optional(row, [("holder_name", reader.name_of(found.holder)?.into())]))
+pub fn link(link: &Link, from: &str, to: &str) -> LinkRow {
+    let Link { relation, secret, known_by, .. } = link.clone();
+    LinkRow { relation, from: named(link.from, from), to: named(link.to, to), secret, known_by, unlinked: false }
 }
 
-pub fn link(link: &Link, from: &str, to: &str) -> Value {
-    let row =
-        json!({"relation": link.relation, "from": {"id": link.from, "name": from}, "to": {"id": link.to, "name": to}});
-    with_optional(row, [("secret", json!(link.secret)), ("knownBy", json!(link.known_by))])
-}
-
-pub fn scene(reader: &Reader, view: &SceneView) -> Result<Value> {
-    let (scene, mut participants) = (&view.scene, Vec::new());
+pub fn scene(reader: &Reader, view: &SceneView) -> Result<SceneRow> {
+    let scene = &view.scene;
+    let mut participants = Vec::new();
     for who in &view.participants {
-        let believed = players_see(reader, who, |fact| matches!(fact, Fact::Role(_) | Fact::Status(_)))?;
-        let row = json!({"id": who.id, "name": who.name, "role": who.role, "status": who.status});
-        participants.push(with_optional(row, [("playersSee", believed)]));
+        let players_see = players_see(reader, who, |fact| matches!(fact, Fact::Role(_) | Fact::Status(_)))?;
+        let [name, role, status] = [&who.name, &who.role, &who.status].map(String::clone);
+        participants.push(Participant { id: who.id, name, role, status, players_see });
     }
-    let row = json!({
-        "id": scene.id, "world_id": reader.world_id(), "title": scene.title, "summary": scene.summary,
-        "location_id": scene.location, "location_name": view.location.as_ref().map(|place| &place.name),
-        "created_at": scene.created_at.to_string(), "updated_at": scene.updated_at.to_string(),
-        "participants": participants,
-    });
-    Ok(with_optional(row, [("time", json!(scene.time)), ("when", reader.when(scene.when)?.into())]))
+    Ok(SceneRow {
+        id: scene.id,
+        world_id: reader.world_id(),
+        title: scene.title.clone(),
+        summary: scene.summary.clone(),
+        location_id: scene.location,
+        location_name: view.location.as_ref().map(|place| place.name.clone()),
+        created_at: scene.created_at.to_string(),
+        updated_at: scene.updated_at.to_string(),
+        participants,
+        time: scene.time.clone(),
+        when: reader.when(scene.when)?,
+    })
 }
 
-pub fn event(reader: &Reader, event: &Event) -> Result<Value> {
-    let row = json!({
-        "id": event.id, "world_id": reader.world_id(), "summary": event.summary,
-        "secret": u8::from(event.secret), "created_at": event.created_at.to_string(),
-    });
-    let when = reader.when(event.when)?.into();
-    let mut row = with_optional(row, [("time", json!(event.time)), ("when", when), ("knownBy", json!(event.known_by))]);
-    let verdicts: Vec<Option<bool>> = event.rolls.iter().map(RecordedRoll::success).collect();
-    match verdicts[..] {
-        [Some(success)] => row["success"] = success.into(),
-        _ if verdicts.iter().any(Option::is_some) => row["successes"] = json!(verdicts),
-        _ => {}
-    }
-    Ok(row)
+pub fn event(reader: &Reader, event: &Event) -> Result<EventRow> {
+    let verdicts: Vec<Option<bool>> = event.rolls().iter().map(Roll::success).collect();
+    let has_several = verdicts.len() > 1 && verdicts.iter().any(Option::is_some);
+    Ok(EventRow {
+        id: event.id,
+        world_id: reader.world_id(),
+        summary: event.summary().into(),
+        secret: event.secret.into(),
+        created_at: event.created_at.to_string(),
+        time: event.time.clone(),
+        when: reader.when(event.when)?,
+        known_by: event.known_by.clone(),
+        success: if let [only] = verdicts[..] { only } else { None },
+        successes: if has_several { verdicts } else { Vec::new() },
+    })
 }
 
-pub fn checkpoint(world: Id, checkpoint: &Checkpoint) -> Value {
-    let row = json!({
-        "id": checkpoint.id, "worldId": world, "title": checkpoint.title, "playerRecap": checkpoint.player_recap,
-        "sceneId": checkpoint.scene, "eventCursorId": checkpoint.event_cursor, "createdAt": checkpoint.created_at.to_string(),
-    });
-    with_optional(row, [("gmNotes", json!(checkpoint.gm_notes))])
+pub fn checkpoint(world_id: WorldId, checkpoint: Checkpoint) -> CheckpointRow {
+    let Checkpoint { id, title, player_recap, gm_notes, scene: scene_id, event_cursor: event_cursor_id, .. } =
+        checkpoint;
+    let created_at = checkpoint.created_at.to_string();
+    CheckpointRow { id, world_id, title, player_recap, scene_id, event_cursor_id, created_at, gm_notes }
 }
 
 /// The fields of an entity's row that differ, each with its old and new value.
-pub fn changed_fields(reader: &Reader, version: &Version<Entity>) -> Result<Vec<(String, Value, Value)>> {
+pub fn changed_fields(reader: &Reader, version: &Version<Entity>) -> Result<Map<String, Value>> {
     let fields = |side: &Option<Entity>| -> Result<Map<String, Value>> {
-        Ok(match side.as_ref().map(|side| entity(reader, side)).transpose()? {
-            Some(Value::Object(fields)) => fields,
-            _ => Map::new(),
-        })
+        let row = side.as_ref().map(|side| entity(reader, side)).transpose()?;
+        Ok(serde_json::to_value(row).map_err(Error::internal)?.as_object().cloned().unwrap_or_default())
     };
-    let (before, after) = (fields(&version.before)?, fields(&version.after)?);
-    let fields = after.keys().chain(before.keys().filter(|field| !after.contains_key(*field)));
-    let pairs =
-        fields.filter(|field| !["id", "world_id", "created_at", "updated_at"].contains(&field.as_str())).map(|field| {
-            let [from, to] = [&before, &after].map(|row| row.get(field).cloned().unwrap_or_default());
-            (field.clone(), from, to)
-        });
+    let before = fields(&version.before)?;
+    let after = fields(&version.after)?;
     let is_unset = |value: &Value| value.is_null() || value == "";
-    Ok(pairs.filter(|(_, from, to)| from != to && !(is_unset(from) && is_unset(to))).collect())
+    let mut changes = Map::new();
+    for field in after.keys().chain(before.keys()) {
+        let [from, to] = [&before, &after].map(|row| row.get(field).cloned().unwrap_or_default());
+        let is_bookkeeping = ["id", "world_id", "created_at", "updated_at"].contains(&field.as_str());
+        if from != to && !(is_unset(&from) && is_unset(&to)) && !is_bookkeeping {
+            changes.insert(field.clone(), serde_json::json!({"from": from, "to": to}));
+        }
+    }
+    Ok(changes)
 }

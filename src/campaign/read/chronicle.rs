@@ -6,30 +6,28 @@ use enum_map::{Enum, EnumMap};
 
 use super::reader::Reader;
 use crate::base::error::Result;
-use crate::model::{ChatMessage, Checkpoint, Event, Id, Scene, Timestamp, Turn};
+use crate::model::{Checkpoint, Event, EventId, Id, Message, Scene, Timestamp};
 
 /// In the order in which one moment has them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Enum)]
 pub enum Strand {
-    Chat,
+    Message,
     Scene,
-    Turn,
     Event,
     Checkpoint,
 }
 
 #[derive(Clone)]
-pub enum Entry {
-    Chat(ChatMessage),
+pub enum Happening {
+    Message(Message),
     Scene(Scene),
-    Turn(Turn),
     Event(Event),
     Checkpoint(Checkpoint),
 }
 
 /// A place between two entries: for each strand, the first ID that is not before it.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Cut(pub EnumMap<Strand, Id>);
+pub struct Cut(pub EnumMap<Strand, u64>);
 
 impl Cut {
     pub fn start() -> Self {
@@ -37,26 +35,24 @@ impl Cut {
     }
 
     pub fn end() -> Self {
-        Self(EnumMap::from_fn(|_| Id::MAX))
+        Self(EnumMap::from_fn(|_| u64::MAX))
     }
 }
 
-impl Entry {
-    pub fn key(&self) -> (Strand, Id) {
+impl Happening {
+    pub fn key(&self) -> (Strand, u64) {
         match self {
-            Self::Chat(message) => (Strand::Chat, message.id),
-            Self::Scene(scene) => (Strand::Scene, scene.id),
-            Self::Turn(turn) => (Strand::Turn, turn.number),
-            Self::Event(event) => (Strand::Event, event.id),
-            Self::Checkpoint(checkpoint) => (Strand::Checkpoint, checkpoint.id),
+            Self::Message(message) => (Strand::Message, message.id.0),
+            Self::Scene(scene) => (Strand::Scene, scene.id.0),
+            Self::Event(event) => (Strand::Event, event.id.0),
+            Self::Checkpoint(checkpoint) => (Strand::Checkpoint, checkpoint.id.0),
         }
     }
 
     pub fn time(&self) -> Timestamp {
         match self {
-            Self::Chat(ChatMessage { created_at, .. })
+            Self::Message(Message { created_at, .. })
             | Self::Scene(Scene { created_at, .. })
-            | Self::Turn(Turn { created_at, .. })
             | Self::Event(Event { created_at, .. })
             | Self::Checkpoint(Checkpoint { created_at, .. }) => *created_at,
         }
@@ -75,47 +71,51 @@ impl Entry {
 }
 
 impl Reader<'_> {
-    pub fn entry(&self, strand: Strand, id: Id) -> Result<Option<Entry>> {
+    pub fn entry(&self, strand: Strand, id: u64) -> Result<Option<Happening>> {
         self.outermost(strand, id..=id, false)
     }
 
     /// The first in view within `ids`, or the last.
-    fn outermost(&self, strand: Strand, ids: RangeInclusive<Id>, is_last: bool) -> Result<Option<Entry>> {
+    fn outermost(&self, strand: Strand, ids: RangeInclusive<u64>, is_last: bool) -> Result<Option<Happening>> {
         fn end<T>(mut all: impl DoubleEndedIterator<Item = Result<T>>, is_last: bool) -> Result<Option<T>> {
             if is_last { all.next_back() } else { all.next() }.transpose()
         }
+        fn typed<I: Id>(ids: &RangeInclusive<u64>) -> RangeInclusive<I> {
+            I::from_raw(*ids.start())..=I::from_raw(*ids.end())
+        }
         Ok(match strand {
-            Strand::Chat => end(self.chat(ids)?, is_last)?.map(Entry::Chat),
-            Strand::Scene => {
-                end(self.data.scan(ids)?, is_last)?.map(|scene| self.show_scene(scene)).transpose()?.map(Entry::Scene)
-            }
-            Strand::Turn => end(self.data.scan(ids)?, is_last)?.map(|turn| Entry::Turn(self.show_turn(turn))),
-            Strand::Checkpoint => end(self.data.scan(ids)?, is_last)?
-                .map(|stored| self.show_checkpoint(stored))
-                .transpose()?
-                .map(Entry::Checkpoint),
+            Strand::Message => end(self.messages(typed(&ids))?, is_last)?.map(Happening::Message),
+            Strand::Scene => match end(self.data.scan(typed(&ids))?, is_last)? {
+                Some(stored) => Some(Happening::Scene(self.show_scene(stored)?)),
+                None => None,
+            },
+            Strand::Checkpoint => match end(self.data.scan(typed(&ids))?, is_last)? {
+                Some(stored) => Some(Happening::Checkpoint(self.show_checkpoint(stored)?)),
+                None => None,
+            },
             Strand::Event => {
                 let mut ends = Vec::new();
                 for shelf in self.timeline_shelves() {
-                    ends.extend(end(self.data.ids_under(shelf, "", ids.clone())?, is_last)?);
+                    ends.extend(end(self.data.ids_under(shelf, "", typed::<EventId>(&ids))?, is_last)?);
                 }
                 let id = if is_last { ends.iter().max() } else { ends.iter().min() };
-                id.map_or(Ok(None), |&id| self.event(id))?.map(Entry::Event)
+                id.map_or(Ok(None), |&id| self.event(id))?.map(Happening::Event)
             }
         })
     }
 
-    fn next_to(&self, cut: &Cut, strand: Strand, backwards: bool) -> Result<Option<Entry>> {
+    fn next_to(&self, cut: &Cut, strand: Strand, backwards: bool) -> Result<Option<Happening>> {
         match (backwards, cut.0[strand]) {
             (true, 0) => Ok(None),
             (true, first) => self.outermost(strand, 0..=first - 1, true),
-            (false, first) => self.outermost(strand, first..=Id::MAX, false),
+            (false, first) => self.outermost(strand, first..=u64::MAX, false),
         }
     }
 
     /// Up to `count` entries from `cut` on, or back from it, and the cut beyond them if there are more.
-    pub fn chronicle(&self, mut cut: Cut, backwards: bool, count: usize) -> Result<(Vec<Entry>, Option<Cut>)> {
-        let (mut heads, mut entries) = (Vec::new(), Vec::new());
+    pub fn chronicle(&self, mut cut: Cut, backwards: bool, count: usize) -> Result<(Vec<Happening>, Option<Cut>)> {
+        let mut heads = Vec::new();
+        let mut entries = Vec::new();
         for (strand, _) in cut.0 {
             heads.extend(self.next_to(&cut, strand, backwards)?);
         }
@@ -136,14 +136,14 @@ impl Reader<'_> {
     }
 
     /// The cut just before an entry.
-    pub fn cut_before(&self, entry: &Entry) -> Result<Cut> {
+    pub fn cut_before(&self, entry: &Happening) -> Result<Cut> {
         let mut cut = Cut::start();
         for (strand, first) in &mut cut.0 {
-            let Some(last) = self.outermost(strand, 0..=Id::MAX, true)? else { continue };
+            let Some(last) = self.outermost(strand, 0..=u64::MAX, true)? else { continue };
             let mut end = last.key().1.saturating_add(1);
             while *first < end {
                 let middle = first.midpoint(end);
-                match self.outermost(strand, middle..=Id::MAX, false)? {
+                match self.outermost(strand, middle..=u64::MAX, false)? {
                     Some(found) if found.is_before(entry) => *first = found.key().1.saturating_add(1),
                     _ => end = middle,
                 }

@@ -5,10 +5,9 @@ use std::collections::BTreeMap;
 use super::reader::Reader;
 use crate::base::error::Result;
 use crate::model::{
-    ChatMessage, Checkpoint, Entity, Event, Face, Game, Id, Imports, Link, Provenance, Scene, Timestamp, Topic, Turn,
-    World,
+    Checkpoint, Entity, Event, Face, Game, Id, Imports, Link, Message, Provenance, Scene, Timestamp, Topic, World,
 };
-use crate::store::{Past, RecordKind};
+use crate::store::{Past, Record, RecordKind};
 
 /// Each list is in order of ID.
 #[derive(Debug, Default)]
@@ -20,9 +19,9 @@ pub struct Contents {
     pub scenes: Vec<Scene>,
     pub events: Vec<Event>,
     pub checkpoints: Vec<Checkpoint>,
-    pub turns: Vec<Turn>,
+
     pub game: Game,
-    pub chat: Vec<ChatMessage>,
+    pub messages: Vec<Message>,
     /// This and `provenances` are in no view's contents.
     pub imports: Imports,
     pub provenances: Vec<Provenance>,
@@ -32,13 +31,15 @@ impl Reader<'_> {
     /// Everything in view.
     pub fn contents(&self) -> Result<Contents> {
         let stored = Contents::stored(&Past::present(self.data), self.data.head()?.updated_at)?;
-        let (mut entities, mut links, mut events) = (Vec::new(), Vec::new(), Vec::new());
+        let mut entities = Vec::new();
         for entity in stored.entities {
             entities.extend(self.show_entity(entity)?);
         }
+        let mut links = Vec::new();
         for link in stored.links {
             links.extend(self.show_link(link)?);
         }
+        let mut events = Vec::new();
         for event in stored.events {
             let entities = self.pointers(&event.entities)?;
             events.extend(self.show_event(event).map(|event| Event { entities, ..event }));
@@ -51,9 +52,8 @@ impl Reader<'_> {
             scenes: stored.scenes.into_iter().map(|scene| self.show_scene(scene)).collect::<Result<_>>()?,
             events,
             checkpoints: stored.checkpoints.into_iter().map(|row| self.show_checkpoint(row)).collect::<Result<_>>()?,
-            turns: stored.turns.into_iter().map(|turn| self.show_turn(turn)).collect(),
             game: self.show_game(stored.game),
-            chat: stored.chat.into_iter().filter_map(|message| self.show_message(message)).collect(),
+            messages: stored.messages.into_iter().filter_map(|message| self.show_message(message)).collect(),
             imports: Imports::default(),
             provenances: Vec::new(),
         })
@@ -61,19 +61,33 @@ impl Reader<'_> {
 }
 
 /// Old IDs to new.
-struct Renumbering(BTreeMap<Id, Id>);
+struct Renumbering<I>(BTreeMap<I, I>);
 
-impl Renumbering {
-    fn one(&self, id: Option<Id>) -> Option<Id> {
+impl<I: Id> Renumbering<I> {
+    /// Gives each record its new ID.
+    fn of<R: Record<Id = I>>(
+        records: &mut [R],
+        id: fn(&mut R) -> &mut I,
+        new_id: &mut impl FnMut(RecordKind, u64) -> Result<u64>,
+    ) -> Result<Self> {
+        let mut pairs = BTreeMap::new();
+        for own in records.iter_mut().map(id) {
+            let new = I::from_raw(new_id(R::KIND, own.raw())?);
+            pairs.insert(std::mem::replace(own, new), new);
+        }
+        Ok(Self(pairs))
+    }
+
+    fn one(&self, id: Option<I>) -> Option<I> {
         self.0.get(&id?).copied()
     }
 
-    fn all(&self, ids: &[Id]) -> Vec<Id> {
+    fn all(&self, ids: &[I]) -> Vec<I> {
         ids.iter().filter_map(|&id| self.one(Some(id))).collect()
     }
 
     /// The last ID up to `cursor`.
-    fn cursor(&self, cursor: Option<Id>) -> Option<Id> {
+    fn cursor(&self, cursor: Option<I>) -> Option<I> {
         self.0.range(..=cursor?).next_back().map(|(_, &id)| id)
     }
 }
@@ -81,23 +95,19 @@ impl Renumbering {
 impl Contents {
     /// Gives every record the ID that `new_id` makes of its own. A pointer to what is not there
     /// is dropped.
-    pub fn renumber(&mut self, mut new_id: impl FnMut(RecordKind, Id) -> Result<Id>) -> Result<()> {
-        let mut assign = |kind: RecordKind, ids: Vec<&mut Id>| {
-            let pairs = ids.into_iter().map(|id| Ok((std::mem::replace(id, new_id(kind, *id)?), *id)));
-            pairs.collect::<Result<_>>().map(Renumbering)
-        };
-        let entities = assign(RecordKind::Entity, self.entities.iter_mut().map(|row| &mut row.id).collect())?;
-        let scenes = assign(RecordKind::Scene, self.scenes.iter_mut().map(|row| &mut row.id).collect())?;
-        let events = assign(RecordKind::Event, self.events.iter_mut().map(|row| &mut row.id).collect())?;
-        assign(RecordKind::Checkpoint, self.checkpoints.iter_mut().map(|row| &mut row.id).collect())?;
-        assign(RecordKind::Chat, self.chat.iter_mut().map(|row| &mut row.id).collect())?;
-        assign(RecordKind::Provenance, self.provenances.iter_mut().map(|row| &mut row.id).collect())?;
+    pub fn renumber(&mut self, mut new_id: impl FnMut(RecordKind, u64) -> Result<u64>) -> Result<()> {
+        let entities = Renumbering::of(&mut self.entities, |row| &mut row.id, &mut new_id)?;
+        let scenes = Renumbering::of(&mut self.scenes, |row| &mut row.id, &mut new_id)?;
+        let events = Renumbering::of(&mut self.events, |row| &mut row.id, &mut new_id)?;
+        Renumbering::of(&mut self.checkpoints, |row| &mut row.id, &mut new_id)?;
+        Renumbering::of(&mut self.messages, |row| &mut row.id, &mut new_id)?;
+        Renumbering::of(&mut self.provenances, |row| &mut row.id, &mut new_id)?;
         self.links.retain_mut(|link| {
             let ends = entities.one(Some(link.from)).zip(entities.one(Some(link.to)));
             link.known_by = entities.all(&link.known_by);
             ends.map(|ends| (link.from, link.to) = ends).is_some()
         });
-        assign(RecordKind::Link, self.links.iter_mut().map(|row| &mut row.id).collect())?;
+        Renumbering::of(&mut self.links, |row| &mut row.id, &mut new_id)?;
 
         // No invite follows a world into its copy.
         self.game.inherited.clear();
@@ -109,23 +119,25 @@ impl Contents {
             provenance.renumber(|id| entities.one(Some(id)));
         }
         for scene in &mut self.scenes {
-            (scene.location, scene.participants) = (entities.one(scene.location), entities.all(&scene.participants));
+            scene.location = entities.one(scene.location);
+            scene.participants = entities.all(&scene.participants);
+            scene.unseen = entities.all(&scene.unseen);
         }
         for event in &mut self.events {
             event.known_by = if event.secret { entities.all(&event.known_by) } else { Vec::new() };
             event.public_entities.retain(|id| event.secret && event.entities.contains(id));
-            (event.entities, event.public_entities) =
-                (entities.all(&event.entities), entities.all(&event.public_entities));
+            event.entities = entities.all(&event.entities);
+            event.public_entities = entities.all(&event.public_entities);
         }
         for checkpoint in &mut self.checkpoints {
-            (checkpoint.scene, checkpoint.event_cursor) =
-                (scenes.one(checkpoint.scene), events.cursor(checkpoint.event_cursor));
+            checkpoint.scene = scenes.one(checkpoint.scene);
+            checkpoint.event_cursor = events.cursor(checkpoint.event_cursor);
         }
         Ok(())
     }
 
     /// Numbers each list from 1, but the entities from after `last_entity`.
-    pub fn renumber_after(&mut self, last_entity: Id) -> Result<()> {
+    pub fn renumber_after(&mut self, last_entity: u64) -> Result<()> {
         let mut last = BTreeMap::from([(RecordKind::Entity, last_entity)]);
         self.renumber(|kind, _| Ok(*last.entry(kind).and_modify(|id| *id += 1).or_insert(1)))
     }
@@ -160,9 +172,8 @@ impl Contents {
                 RecordKind::Scene => contents.scenes = past.all()?,
                 RecordKind::Event => contents.events = past.all()?,
                 RecordKind::Checkpoint => contents.checkpoints = past.all()?,
-                RecordKind::Turn => contents.turns = past.all()?,
                 RecordKind::Game => contents.game = past.all()?.pop().unwrap_or_default(),
-                RecordKind::Chat => contents.chat = past.all()?,
+                RecordKind::Message => contents.messages = past.all()?,
                 RecordKind::Imports => contents.imports = past.all()?.pop().unwrap_or_default(),
                 RecordKind::Provenance => contents.provenances = past.all()?,
             }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use super::reader::{Reader, View};
+use super::reader::Reader;
 use crate::base::error::Result;
-use crate::model::{Entity, Face, Id, Kind};
+use crate::model::{Entity, EntityId, Face, Kind, Sort};
 use crate::store::{Class, Index, Listed, Part, Shelf, lists_of, sort_name, tag_owner};
 
 #[derive(Clone, Copy)]
@@ -14,9 +14,9 @@ pub enum List<'a> {
     /// The locations that are in no other.
     Outermost,
     Tagged(&'a str),
-    At(Id),
-    Children(Id),
-    Held(Id),
+    At(EntityId),
+    Children(EntityId),
+    Held(EntityId),
 }
 
 impl List<'_> {
@@ -75,13 +75,15 @@ pub fn merged<'a, T: Ord + 'a>(mut streams: Vec<Stream<'a, T>>) -> Stream<'a, T>
 
 impl Reader<'_> {
     fn parts(&self, list: List, filter: Filter) -> Result<Vec<Part>> {
-        let mut parts = self.data.parts(list.shelf(), self.face())?;
-        parts.retain(|part| filter.admits(part.class) && self.secrecies().contains(&part.class.secret));
+        let mut parts = self.data.parts(list.shelf(), self.view.face())?;
+        parts
+            .retain(|part| filter.admits(part.class) && self.view.secrecies(Sort::Entity).contains(&part.class.secret));
         Ok(parts)
     }
 
     fn places_of(&self, &Part { shelf, class, .. }: &Part) -> Result<Stream<'_, Place>> {
-        let is_left_out = move |entry: &Listed| !self.sees_entity(entry.id, class.secret) || self.is_retold(entry.id);
+        let is_left_out =
+            move |entry: &Listed| !self.view.sees(entry.id, class.secret) || self.view.told_of.contains(&entry.id);
         let in_view = self.data.listed_from(shelf, "")?.filter(move |entry| !entry.as_ref().is_ok_and(is_left_out));
         Ok(Box::new(in_view.map(move |entry| Ok((class.kind, entry?)))))
     }
@@ -89,20 +91,21 @@ impl Reader<'_> {
     /// Those of a character's retold entities that `face` has in a list.
     fn retold_in(&self, list: List, filter: Filter, face: Face) -> impl Iterator<Item = &Entity> {
         let shelf = list.shelf();
-        self.retold().filter(move |entity| {
+        self.retold.iter().filter(move |entity| {
             lists_of(entity, face).iter().any(|&(own, class)| own == shelf && filter.admits(class))
         })
     }
 
     /// The caller vouches that a list's owner is in view.
     pub(in crate::campaign) fn places(&self, lists: &[List], filter: Filter) -> Result<Stream<'_, Place>> {
-        let (mut streams, mut retold) = (Vec::new(), Vec::new());
+        let mut streams = Vec::new();
+        let mut retold = Vec::new();
         for &list in lists {
             for part in self.parts(list, filter)? {
                 streams.push(self.places_of(&part)?);
             }
             let place = |entity: &Entity| (entity.kind, Listed { text: sort_name(entity), id: entity.id });
-            retold.extend(self.retold_in(list, filter, self.face()).map(place));
+            retold.extend(self.retold_in(list, filter, self.view.face()).map(place));
         }
         if !retold.is_empty() {
             retold.sort_unstable();
@@ -129,9 +132,10 @@ impl Reader<'_> {
     /// A page of the locations that are in no place in view, and how many there are.
     pub fn outermost_places(&self, offset: usize, count: usize) -> Result<(Vec<Entity>, usize)> {
         // A place inside a secret one stands alone for those who do not know of that.
-        let (mut alone, locations) = (BTreeSet::new(), Filter::kind(Kind::Location));
+        let locations = Filter::kind(Kind::Location);
+        let mut alone = BTreeSet::new();
         for secret in
-            Reader::game_master(self.data).secret_places()?.into_iter().filter(|&id| !self.sees_entity(id, true))
+            Reader::game_master(self.data).secret_places()?.into_iter().filter(|&id| !self.view.sees(id, true))
         {
             for place in self.places(&Self::inside(secret), locations)? {
                 let place = place?;
@@ -146,7 +150,7 @@ impl Reader<'_> {
         Ok((self.entities(ids)?, total))
     }
 
-    fn secret_places(&self) -> Result<Vec<Id>> {
+    fn secret_places(&self) -> Result<Vec<EntityId>> {
         let mut ids = Vec::new();
         for part in self.parts(List::All, Filter::kind(Kind::Location))?.iter().filter(|part| part.class.secret) {
             for place in self.places_of(part)? {
@@ -160,11 +164,11 @@ impl Reader<'_> {
         let mut total = 0;
         for &list in lists {
             for part in self.parts(list, filter)? {
-                let partly_known = part.class.secret && matches!(self.view, View::Character { .. });
+                let partly_known = !self.view.has_all(Sort::Entity, part.class.secret);
                 total += if partly_known { self.places_of(&part)?.count() } else { part.size as usize };
             }
             let counted_above = self.retold_in(list, filter, Face::Players).filter(|entity| !entity.secret).count();
-            total = (total + self.retold_in(list, filter, self.face()).count()).saturating_sub(counted_above);
+            total = (total + self.retold_in(list, filter, self.view.face()).count()).saturating_sub(counted_above);
         }
         Ok(total)
     }
@@ -178,12 +182,12 @@ impl Reader<'_> {
     }
 
     /// The lists of what an entity directly holds or contains.
-    pub fn inside(entity: Id) -> [List<'static>; 3] {
+    pub fn inside(entity: EntityId) -> [List<'static>; 3] {
         [List::Children(entity), List::At(entity), List::Held(entity)]
     }
 
     /// Everything inside an entity at any depth, in no order. A secret hides what is inside it.
-    pub(in crate::campaign) fn descendants(&self, root: Id) -> Result<Vec<Place>> {
+    pub(in crate::campaign) fn descendants(&self, root: EntityId) -> Result<Vec<Place>> {
         let (mut found, mut seen, mut open) = (Vec::new(), HashSet::from([root]), vec![root]);
         while let Some(owner) = open.pop() {
             for place in self.places(&Self::inside(owner), Filter::ANY)? {

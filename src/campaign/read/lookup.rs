@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::listing::{Filter, List, Place, Stream};
 use super::reader::Reader;
 use crate::base::error::{At, Result};
-use crate::model::{Entity, Id, Kind, text};
+use crate::model::{Entity, EntityId, Kind, text};
 use crate::search::{Hit, Searcher, Source};
 use crate::store::Listed;
 
@@ -13,7 +13,7 @@ use crate::store::Listed;
 #[derive(Default)]
 pub struct EntityQuery {
     pub filter: Filter,
-    pub location: Option<Id>,
+    pub location: Option<EntityId>,
     pub tag: Option<String>,
     /// A ref to a location.
     pub within: Option<String>,
@@ -41,7 +41,7 @@ pub struct Found {
 struct Scope<'q> {
     filter: Filter,
     lists: Vec<List<'q>>,
-    within: Option<Id>,
+    within: Option<EntityId>,
 }
 
 /// Up to this many candidates for a name are read and checked; beyond it, walking the list of
@@ -76,24 +76,24 @@ impl Reader<'_> {
             Wording::Text { words, name: None } if scope.is_whole_world() => (words, None),
             Wording::Text { words, name: None } => (words, Some(ids_of(self.places_in(&scope)?)?)),
         };
-        let allowed: Option<HashSet<Id>> = allowed.map(HashSet::from_iter);
+        let allowed: Option<HashSet<EntityId>> = allowed.map(HashSet::from_iter);
         let mut hits = searcher.all_words(Source::Entity, words)?;
-        hits.retain(|hit| query.filter.admits(hit.class) && allowed.as_ref().is_none_or(|ids| ids.contains(&hit.id)));
+        hits.retain(|hit| query.filter.admits(hit.class) && allowed.as_ref().is_none_or(|ids| ids.contains(&hit.id())));
         self.rank_entities(hits, words, query)
     }
 
     /// A page of the entities among hits for `words`.
     pub fn rank_entities(&self, mut hits: Vec<Hit>, words: &str, query: &EntityQuery) -> Result<Found> {
         let exact = self.ids_with_phrase(words)?;
-        for hit in hits.iter_mut().filter(|hit| exact.contains(&hit.id)) {
+        for hit in hits.iter_mut().filter(|hit| exact.contains(&hit.id())) {
             hit.score += EXACT_NAME;
         }
         let total = hits.len();
         Hit::keep_best(&mut hits, query.offset.saturating_add(query.limit));
-        self.page_of(total, hits.iter().map(|hit| hit.id).collect(), query)
+        self.page_of(total, hits.iter().map(Hit::id).collect(), query)
     }
 
-    fn page_of(&self, total: usize, ids: Vec<Id>, query: &EntityQuery) -> Result<Found> {
+    fn page_of(&self, total: usize, ids: Vec<EntityId>, query: &EntityQuery) -> Result<Found> {
         Ok(Found { entities: self.entities(ids.into_iter().skip(query.offset).take(query.limit))?, total })
     }
 
@@ -118,7 +118,7 @@ impl Reader<'_> {
                 None => self.places(&[List::All], scope.filter),
             };
         };
-        let mut sets: Vec<HashSet<Id>> = Vec::new();
+        let mut sets: Vec<HashSet<EntityId>> = Vec::new();
         for &list in others {
             sets.push(ids_of(self.places(&[list], scope.filter)?)?.into_iter().collect());
         }
@@ -129,13 +129,12 @@ impl Reader<'_> {
         Ok(Box::new(self.places(&[*first], scope.filter)?.filter(move |place| !place.as_ref().is_ok_and(&is_outside))))
     }
 
-    fn with_name(&self, searcher: &Searcher, name: &str, scope: &Scope) -> Result<Vec<Id>> {
+    fn with_name(&self, searcher: &Searcher, name: &str, scope: &Scope) -> Result<Vec<EntityId>> {
         let name = text::fold(name);
         let candidates = if scope.is_whole_world() { searcher.name_candidates(&name)? } else { None };
         let places = match candidates.filter(|hits| hits.len() <= NAME_CANDIDATES) {
             Some(hits) => {
-                let entities =
-                    self.entities(hits.iter().filter(|hit| scope.filter.admits(hit.class)).map(|hit| hit.id))?;
+                let entities = self.entities(hits.iter().filter(|hit| scope.filter.admits(hit.class)).map(Hit::id))?;
                 let place = |entity: &Entity| (entity.kind, Listed { text: text::fold(&entity.name), id: entity.id });
                 self.sorted(entities.iter().map(place).collect(), Filter::ANY)?
             }
@@ -162,6 +161,6 @@ impl Scope<'_> {
     }
 }
 
-fn ids_of(places: impl Iterator<Item = Result<Place>>) -> Result<Vec<Id>> {
+fn ids_of(places: impl Iterator<Item = Result<Place>>) -> Result<Vec<EntityId>> {
     places.map(|place| Ok(place?.1.id)).collect()
 }

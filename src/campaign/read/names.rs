@@ -3,19 +3,17 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use foldhash::{HashSet, HashSetExt};
-
 use super::reader::Reader;
 use crate::base::error::{Error, Result, refusal, refuse};
-use crate::model::{Entity, Id, Kind, distinct_ids, text};
-use crate::store::{Index, Listed, Scan, keyword_owner, name_key};
+use crate::model::{Entity, EntityId, Id, Kind, Sort, distinct_ids, text};
+use crate::store::{Index, Listed, Scan, name_key};
 
 /// How many names on either side of a name are compared with it.
 const NEIGHBOURS: usize = 4;
 const CANDIDATES_SHOWN: usize = 10;
 
 /// `#12` or `12`.
-pub fn parse_id(reference: &str) -> Option<Id> {
+pub fn parse_id(reference: &str) -> Option<EntityId> {
     let digits = reference.strip_prefix('#').unwrap_or(reference);
     digits.parse().ok().filter(|_| !digits.starts_with('+'))
 }
@@ -39,7 +37,7 @@ fn fits(entity: &Entity, kinds: &[Kind]) -> bool {
 
 /// A name that a text spells out.
 pub struct Spotted {
-    pub entity: Id,
+    pub entity: EntityId,
     /// Its place among the text's words.
     pub words: Range<usize>,
 }
@@ -59,7 +57,7 @@ impl Reader<'_> {
         }
     }
 
-    pub(in crate::campaign) fn by_id(&self, id: Id, kinds: &[Kind]) -> Result<Entity> {
+    pub(in crate::campaign) fn by_id(&self, id: EntityId, kinds: &[Kind]) -> Result<Entity> {
         match self.entity(id)? {
             Some(entity) if fits(&entity, kinds) => Ok(entity),
             Some(entity) => Err(wrong_kind(&entity, kinds)),
@@ -108,11 +106,11 @@ impl Reader<'_> {
     }
 
     /// Also ignoring accents and punctuation.
-    pub(in crate::campaign) fn ids_with_phrase(&self, name: &str) -> Result<Vec<Id>> {
+    pub(in crate::campaign) fn ids_with_phrase(&self, name: &str) -> Result<Vec<EntityId>> {
         let (key, mut ids) = (name_key(name), Vec::new());
-        for &secret in self.secrecies() {
-            for id in self.data.ids_under(Index::Named.whole().secret(secret), &key, 0..=Id::MAX)? {
-                ids.extend(Some(id?).filter(|&id| self.sees_entity(id, secret)));
+        for secret in self.view.secrecies(Sort::Entity) {
+            for id in self.data.ids_under(Index::Named.whole().secret(secret), &key, EntityId::ALL)? {
+                ids.extend(Some(id?).filter(|&id| self.view.sees(id, secret)));
             }
         }
         ids.sort_unstable();
@@ -126,13 +124,13 @@ impl Reader<'_> {
         let reversed = |text: &str| text.chars().rev().collect::<String>();
         let mut found = Vec::new();
         for (index, key) in [(Index::Named, key.clone()), (Index::NamedBackwards, reversed(&key))] {
-            for &secret in self.secrecies() {
+            for secret in self.view.secrecies(Sort::Entity) {
                 let shelf = index.whole().secret(secret);
                 let sides: [Scan<Listed>; 2] =
                     [self.data.listed_from(shelf, &key)?, Box::new(self.data.listed_before(shelf, &key)?.rev())];
                 for side in sides {
                     let in_view =
-                        side.filter(|entry| entry.as_ref().map_or(true, |entry| self.sees_entity(entry.id, secret)));
+                        side.filter(|entry| entry.as_ref().map_or(true, |entry| self.view.sees(entry.id, secret)));
                     for entry in in_view.take(NEIGHBOURS) {
                         let Listed { text, id } = entry?;
                         found.push(Listed { text: if index == Index::Named { text } else { reversed(&text) }, id });
@@ -164,9 +162,9 @@ impl Reader<'_> {
     }
 
     /// The first few names and aliases in view that start with these whole words, as phrases.
-    pub fn names_from(&self, start: &str, most: usize) -> Result<Vec<(String, Id)>> {
+    pub fn names_from(&self, start: &str, most: usize) -> Result<Vec<(String, EntityId)>> {
         let mut found = Vec::new();
-        for &secret in self.secrecies() {
+        for secret in self.view.secrecies(Sort::Entity) {
             let (before, entries) = (found.len(), self.data.listed_from(Index::Named.whole().secret(secret), start)?);
             for entry in entries {
                 let Listed { text, id } = entry?;
@@ -175,7 +173,7 @@ impl Reader<'_> {
                 {
                     break;
                 }
-                found.extend(self.sees_entity(id, secret).then_some((text, id)));
+                found.extend(self.view.sees(id, secret).then_some((text, id)));
             }
         }
         Ok(found)
@@ -190,28 +188,15 @@ impl Reader<'_> {
 
     /// The names and aliases among a text's [`text::words`].
     pub fn spot_names(&self, words: &[String]) -> Result<Vec<Spotted>> {
-        self.spot(Index::Named, self.secrecies(), "", words, 0..words.len())
+        self.spot(Index::Named, &self.view.secrecies(Sort::Entity), "", words)
     }
 
     /// As [`Self::spot_names`], but nothing unless a secret is among them. "The Black Queen" is also
     /// named without its article, but "The Cellar" is not.
     pub(in crate::campaign) fn spot_names_if_any_is_secret(&self, words: &[String]) -> Result<Vec<Spotted>> {
-        // Every write asks, and a count is far quicker to look up than a name.
-        let (mut asked, mut keywords) = (HashSet::with_capacity(words.len()), HashSet::new());
-        for word in words {
-            if asked.insert(word) && self.data.count(Index::SecretKeywords.of(keyword_owner(word)))? > 0 {
-                keywords.insert(word);
-            }
-        }
-        if keywords.is_empty() {
-            return Ok(Vec::new());
-        }
-        let has_keyword = |at: usize| words.get(at).is_some_and(|word| keywords.contains(word));
-        let starts = (0..words.len()).filter(|&at| has_keyword(at) || words[at] == "the" && has_keyword(at + 1));
-
-        let mut spotted = self.spot(Index::Named, &[true], "the ", words, starts.clone())?;
+        let mut spotted = self.spot(Index::Named, &[true], "the ", words)?;
         spotted.retain(|found| found.words.len() > 1);
-        if !spotted.is_empty() || !self.spot(Index::Named, &[true], "", words, starts)?.is_empty() {
+        if !spotted.is_empty() || !self.spot(Index::Named, &[true], "", words)?.is_empty() {
             spotted.extend(self.spot_names(words)?);
         }
         Ok(spotted)
@@ -220,13 +205,13 @@ impl Reader<'_> {
     /// The active entities that a message triggers, at most `most` by words and as many by patterns.
     pub fn triggered_by(&self, message: &str, most: usize) -> Result<Vec<Entity>> {
         let words = text::words(message);
-        let spotted = self.spot(Index::Triggers, self.secrecies(), "", &words, 0..words.len())?;
+        let spotted = self.spot(Index::Triggers, &self.view.secrecies(Sort::Entity), "", &words)?;
         let by_word = distinct_ids(spotted.iter().map(|found| found.entity));
         let mut entities = self.entities(by_word.iter().copied().take(most))?;
         let mut by_pattern = Vec::new();
-        for &secret in self.secrecies() {
-            for id in self.data.ids_under(Index::Patterned.whole().secret(secret), "", 0..=Id::MAX)? {
-                by_pattern.extend(Some(id?).filter(|&id| self.sees_entity(id, secret) && !by_word.contains(&id)));
+        for secret in self.view.secrecies(Sort::Entity) {
+            for id in self.data.ids_under(Index::Patterned.whole().secret(secret), "", EntityId::ALL)? {
+                by_pattern.extend(Some(id?).filter(|&id| self.view.sees(id, secret) && !by_word.contains(&id)));
             }
         }
         let candidates = self.entities(by_pattern.into_iter().take(most))?;
@@ -235,15 +220,8 @@ impl Reader<'_> {
         Ok(entities)
     }
 
-    /// Finds the names that start with `article`, which the text need not have, and at one of `starts`.
-    fn spot(
-        &self,
-        index: Index,
-        secrecies: &[bool],
-        article: &str,
-        words: &[String],
-        starts: impl Iterator<Item = usize> + Clone,
-    ) -> Result<Vec<Spotted>> {
+    /// Finds the names that start with `article`, which the text need not have.
+    fn spot(&self, index: Index, secrecies: &[bool], article: &str, words: &[String]) -> Result<Vec<Spotted>> {
         let mut spotted = Vec::new();
         for &secret in secrecies {
             let shelf = index.whole().secret(secret);
@@ -252,8 +230,8 @@ impl Reader<'_> {
             }
             // For each phrase tried, under the number of the phrase before and its last word: its own
             // number, the entities that it names, and whether a longer name starts with it.
-            let mut tried: HashMap<(usize, &str), (usize, Vec<Id>, bool)> = HashMap::new();
-            for start in starts.clone() {
+            let mut tried: HashMap<(usize, &str), (usize, Vec<EntityId>, bool)> = HashMap::new();
+            for start in 0..words.len() {
                 let mut before = 0;
                 for end in start + 1..=words.len() {
                     let unused = tried.len() + 1;
@@ -268,7 +246,7 @@ impl Reader<'_> {
                                 *goes_on = text.strip_prefix(&phrase).is_some_and(|rest| rest.starts_with(' '));
                                 break;
                             }
-                            ids.extend(self.sees_entity(id, secret).then_some(id));
+                            ids.extend(self.view.sees(id, secret).then_some(id));
                         }
                     }
                     spotted

@@ -5,24 +5,24 @@
 
 use super::reader::Reader;
 use crate::base::error::Result;
-use crate::model::{ChatMessage, Checkpoint, Entity, Event, Game, Id, Link, Scene, Turn, World};
+use crate::model::{Checkpoint, Entity, EntityId, Event, Game, Id, Link, Message, Scene, World};
 use crate::store::Index;
 
 impl Reader<'_> {
     /// Empty in any other view.
     fn for_game_master<T: Default>(&self, value: T) -> T {
-        if self.is_game_master() { value } else { T::default() }
+        if self.view.sees_notes() { value } else { T::default() }
     }
 
     /// A pointer to a secret reads as none.
-    fn pointer(&self, id: Option<Id>) -> Result<Option<Id>> {
+    fn pointer(&self, id: Option<EntityId>) -> Result<Option<EntityId>> {
         match id {
             Some(id) if !self.is_game_master() => Ok(self.stored_in_view(id)?.map(|entity| entity.id)),
             _ => Ok(id),
         }
     }
 
-    pub(in crate::campaign) fn pointers(&self, ids: &[Id]) -> Result<Vec<Id>> {
+    pub(in crate::campaign) fn pointers(&self, ids: &[EntityId]) -> Result<Vec<EntityId>> {
         let mut shown = Vec::new();
         for &id in ids {
             shown.extend(self.pointer(Some(id))?);
@@ -42,10 +42,10 @@ impl Reader<'_> {
     }
 
     pub(in crate::campaign) fn show_entity(&self, stored: Entity) -> Result<Option<Entity>> {
-        if !self.sees_entity(stored.id, stored.secret) {
+        if !self.view.sees(stored.id, stored.secret) {
             return Ok(None);
         }
-        let stored = if self.is_game_master() { stored } else { stored.into_face(self.face()) };
+        let stored = if self.is_game_master() { stored } else { stored.into_face(self.view.face()) };
         Ok(Some(Entity {
             id: stored.id,
             kind: stored.kind,
@@ -75,7 +75,7 @@ impl Reader<'_> {
     }
 
     pub(in crate::campaign) fn show_link(&self, stored: Link) -> Result<Option<Link>> {
-        if !self.knows(stored.secret, &stored.known_by) || self.pointers(&[stored.from, stored.to])?.len() < 2 {
+        if !self.view.sees(stored.id, stored.secret) || self.pointers(&[stored.from, stored.to])?.len() < 2 {
             return Ok(None);
         }
         Ok(Some(Link {
@@ -89,14 +89,14 @@ impl Reader<'_> {
     }
 
     pub(in crate::campaign) fn show_event(&self, stored: Event) -> Option<Event> {
-        self.knows(stored.secret, &stored.known_by).then(|| Event {
+        self.view.sees(stored.id, stored.secret).then(|| Event {
             id: stored.id,
-            summary: stored.summary,
+            account: stored.account,
             secret: stored.secret,
             known_by: self.for_game_master(stored.known_by),
             entities: self.for_game_master(stored.entities),
             public_entities: self.for_game_master(stored.public_entities),
-            rolls: stored.rolls,
+
             time: stored.time,
             when: stored.when,
             created_at: stored.created_at,
@@ -104,12 +104,17 @@ impl Reader<'_> {
     }
 
     pub(in crate::campaign) fn show_scene(&self, stored: Scene) -> Result<Scene> {
+        // A character knows where it is itself.
+        let is_seen =
+            |id: &EntityId| self.view.sees_notes() || !stored.unseen.contains(id) || self.view.character() == Some(*id);
+        let participants: Vec<EntityId> = stored.participants.iter().copied().filter(is_seen).collect();
         Ok(Scene {
             id: stored.id,
             title: stored.title,
             summary: stored.summary,
             location: self.pointer(stored.location)?,
-            participants: self.pointers(&stored.participants)?,
+            participants: self.pointers(&participants)?,
+            unseen: self.for_game_master(stored.unseen),
             time: stored.time,
             when: stored.when,
             created_at: stored.created_at,
@@ -122,8 +127,8 @@ impl Reader<'_> {
             stored.event_cursor
         } else {
             // The cursor itself would tell that a secret event came last.
-            let (public, last) = (Index::Events.whole().secret(false), stored.event_cursor.unwrap_or(0));
-            self.data.ids_under(public, "", 0..=last)?.next_back().transpose()?
+            let earlier = stored.event_cursor.unwrap_or_default().and_earlier();
+            self.data.ids_under(Index::Events.whole().secret(false), "", earlier)?.next_back().transpose()?
         };
         Ok(Checkpoint {
             id: stored.id,
@@ -136,25 +141,13 @@ impl Reader<'_> {
         })
     }
 
-    /// The adventure has no secrets: its narrator never sees one.
-    pub(in crate::campaign) fn show_turn(&self, stored: Turn) -> Turn {
-        Turn {
-            number: stored.number,
-            action: stored.action,
-            narrative: stored.narrative,
-            check: stored.check,
-            next_difficulty: stored.next_difficulty,
-            attempt: stored.attempt,
-            created_at: stored.created_at,
-        }
-    }
-
-    pub(in crate::campaign) fn show_message(&self, stored: ChatMessage) -> Option<ChatMessage> {
-        self.knows(stored.secret, &[]).then_some(ChatMessage {
+    pub(in crate::campaign) fn show_message(&self, stored: Message) -> Option<Message> {
+        self.view.sees(stored.id, stored.secret).then_some(Message {
             id: stored.id,
             speaker: stored.speaker,
             text: stored.text,
             secret: stored.secret,
+            occasion: stored.occasion,
             created_at: stored.created_at,
         })
     }
@@ -165,7 +158,7 @@ impl Reader<'_> {
             summarized_through: stored.summarized_through,
             last_check_turn: stored.last_check_turn,
             summary_asked_through: stored.summary_asked_through,
-            rolls: self.for_game_master(stored.rolls),
+            drawn: self.for_game_master(stored.drawn),
             inherited: self.for_game_master(stored.inherited),
         }
     }

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use super::listing::{Stream, merged};
-use super::reader::{Reader, View};
+use super::reader::Reader;
 use crate::base::error::{Error, Result};
-use crate::model::{Entity, Face, Id, Moment, Timer, Topic};
+use crate::model::{Entity, EntityId, Face, Moment, Sort, Timer, Topic};
 use crate::store::{Index, Listed, Side, timer_key, timer_of_key};
 
 pub struct Reminder {
-    pub entity: Id,
+    pub entity: EntityId,
     pub entity_name: String,
     pub timer: Timer,
     /// Players do not see it.
@@ -47,31 +47,32 @@ impl Reader<'_> {
 
     /// The index has a character's secret and retold entities in the wrong way, if at all.
     fn unindexed_entities(&self) -> Result<Vec<Entity>> {
-        let View::Character { known_entities, .. } = &self.view else { return Ok(Vec::new()) };
-        let mut entities: Vec<Entity> = self.retold().cloned().collect();
-        for &id in known_entities.iter().filter(|&&id| !self.is_retold(id)) {
+        let mut entities: Vec<Entity> = self.retold.clone();
+        let known = self.view.known[Sort::Entity].iter().copied().map(EntityId);
+        for id in known.filter(|id| !self.view.told_of.contains(id)) {
             entities.extend(self.stored_in_view(id)?.filter(|entity| entity.secret));
         }
         Ok(entities)
     }
 
     fn indexed_secrecies(&self) -> &'static [bool] {
-        if self.is_game_master() { &[false, true] } else { &[false] }
+        if self.view.has_all(Sort::Entity, true) { &[false, true] } else { &[false] }
     }
 
     fn timers(&self, span: Range<Moment>, most: usize) -> Result<Vec<Reminder>> {
         let mut streams: Vec<Stream<Listed>> = Vec::new();
-        for side in Side::seen_in(self.face()) {
+        for side in Side::seen_in(self.view.face()) {
             for &secret in self.indexed_secrecies() {
                 let listed =
                     self.data.listed_from(Index::Timers.whole().side(side, secret), &timer_key(span.start, ""))?;
-                streams
-                    .push(Box::new(listed.filter(|entry| !entry.as_ref().is_ok_and(|entry| self.is_retold(entry.id)))));
+                streams.push(Box::new(
+                    listed.filter(|entry| !entry.as_ref().is_ok_and(|entry| self.view.told_of.contains(&entry.id))),
+                ));
             }
         }
         let mut others = Vec::new();
         for entity in self.unindexed_entities()? {
-            let timers = entity.timers_in(self.face()).into_iter().filter(|timer| timer.at >= span.start);
+            let timers = entity.timers_in(self.view.face()).into_iter().filter(|timer| timer.at >= span.start);
             others.extend(timers.map(|timer| Listed { text: timer_key(timer.at, &timer.name), id: entity.id }));
         }
         others.sort_unstable();
@@ -86,7 +87,7 @@ impl Reader<'_> {
             }
             let entity: Entity = self.data.require(id)?;
             let topic = Topic::Timer(timer.name.clone());
-            let secret = entity.secret || entity.fact(&topic, self.face()) != entity.fact(&topic, Face::Players);
+            let secret = entity.secret || entity.fact(&topic, self.view.face()) != entity.fact(&topic, Face::Players);
             reminders.push(Reminder { entity: id, entity_name: entity.name, timer, secret });
         }
         Ok(reminders)
@@ -94,9 +95,9 @@ impl Reader<'_> {
 
     fn count_before(&self, end: Moment) -> Result<usize> {
         let count = |entity: &Entity, face: Face| entity.timers_in(face).iter().filter(|timer| timer.at < end).count();
-        let mut total = self.data.count_timers(end, self.face(), self.indexed_secrecies())? as usize;
+        let mut total = self.data.count_timers(end, self.view.face(), self.indexed_secrecies())? as usize;
         for entity in self.unindexed_entities()? {
-            total += count(&entity, self.face());
+            total += count(&entity, self.view.face());
             total = total.saturating_sub(if entity.secret { 0 } else { count(&entity, Face::Players) });
         }
         Ok(total)

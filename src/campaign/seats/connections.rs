@@ -5,7 +5,7 @@
 use crate::base::error::Result;
 use crate::base::token::{is_token, new_token};
 use crate::campaign::handle::Campaign;
-use crate::model::{Id, Timestamp};
+use crate::model::{ConnectionId, InviteId, Timestamp};
 use crate::store::{Connection, Credential, Transaction};
 
 pub const ACCESS_SECONDS: i64 = 60 * 60;
@@ -15,7 +15,7 @@ const REFRESH_SECONDS: i64 = 90 * 24 * 60 * 60;
 const KEPT: usize = 20;
 
 pub struct Tokens {
-    pub connection: Id,
+    pub connection: ConnectionId,
     pub access: String,
     pub refresh: String,
 }
@@ -25,13 +25,13 @@ fn hash(text: &str) -> blake3::Hash {
     blake3::hash(text.as_bytes())
 }
 
-fn id_in(token: &str) -> Option<Id> {
+fn id_in(token: &str) -> Option<ConnectionId> {
     token.split_once('.')?.0.parse().ok()
 }
 
 /// Whether it has the form of one.
 pub fn is_access_token(text: &str) -> bool {
-    text.split_once('.').is_some_and(|(id, secret)| id.parse::<Id>().is_ok() && is_token(secret))
+    text.split_once('.').is_some_and(|(id, secret)| id.parse::<ConnectionId>().is_ok() && is_token(secret))
 }
 
 fn is_younger(connection: &Connection, seconds: i64) -> bool {
@@ -62,7 +62,7 @@ impl Campaign {
             }
             let family = new_token();
             let connection = Connection {
-                id: rand::random(),
+                id: ConnectionId(rand::random()),
                 credential,
                 client: hash(client).into(),
                 resource: resource.into(),
@@ -104,7 +104,7 @@ impl Campaign {
         })
     }
 
-    pub fn disconnect(&self, connection: Id) -> Result<()> {
+    pub fn disconnect(&self, connection: ConnectionId) -> Result<()> {
         self.store.write(|transaction| transaction.remove_connection(connection))
     }
 }
@@ -113,7 +113,7 @@ impl Campaign {
 fn tokens_expire_and_one_credential_has_only_so_many() {
     let directory = tempfile::tempdir().unwrap();
     let campaign = Campaign::new(directory.path(), crate::campaign::IfMissing::Create, 0);
-    let connect = |invite: Id| campaign.connect(Credential::Invite(invite), "client", "here").unwrap();
+    let connect = |invite: u64| campaign.connect(Credential::Invite(InviteId(invite)), "client", "here").unwrap();
     let aged = |seconds: i64| {
         let tokens = connect(1);
         let age = |transaction: &mut Transaction| {

@@ -2,16 +2,16 @@
 
 use crate::base::error::{At, Result, refusal, refuse};
 use crate::base::token::{is_token, new_token};
-use crate::campaign::grant::{Grant, seat_of};
+use crate::campaign::grant::{Grant, Power, seat_of};
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::reader::Reader;
-use crate::model::{Id, Kind, Timestamp, World, limits};
-use crate::store::Invite;
+use crate::model::{Id, InviteId, Kind, Timestamp, Viewer, WorldId, limits};
+use crate::store::{Author, Invite};
 
 /// An invite that has not ended.
 pub struct Seat {
-    pub id: Id,
-    pub world: Id,
+    pub id: InviteId,
+    pub world: WorldId,
     pub world_name: String,
     pub character: Option<String>,
     /// It had a character, and now has the player view.
@@ -22,7 +22,7 @@ pub struct Seat {
 
 impl Campaign {
     /// Returns its ID, and its token, which nothing can show again.
-    pub fn invite(&self, world: Id, character: Option<&str>, label: &str) -> Result<(Id, String)> {
+    pub fn invite(&self, world: WorldId, character: Option<&str>, label: &str) -> Result<(InviteId, String)> {
         if label.chars().count() > limits::NAME {
             refuse!("The label is longer than {} characters.", limits::NAME);
         }
@@ -32,7 +32,7 @@ impl Campaign {
             let find =
                 |reference: &str| Reader::game_master(data).find(reference, &[Kind::Character]).of("The character");
             let invite = Invite {
-                id: save.invites()?.last().map_or(1, |last| last.id + 1),
+                id: save.invites()?.last().map(|last| last.id).unwrap_or_default().next(),
                 token_hash: blake3::hash(token.as_bytes()).into(),
                 world,
                 world_mark: data.mark()?,
@@ -41,7 +41,6 @@ impl Campaign {
                 label: label.trim().into(),
                 created_at: transaction.now(),
                 has_ended: false,
-                recent_rolls: Default::default(),
             };
             transaction.put_invite(&invite)?;
             Ok((invite.id, token))
@@ -57,7 +56,7 @@ impl Campaign {
                 seats.push(Seat {
                     id: invite.id,
                     world: invite.world,
-                    world_name: data.require::<World>(0)?.name,
+                    world_name: data.world()?.name,
                     has_fallen_back: invite.character.is_some() && character.is_none(),
                     character,
                     label: invite.label,
@@ -68,7 +67,7 @@ impl Campaign {
         })
     }
 
-    pub fn uninvite(&self, id: Id) -> Result<()> {
+    pub fn uninvite(&self, id: InviteId) -> Result<()> {
         self.write(|transaction| match transaction.end_invites(|invite| invite.id == id)? {
             0 => Err(refusal!(
                 NotFound,
@@ -89,7 +88,7 @@ impl Campaign {
         self.for_invite_where(|invite| hash == invite.token_hash)
     }
 
-    pub fn for_invite_with_id(&self, id: Id) -> Result<Option<Self>> {
+    pub fn for_invite_with_id(&self, id: InviteId) -> Result<Option<Self>> {
         self.for_invite_where(|invite| invite.id == id)
     }
 
@@ -98,8 +97,12 @@ impl Campaign {
             let invite = save.invites()?.into_iter().find(|invite| is_meant(invite) && self.knows_world(invite.world));
             let Some(invite) = invite else { return Ok(None) };
             let Some(data) = save.world_of(&invite)? else { return Ok(None) };
-            drop(self.allowances.take(invite.id)?);
-            let grant = Grant::Invite { id: invite.id, has_character: seat_of(data, &invite)?.is_some() };
+            drop(self.allowances.start_call(invite.id)?);
+            let author = Author::Invite(invite.id);
+            let grant = match seat_of(data, &invite)? {
+                Some(character) => Grant { viewer: Viewer::Seat(character.id), powers: &[Power::Roll], author },
+                None => Grant { author, ..Grant::PLAYERS },
+            };
             Ok(Some(Self { grant, only_world: Some(invite.world), ..self.clone() }))
         })
     }

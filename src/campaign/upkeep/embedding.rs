@@ -7,7 +7,7 @@ use std::time::Duration;
 use crate::base::error::{Error, Result};
 use crate::campaign::handle::Campaign;
 use crate::meaning::{Meaning, Model, Role, TextKey, Thread};
-use crate::model::{Id, World};
+use crate::model::WorldId;
 use crate::search::Backlog;
 use crate::store::Store;
 
@@ -17,7 +17,7 @@ const PAUSE_AFTER_A_FAULT: Duration = Duration::from_secs(5);
 
 /// How far a world is.
 pub struct Coverage {
-    pub id: Id,
+    pub id: WorldId,
     pub name: String,
     pub texts: usize,
     pub embedded: usize,
@@ -25,7 +25,7 @@ pub struct Coverage {
 
 /// The texts of all worlds, each once, and again when it changes.
 #[derive(Default)]
-struct Texts(HashMap<Id, Backlog>);
+struct Texts(HashMap<WorldId, Backlog>);
 
 impl Texts {
     /// The next few of the world that was changed last. `None` if there are no more for now.
@@ -58,7 +58,7 @@ impl Campaign {
         &self.meaning
     }
 
-    fn text_keys(&self, world: Id) -> Result<BTreeSet<TextKey>> {
+    fn text_keys(&self, world: WorldId) -> Result<BTreeSet<TextKey>> {
         let (mut backlog, mut keys) = (Backlog::default(), BTreeSet::new());
         while let Some(texts) = self.own_store()?.read(|save| backlog.next(save.world(world)?))? {
             keys.extend(texts.iter().map(|text| TextKey::of(text)));
@@ -66,9 +66,8 @@ impl Campaign {
         Ok(keys)
     }
 
-    fn world_names(&self) -> Result<Vec<(Id, String)>> {
-        self.store
-            .read(|save| save.worlds()?.iter().map(|data| Ok((data.id, data.require::<World>(0)?.name))).collect())
+    fn world_names(&self) -> Result<Vec<(WorldId, String)>> {
+        self.store.read(|save| save.worlds()?.iter().map(|data| Ok((data.id, data.world()?.name))).collect())
     }
 
     pub fn coverage(&self) -> Result<Vec<Coverage>> {

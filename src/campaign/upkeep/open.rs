@@ -9,7 +9,7 @@ use crate::campaign::handle::Campaign;
 use crate::campaign::write::arrival::Arrival;
 use crate::meaning::{Meaning, Models};
 use crate::search::Indexes;
-use crate::store::{Author, Seed, Store};
+use crate::store::{Seed, Store};
 
 /// Reads the worlds that a new save starts with, and a fingerprint of the file that they are from.
 pub type Origin = Box<dyn Fn() -> Result<(Arrival, u64)> + Send>;
@@ -35,7 +35,7 @@ impl Campaign {
         };
         let store = Store::new(directory, seed, snapshots_kept);
         let (indexes, meaning) = (Indexes::new(store.path()).into(), Meaning::new(None, store.path()).into());
-        let grant = Grant::GameMaster(Author::Model);
+        let grant = Grant::GAME_MASTER;
         Self { store, indexes, meaning, allowances: Arc::default(), grant, only_world: None, expected: None }
     }
 

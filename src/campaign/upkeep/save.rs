@@ -1,15 +1,15 @@
 //! Checking, copying, compacting and restoring the save.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::base::error::Result;
 use crate::campaign::handle::Campaign;
-use crate::model::Id;
-use crate::store::Restored;
+use crate::model::WorldId;
+use crate::store::{Erased, Restored};
 
 /// What `check` found in one world.
 pub struct Checked {
-    pub world: Id,
+    pub world: WorldId,
     pub faults: Vec<String>,
     pub revisions: u64,
     pub journal_bytes: usize,
@@ -18,12 +18,17 @@ pub struct Checked {
 impl Campaign {
     /// Verifies every page, and every index against the records.
     pub fn check(&self) -> Result<Vec<Checked>> {
-        self.own_store()?.verify_free_pages()?;
+        self.own_store()?.verify()?;
         self.store.read(|save| {
             let mut checked = Vec::new();
             for data in save.worlds()? {
                 let (faults, journal_bytes) = (data.faults()?, data.journal_bytes()?);
-                checked.push(Checked { world: data.id, faults, revisions: data.head()?.last_revision, journal_bytes });
+                checked.push(Checked {
+                    world: data.id,
+                    faults,
+                    revisions: data.head()?.last_revision.0,
+                    journal_bytes,
+                });
             }
             Ok(checked)
         })
@@ -33,12 +38,12 @@ impl Campaign {
         self.own_store()?.backup(directory)
     }
 
-    /// Leaves no deleted world's text anywhere in the save. Returns the copies that it removed for that.
-    pub fn compact(&self) -> Result<Vec<PathBuf>> {
-        let removed = self.own_store()?.compact()?;
+    /// Leaves no deleted world's text anywhere in the save.
+    pub fn compact(&self) -> Result<Erased> {
+        let erased = self.own_store()?.compact()?;
         self.indexes.clear()?;
         self.prune_vectors()?;
-        Ok(removed)
+        Ok(erased)
     }
 
     /// Puts back a backup, or the newest sound snapshot.

@@ -5,12 +5,12 @@ use crate::base::error::{At, Result};
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::contents::Contents;
 use crate::dice::Chance;
-use crate::model::Id;
+use crate::model::WorldId;
 use crate::store::{Author, Edit, Record, RecordKind, Revised, Snapshot, Transaction};
 
 pub struct Arrival {
     /// Each with the ID that it had, if it came from a save.
-    pub worlds: Vec<(Option<Id>, Contents)>,
+    pub worlds: Vec<(Option<WorldId>, Contents)>,
     /// What the history says that they came from.
     pub source: String,
 }
@@ -34,7 +34,7 @@ impl Arrival {
     }
 
     /// IDs are kept if the worlds came from a save and this one has never used any.
-    pub fn store(self, transaction: &mut Transaction) -> Result<Vec<Id>> {
+    pub fn store(self, transaction: &mut Transaction) -> Result<Vec<WorldId>> {
         transaction.author = Author::Import;
         let keeps_ids = !transaction.snapshot().has_used_ids()?;
         self.check_names(transaction.snapshot())?;
@@ -49,7 +49,7 @@ impl Arrival {
 
 impl Campaign {
     /// All of the worlds, or none. Returns their IDs.
-    pub fn import(&self, arrival: Arrival) -> Result<Vec<Id>> {
+    pub fn import(&self, arrival: Arrival) -> Result<Vec<WorldId>> {
         self.write(|transaction| arrival.store(transaction))
     }
 
@@ -63,22 +63,21 @@ impl Campaign {
 pub(super) enum Ids {
     New,
     /// Keep every ID, and give the world this one. Only for a save that has never used an ID.
-    Kept(Id),
+    Kept(WorldId),
 }
 
 impl Contents {
     /// Stores it as the first revision of a new world. The caller has checked its name.
-    pub(super) fn store(mut self, transaction: &mut Transaction, ids: Ids, summary: String) -> Result<Id> {
+    pub(super) fn store(mut self, transaction: &mut Transaction, ids: Ids, summary: String) -> Result<WorldId> {
         fn put_all(edit: &mut Edit, records: Vec<impl Record>) -> Result<()> {
             records.into_iter().try_for_each(|record| edit.put(&record))
         }
-        let mut new_id = |kind: RecordKind, old: Id| match ids {
+        let mut new_id = |kind: RecordKind, old: u64| match ids {
             Ids::New => transaction.next_id(kind),
             Ids::Kept(_) => transaction.reserve_id(kind, old).map(|()| old),
         };
-        let id = new_id(RecordKind::World, if let Ids::Kept(id) = ids { id } else { 0 })?;
+        let id = WorldId(new_id(RecordKind::World, if let Ids::Kept(id) = ids { id.0 } else { 0 })?);
         self.renumber(new_id)?;
-
         let Self {
             world,
             updated_at,
@@ -87,9 +86,8 @@ impl Contents {
             scenes,
             events,
             checkpoints,
-            turns,
             game,
-            chat,
+            messages,
             imports,
             provenances,
         } = self;
@@ -102,8 +100,7 @@ impl Contents {
             put_all(edit, scenes)?;
             put_all(edit, events)?;
             put_all(edit, checkpoints)?;
-            put_all(edit, turns)?;
-            put_all(edit, chat)?;
+            put_all(edit, messages)?;
             put_all(edit, provenances)?;
             put_all(edit, Vec::from_iter(Some(imports).filter(|imports| !imports.roots.is_empty())))?;
             Ok(Revised { value: (), summary })

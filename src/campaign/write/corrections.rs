@@ -6,8 +6,8 @@ use serde::Deserialize;
 use super::worlds::{Written, in_short, not_blank};
 use crate::base::error::{At, Result, refusal};
 use crate::campaign::handle::Campaign;
-use crate::model::{ChatMessage, Checkpoint, Id, Scene, World};
-use crate::store::{Edit, Index, Record, Revised};
+use crate::model::{Checkpoint, CheckpointId, Id, Message, MessageId, Scene, SceneId, World, WorldId};
+use crate::store::{Edit, Record, Revised};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct SceneText {
@@ -24,7 +24,7 @@ pub struct RecapText {
     pub gm_notes: String,
 }
 
-fn stored<R: Record>(edit: &Edit, id: Id) -> Result<R> {
+fn stored<R: Record>(edit: &Edit, id: R::Id) -> Result<R> {
     edit.data().get(id)?.ok_or_else(|| refusal!(NotFound, "It is not in this world, or no longer."))
 }
 
@@ -33,7 +33,7 @@ fn done(summary: String) -> Result<Revised<()>> {
 }
 
 impl Campaign {
-    pub fn correct_scene(&self, world: Id, id: Id, text: SceneText) -> Result<Written<()>> {
+    pub fn correct_scene(&self, world: WorldId, id: SceneId, text: SceneText) -> Result<Written<()>> {
         self.revise(world, |edit, warnings| {
             let (title, time) = (not_blank(&text.title).at("title")?, text.time.unwrap_or_default().trim().into());
             let scene = Scene { title, summary: text.summary, time, updated_at: edit.now(), ..stored(edit, id)? };
@@ -46,11 +46,12 @@ impl Campaign {
     }
 
     /// The scene before it takes its place.
-    pub fn delete_scene(&self, world: Id, id: Id) -> Result<Written<()>> {
+    pub fn delete_scene(&self, world: WorldId, id: SceneId) -> Result<Written<()>> {
         self.revise(world, |edit, _| {
-            let (gone, own): (Scene, World) = (stored(edit, id)?, stored(edit, 0)?);
+            let gone: Scene = stored(edit, id)?;
+            let own = edit.data().world()?;
             edit.remove::<Scene>(id)?;
-            let before = edit.data().scan::<Scene>(0..=id)?.next_back().transpose()?.map(|scene| scene.id);
+            let before = edit.data().scan::<Scene>(id.and_earlier())?.next_back().transpose()?.map(|scene| scene.id);
             if own.current_scene == Some(id) {
                 edit.put(&World { current_scene: before, ..own })?;
             }
@@ -62,7 +63,7 @@ impl Campaign {
         })
     }
 
-    pub fn correct_recap(&self, world: Id, id: Id, text: RecapText) -> Result<Written<()>> {
+    pub fn correct_recap(&self, world: WorldId, id: CheckpointId, text: RecapText) -> Result<Written<()>> {
         self.revise(world, |edit, warnings| {
             let (title, player_recap) =
                 (not_blank(&text.title).at("title")?, not_blank(&text.player_recap).at("playerRecap")?);
@@ -75,7 +76,7 @@ impl Campaign {
         })
     }
 
-    pub fn delete_recap(&self, world: Id, id: Id) -> Result<Written<()>> {
+    pub fn delete_recap(&self, world: WorldId, id: CheckpointId) -> Result<Written<()>> {
         self.revise(world, |edit, _| {
             let gone: Checkpoint = stored(edit, id)?;
             edit.remove::<Checkpoint>(id)?;
@@ -84,17 +85,19 @@ impl Campaign {
     }
 
     /// One message, or all of them.
-    pub fn delete_chat(&self, world: Id, message: Option<Id>) -> Result<Written<()>> {
+    pub fn delete_chat(&self, world: WorldId, message: Option<MessageId>) -> Result<Written<()>> {
         self.revise(world, |edit, _| {
-            let ids = match message {
-                Some(id) => vec![stored::<ChatMessage>(edit, id)?.id],
-                None => edit.data().ids(Index::Chat.whole())?,
+            let mut chat: Vec<Message> = match message {
+                Some(id) => vec![stored(edit, id)?],
+                None => edit.data().all()?.collect::<Result<_>>()?,
             };
-            ids.iter().try_for_each(|&id| edit.remove::<ChatMessage>(id))?;
+            // The adventure's turns hold its checks, and go only by a rewind.
+            chat.retain(|message| message.turn().is_none());
+            chat.iter().try_for_each(|message| edit.remove::<Message>(message.id))?;
             done(if message.is_some() {
                 "Deleted a chat message".into()
             } else {
-                format!("Deleted the chat, of {} messages", ids.len())
+                format!("Deleted the chat, of {} messages", chat.len())
             })
         })
     }

@@ -5,11 +5,12 @@ use super::request::{Answered, Request};
 use super::warnings::Warnings;
 use super::worlds::{Written, free_name, written_world};
 use crate::base::error::{At, Result, refusal, refuse};
+use crate::campaign::grant::Power;
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::contents::Contents;
 use crate::campaign::read::reader::WorldInfo;
-use crate::model::{Checkpoint, Id, World};
-use crate::store::{Author, FIRST_REVISION, Past, WorldData};
+use crate::model::{Checkpoint, CheckpointId, RevisionId, World, WorldId};
+use crate::store::{FIRST_REVISION, Past, WorldData};
 
 /// How many undone writes a rewind names.
 const UNDONE_SHOWN: usize = 20;
@@ -17,13 +18,13 @@ const UNDONE_SHOWN: usize = 20;
 #[derive(Debug, Clone, Copy, serde::Serialize)]
 pub enum Target {
     Steps(u64),
-    Checkpoint(Id),
-    Revision(u64),
+    Checkpoint(CheckpointId),
+    Revision(RevisionId),
 }
 
 pub struct Rewound {
-    pub revision: u64,
-    pub previous_revision: u64,
+    pub revision: RevisionId,
+    pub previous_revision: RevisionId,
     pub now: Option<String>,
     /// Newest first.
     pub undone: Vec<String>,
@@ -33,18 +34,19 @@ pub struct Rewound {
 impl Campaign {
     pub fn rewind(
         &self,
-        world: Id,
+        world: WorldId,
         target: Target,
         request: Option<&str>,
-        answer: impl FnOnce(Rewound) -> String,
+        answer: impl FnOnce(Rewound) -> Result<String>,
     ) -> Result<String> {
+        self.grant.require(Power::Administer)?;
         self.once(world, Request::new(request, &target)?, |transaction| {
             let data = transaction.snapshot().world(world)?;
             let (previous_revision, revision) = (data.head()?.revision, resolve(data, target)?);
-            let name = data.require::<World>(0)?.name;
+            let name = data.world()?.name;
             let undone = transaction.rewind(world, revision)?;
 
-            let World { name: old_name, clock, .. } = transaction.snapshot().world(world)?.require(0)?;
+            let World { name: old_name, clock, .. } = transaction.snapshot().world(world)?.world()?;
             if old_name != name && free_name(transaction.snapshot(), &old_name, Some(world)).is_err() {
                 refuse!(
                     "The rewind would bring back the name \"{old_name}\", which is now taken.",
@@ -54,12 +56,12 @@ impl Campaign {
             let undone_count = undone.len();
             let undone = undone.into_iter().take(UNDONE_SHOWN).map(|undone| undone.summary).collect();
             // The first revision is never undone, so a retry never rewinds again.
-            let answer = answer(Rewound { revision, previous_revision, now: clock.show_now(), undone, undone_count });
+            let answer = answer(Rewound { revision, previous_revision, now: clock.show_now(), undone, undone_count })?;
             Ok(Answered { revision: FIRST_REVISION, answer })
         })
     }
 
-    pub fn fork(&self, world: Id, name: &str, checkpoint: Option<Id>) -> Result<Written<WorldInfo>> {
+    pub fn fork(&self, world: WorldId, name: &str, checkpoint: Option<CheckpointId>) -> Result<Written<WorldInfo>> {
         self.write(|transaction| {
             let data = transaction.snapshot().world(world)?;
             let (head, name) = (data.head()?, free_name(transaction.snapshot(), name, None).at("name")?);
@@ -72,7 +74,7 @@ impl Campaign {
     }
 }
 
-fn resolve(data: WorldData, target: Target) -> Result<u64> {
+fn resolve(data: WorldData, target: Target) -> Result<RevisionId> {
     match target {
         Target::Revision(number) => match data.revision(number)? {
             Some(_) => Ok(number),
@@ -96,17 +98,16 @@ fn resolve(data: WorldData, target: Target) -> Result<u64> {
                 hint = "list_checkpoints shows them."
             )),
         },
-        Target::Steps(steps) => (0..steps).try_fold(data.head()?.revision, |revision, taken| {
-            let mut step = data.require_revision(revision)?;
-            // A player's roll is no step of the game master's.
-            while matches!(step.author, Author::Invite(_)) && step.parent < step.number {
-                step = data.require_revision(step.parent)?;
+        Target::Steps(steps) => {
+            let mut revision = data.head()?.revision;
+            for taken in 0..steps {
+                revision = data.step_start(revision)?.parent;
+                if revision < FIRST_REVISION {
+                    refuse!(at = "steps", "{steps} is more than there are. This world can go back {taken} steps.");
+                }
             }
-            match step.parent {
-                0 => refuse!(at = "steps", "{steps} is more than there are. This world can go back {taken} steps."),
-                parent => Ok(parent),
-            }
-        }),
+            Ok(revision)
+        }
     }
 }
 

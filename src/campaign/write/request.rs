@@ -1,12 +1,12 @@
 //! Calls that must happen once, however often a client sends them.
 
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::base::error::{Error, Result, refuse};
 use crate::campaign::handle::Campaign;
-use crate::model::Id;
-use crate::store::{Fingerprint, Transaction, WorldData};
+use crate::model::{RevisionId, WorldId};
+use crate::store::{Transaction, WorldData};
 
 /// A `requestId`, and what was asked under it.
 pub struct Request<'a> {
@@ -26,7 +26,7 @@ impl<'a> Request<'a> {
     /// What it was answered, if that write still stands.
     pub(super) fn answer_in(&self, data: WorldData) -> Result<Option<String>> {
         match data.receipt(self.id)? {
-            Some((stored, _)) if !self.matches(stored) => {
+            Some((Some(stored), _)) if stored != self.fingerprint() => {
                 refuse!(
                     at = "requestId",
                     "\"{}\" was already used with other content.",
@@ -38,24 +38,13 @@ impl<'a> Request<'a> {
         }
     }
 
-    pub(super) fn remember(&self, transaction: &mut Transaction, world: Id, answered: &Answered) -> Result<()> {
-        transaction.put_receipt((world, answered.revision), self.id, self.fingerprint(), &answered.answer)
+    pub(super) fn remember(&self, transaction: &mut Transaction, world: WorldId, answered: &Answered) -> Result<()> {
+        transaction.put_receipt(world, answered.revision, self.id, self.fingerprint(), &answered.answer)
     }
 
-    fn fingerprint(&self) -> Fingerprint {
-        Fingerprint::Given(hash(&self.content))
+    fn fingerprint(&self) -> [u8; 32] {
+        blake3::hash(self.content.to_string().as_bytes()).into()
     }
-
-    fn matches(&self, stored: Fingerprint) -> bool {
-        match stored {
-            Fingerprint::Given(_) => stored == self.fingerprint(),
-            Fingerprint::Format1(stored) => stored == hash(&as_format_1("", self.content.clone())),
-        }
-    }
-}
-
-fn hash(content: &Value) -> [u8; 32] {
-    blake3::hash(content.to_string().as_bytes()).into()
 }
 
 /// Drops nulls and sorts keys, so that neither a new argument nor their order changes a fingerprint.
@@ -71,50 +60,23 @@ fn keep_given(content: &mut Value) {
     }
 }
 
-/// Format 1 hashed these arguments in this order, with null for each that was not given. `name` is
-/// the argument that holds `content`.
-fn as_format_1(name: &str, content: Value) -> Value {
-    let mut fields = match content {
-        Value::Array(items) => return items.into_iter().map(|item| as_format_1(name, item)).collect(),
-        Value::Object(fields) => fields,
-        scalar => return scalar,
-    };
-    let is_rewind = ["Steps", "Checkpoint", "Revision"].iter().any(|target| fields.contains_key(*target));
-    let keys = match name {
-        "" if !is_rewind => "changes summary gmSummary eventSecret eventKnownBy scene",
-        "scene" => "title summary locationRef participants time",
-        "changes" => {
-            "action ref entityRef entityId kind name description append status role active secret gmNotes knownBy \
-             pinned aliases tags attributes locationRef locationId parentRef parentId holderRef clear toRef relation"
-        }
-        "attributes" => "name value add remove",
-        _ => "",
-    };
-    let mut spelled = Map::new();
-    for key in keys.split_whitespace() {
-        spelled.insert(key.into(), as_format_1(key, fields.remove(key).unwrap_or_default()));
-    }
-    spelled.extend(fields);
-    spelled.into()
-}
-
 /// A call's answer, which a retry gets for as long as `revision` stands.
 pub struct Answered {
-    pub revision: u64,
+    pub revision: RevisionId,
     pub answer: String,
 }
 
 impl Campaign {
-    /// Runs `write`, unless `request` has an answer.
+    /// Runs `write`, unless `request` has an answer. The caller checks the power that it needs.
     pub(super) fn once(
         &self,
-        world: Id,
+        world: WorldId,
         request: Option<Request>,
         write: impl FnOnce(&mut Transaction) -> Result<Answered>,
     ) -> Result<String> {
-        self.write(|transaction| {
-            if let Some(answer) =
-                request.as_ref().map_or(Ok(None), |request| request.answer_in(transaction.snapshot().world(world)?))?
+        self.write_unchecked(|transaction| {
+            if let Some(request) = &request
+                && let Some(answer) = request.answer_in(transaction.snapshot().world(world)?)?
             {
                 return Ok(answer);
             }
@@ -130,6 +92,9 @@ fn an_argument_that_is_not_given_is_no_part_of_a_request() {
     use serde_json::json;
     let request = |content: Value| Request::new(Some("a"), &content).unwrap().unwrap();
     let first = request(json!({"summary": "Rain.", "changes": [{"action": "delete"}]})).fingerprint();
-    assert!(request(json!({"changes": [{"new": null, "action": "delete"}], "summary": "Rain."})).matches(first));
-    assert!(!request(json!({"changes": [{"new": 1, "action": "delete"}], "summary": "Rain."})).matches(first));
+    assert_eq!(
+        request(json!({"changes": [{"new": null, "action": "delete"}], "summary": "Rain."})).fingerprint(),
+        first
+    );
+    assert_ne!(request(json!({"changes": [{"new": 1, "action": "delete"}], "summary": "Rain."})).fingerprint(), first);
 }

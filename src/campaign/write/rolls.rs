@@ -1,113 +1,118 @@
-//! Rolls that bind: a world's nth roll has the same dice, however often it is undone and made again.
+//! Recorded rolls. The game master's are bound: the nth die of a size falls the same, however often it is undone.
 
+use std::collections::BTreeMap;
+
+use super::warnings::Warnings;
 use super::worlds::{Written, in_short, record_event, revise};
-use crate::base::error::{At, Result, refuse};
-use crate::campaign::grant::{Grant, current_invite, seat_of};
-use crate::campaign::handle::Campaign;
-use crate::campaign::read::reader::Reader;
-use crate::dice::{Chance, Roll, Throw};
-use crate::model::{Entity, Event, Game, Id, RecordedRoll, Roller, limits};
-use crate::store::{Author, Revised, Transaction};
+use crate::base::error::{Result, refuse};
+use crate::campaign::Campaign;
+use crate::campaign::grant::{Power, current_invite, seat_of};
+use crate::dice::{Chance, Dice, Throw};
+use crate::model::{Account, Entity, Event, EventId, Faces, Roll, Roller, Stream, WorldId, limits, text};
+use crate::store::{Edit, Revised};
 
-/// `chance` gives each roll its randomness. A refusal names the roll if there are several.
-pub fn roll_all(throws: &[Throw], mut chance: impl FnMut() -> Result<Chance>) -> Result<Vec<Roll>> {
-    let mut rolls = Vec::new();
-    for (at, throw) in throws.iter().enumerate() {
-        let roll = throw.roll(&mut chance()?);
-        rolls.push(if throws.len() > 1 { roll.at(("rolls", at))? } else { roll? });
-    }
-    Ok(rolls)
-}
-
-/// What one invite may record.
-const ROLLS_AN_HOUR: usize = 200;
-const HOUR_MILLIS: i64 = 60 * 60 * 1_000;
-/// In one of its events.
+/// In one event of a seat.
 const SEAT_CHARACTERS: usize = 5_000;
 
-type Recorded = Written<(Vec<Roll>, Id)>;
+pub struct Recorded {
+    pub rolls: Vec<Roll>,
+    pub event: EventId,
+    /// Why a seat's roll has no total.
+    pub faults: Vec<String>,
+}
+
+struct BoundDice<'a> {
+    key: [u8; 32],
+    is_secret: bool,
+    drawn: &'a mut BTreeMap<Stream, u64>,
+}
+
+impl Dice for BoundDice<'_> {
+    fn draw(&mut self, faces: Faces) -> i64 {
+        let count = self.drawn.entry(Stream { is_secret: self.is_secret, faces }).or_default();
+        *count += 1;
+        let stream = format!("{} {faces}", if self.is_secret { "secret" } else { "public" });
+        Chance::derived(&self.key, &stream, *count).draw(faces)
+    }
+}
+
+/// Makes the game master's rolls as one event of the revision that is under way.
+pub(super) fn roll(edit: &mut Edit, warnings: &mut Warnings, throws: &[Throw], secret: bool) -> Result<Recorded> {
+    let mut game = edit.data().game()?;
+    let mut dice = BoundDice { key: edit.data().head()?.dice_key, is_secret: secret, drawn: &mut game.drawn };
+    let mut rolls = Throw::roll_all(throws, &mut dice)?;
+    edit.put(&game)?;
+    for roll in &mut rolls {
+        roll.is_secret = secret;
+    }
+    if rolls.len() > 1 {
+        check_length(&rolls, limits::TEXT)?;
+    }
+    let event = Event { account: Account::Rolled(rolls.clone()), secret, ..Event::default() };
+    if !secret {
+        warnings.check_public_text(edit.data(), "The event", &event.summary())?;
+    }
+    Ok(Recorded { rolls, event: record_event(edit, event)?, faults: Vec::new() })
+}
+
+fn check_length(rolls: &[Roll], most: usize) -> Result<()> {
+    if rolls.iter().map(|roll| roll.to_string().chars().count() + 1).sum::<usize>() > most + 1 {
+        refuse!(at = "rolls", "Their event would pass {most} characters.", hint = "Make fewer at a time.");
+    }
+    Ok(())
+}
+
+/// A seat's dice are fresh, and nothing that they show can refuse the roll: a refusal would tell of them.
+fn roll_at_seat(edit: &mut Edit, throws: &[Throw], character: &Entity) -> Result<Recorded> {
+    let rehearsal: Vec<Roll> = throws.iter().map(|throw| throw.attempt(&mut Chance::from_os()).0).collect();
+    check_length(&rehearsal, SEAT_CHARACTERS)?;
+
+    let known_as = Some(character).filter(|character| !character.secret);
+    let roller = Roller::Seat(known_as.map(|character| text::one_line(&character.name)).unwrap_or_default());
+    let mut rolls = Vec::new();
+    let mut faults = Vec::new();
+    for throw in throws {
+        let (roll, outcome) = throw.attempt(&mut Chance::from_os());
+        faults.extend(outcome.err().map(|fault| fault.to_string()));
+        rolls.push(Roll { roller: roller.clone(), ..roll });
+    }
+    let entities = known_as.iter().map(|character| character.id).collect();
+    let event = record_event(edit, Event { account: Account::Rolled(rolls.clone()), entities, ..Event::default() })?;
+    // A player's roll is no step of the game master's.
+    edit.joins_step = true;
+    Ok(Recorded { rolls, event, faults })
+}
+
+fn as_revision(recorded: Recorded) -> Revised<Recorded> {
+    let lines: Vec<String> = recorded.rolls.iter().map(Roll::to_string).collect();
+    Revised { summary: in_short(&lines.join("\n")), value: recorded }
+}
 
 impl Campaign {
-    /// Makes the rolls as one event, and returns them with its ID.
-    pub fn record_rolls(&self, world: Id, throws: &[Throw], secret: bool) -> Result<Recorded> {
-        let Grant::Invite { id, .. } = self.grant else {
-            let roller = if secret { Roller::Secret } else { Roller::Public };
-            return self.write(|transaction| record(transaction, world, throws, roller, None));
+    pub fn record_rolls(&self, world: WorldId, throws: &[Throw], secret: bool) -> Result<Written<Recorded>> {
+        let Some(invite) = self.invite_id() else {
+            return self.revise(world, |edit, warnings| roll(edit, warnings, throws, secret).map(as_revision));
         };
         self.admit_world(world)?;
+        self.grant.require(Power::Roll)?;
         if secret {
             refuse!(at = "secret", "A player's rolls are for the whole table.");
         }
-        if throws.iter().any(|throw| throw.reason.chars().count() > limits::NAME) {
+        if throws.iter().any(|throw| throw.asked().reason.chars().count() > limits::NAME) {
             refuse!(at = "reason", "It is longer than {} characters.", limits::NAME, hint = "Shorten it.");
         }
-        let _turn = self.take_turn()?;
-        self.store.write(|transaction| {
-            let (mut invite, now) = (current_invite(transaction.snapshot(), id)?, transaction.now());
-            let Some(character) = seat_of(transaction.snapshot().world(world)?, &invite)? else {
+        let _meter = self.meter()?;
+        self.allowances.count_rolls(invite, throws.len())?;
+        self.write_unchecked(|transaction| {
+            let save = transaction.snapshot();
+            let Some(character) = seat_of(save.world(world)?, &current_invite(save, invite)?)? else {
                 refuse!(
                     at = "worldId",
                     "This invite has no character, and cannot record a roll.",
                     hint = "Leave it out."
                 );
             };
-            let (since, count) = Some(invite.recent_rolls)
-                .filter(|(since, _)| now.millis_since(*since) < HOUR_MILLIS)
-                .unwrap_or((now, 0));
-            if count + throws.len() > ROLLS_AN_HOUR {
-                refuse!(
-                    Limited,
-                    "A seat records at most {ROLLS_AN_HOUR} rolls an hour.",
-                    hint = "Roll without worldId."
-                );
-            }
-            invite.recent_rolls = (since, count + throws.len());
-            transaction.put_invite(&invite)?;
-            transaction.author = Author::Invite(id);
-            // A warning would tell that a word of the reason names a secret.
-            Ok(Written {
-                warnings: Vec::new(),
-                ..record(transaction, world, throws, Roller::Invite(id), Some(&character))?
-            })
+            revise(transaction, world, |edit, _| roll_at_seat(edit, throws, &character).map(as_revision))
         })
     }
-}
-
-fn record(
-    transaction: &mut Transaction,
-    world: Id,
-    throws: &[Throw],
-    roller: Roller,
-    by: Option<&Entity>,
-) -> Result<Recorded> {
-    let (stream, secret) = match roller {
-        Roller::Public => ("public roll".into(), false),
-        Roller::Secret => ("secret roll".into(), true),
-        Roller::Invite(id) => (format!("roll of invite {id}"), false),
-    };
-    let (most, by) =
-        (if by.is_some() { SEAT_CHARACTERS } else { limits::TEXT }, by.filter(|character| !character.secret));
-    revise(transaction, world, |edit, warnings| {
-        let mut game: Game = edit.data().get(0)?.unwrap_or_default();
-        let (reader, count) = (Reader::game_master(edit.data()), game.rolls.entry(roller).or_default());
-        let rolls = roll_all(throws, || {
-            *count += 1;
-            reader.fate(&stream, *count)
-        })?;
-        let name = by.map(|character| RecordedRoll::reason(&character.name)).unwrap_or_default();
-        let recorded =
-            throws.iter().zip(&rolls).map(|(throw, roll)| RecordedRoll { by: name.clone(), ..throw.record(roll) });
-        let recorded: Vec<RecordedRoll> = recorded.collect();
-        let summary = RecordedRoll::summary(&recorded);
-        if (throws.len() > 1 || most < limits::TEXT) && summary.chars().count() > most {
-            refuse!(at = "rolls", "Their event would pass {most} characters.", hint = "Make fewer at a time.");
-        }
-        if !secret {
-            warnings.check_public_text(edit.data(), "The event", &summary)?;
-        }
-        edit.put(&game)?;
-        let (short, entities) = (in_short(&summary), Vec::from_iter(by.map(|character| character.id)));
-        let event = record_event(edit, Event { summary, secret, rolls: recorded, entities, ..Event::default() })?;
-        Ok(Revised { value: (rolls, event), summary: short })
-    })
 }

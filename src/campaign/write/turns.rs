@@ -5,8 +5,8 @@ use super::worlds::{WorldFields, found_world, free_name};
 use crate::base::error::{Result, refusal};
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::reader::Reader;
-use crate::model::{Check, Game, Id, Turn, limits, text};
-use crate::store::{Revised, Transaction};
+use crate::model::{Check, Deed, Game, Message, RevisionId, Turn, WorldId, limits, text};
+use crate::store::{Author, Edit, FIRST_REVISION, Revised, Transaction};
 
 /// Where a game is played unless it names a world.
 pub const DEFAULT_WORLD: &str = "Adventure";
@@ -50,12 +50,27 @@ impl Reader<'_> {
     }
 }
 
-/// Stores the narration, and returns the game with the summary.
-fn take_report(transaction: &mut Transaction, world: Id, report: Report) -> Result<Game> {
-    let mut game: Game = transaction.snapshot().world(world)?.get(0)?.unwrap_or_default();
+/// Stores the narration of the last turn in that turn's revision, and returns the game with the summary.
+fn take_report(transaction: &mut Transaction, world: WorldId, last: Turn, report: Report) -> Result<Game> {
+    let data = transaction.snapshot().world(world)?;
+    let mut game = data.game()?;
     game.take_summary(report.summary);
-    report.narrative.map_or(Ok(()), |narrative| transaction.narrate_last_turn(world, &narrative))?;
+    let played_in = data.played()?.rfind(|revision| !revision.as_ref().is_ok_and(|revision| revision.abandoned));
+    let played_in = played_in.transpose()?.map_or(FIRST_REVISION, |revision| revision.number);
+    if let Some(narrative) = report.narrative.filter(|_| last.narrative.is_empty())
+        && let [_, Some(narration)] = (Turn { narrative, ..last }).into_messages()
+    {
+        transaction.complete(world, played_in, narration)?;
+    }
     Ok(game)
+}
+
+fn put_turn(edit: &mut Edit, turn: Turn) -> Result<()> {
+    for message in (Turn { created_at: edit.now(), ..turn }).into_messages().into_iter().flatten() {
+        let id = edit.next_id::<Message>()?;
+        edit.put(&Message { id, ..message })?;
+    }
+    Ok(())
 }
 
 impl Campaign {
@@ -64,11 +79,11 @@ impl Campaign {
     /// retry of `request` needs. Returns the world and that note.
     pub fn record_turn(
         &self,
-        (world, request): (Option<Id>, Option<Request>),
-        new: NewTurn,
+        (world, request): (Option<WorldId>, Option<Request>),
+        mut new: NewTurn,
         difficulty: impl FnOnce(&Reader, &Game) -> Result<u8>,
-        note: impl FnOnce(&Reader, u64) -> Result<String>,
-    ) -> Result<(Id, String)> {
+        note: impl FnOnce(&Reader, RevisionId) -> Result<String>,
+    ) -> Result<(WorldId, String)> {
         let overtaken = refusal!(
             "The game moved on while turn {} was being played, so this action was not recorded.",
             new.number,
@@ -84,11 +99,14 @@ impl Campaign {
             if let Some(note) = request.as_ref().map_or(Ok(None), |request| request.answer_in(data))? {
                 return Ok((world, note));
             }
-            if data.last::<Turn>()?.map_or((1, 0), |last| (last.number + 1, last.attempt)) != (new.number, new.follows)
-            {
+            let reader = Reader::player(data);
+            let last = reader.last_turn()?.or(reader.turn(0)?).unwrap_or_default();
+            if last.number + 1 != new.number || last.deed.attempt != new.follows {
                 return Err(overtaken);
             }
-            let mut game = take_report(transaction, world, new.report)?;
+            let opening = new.report.narrative.take_if(|_| last == Turn::default());
+            let mut game = take_report(transaction, world, last, new.report)?;
+            transaction.author = Author::Adventure;
             game.summary_asked_through = new.summary_due_through.unwrap_or(0);
             game.take_summary(new.summary);
             let ((), revision) = transaction.revise(world, |edit| {
@@ -97,15 +115,10 @@ impl Campaign {
                     game.last_check_turn = new.number;
                 }
                 let summary = format!("Turn {}: {}", new.number, text::clip(&new.action, 120));
-                edit.put(&Turn {
-                    number: new.number,
-                    action: new.action,
-                    narrative: text::prefix(&new.narrative, limits::TEXT).into(),
-                    check: new.check,
-                    next_difficulty,
-                    attempt: new.attempt,
-                    created_at: edit.now(),
-                })?;
+                put_turn(edit, Turn { narrative: opening.unwrap_or_default(), ..Turn::default() })?;
+                let deed = Deed { check: new.check, next_difficulty, attempt: new.attempt };
+                let narrative = text::prefix(&new.narrative, limits::TEXT).into();
+                put_turn(edit, Turn { number: new.number, action: new.action, narrative, deed, ..Turn::default() })?;
                 edit.put(&game).map(|value| Revised { value, summary })
             })?;
             let answered =
@@ -116,15 +129,17 @@ impl Campaign {
     }
 
     /// Stores a report on `turn` without playing another, and returns the revision.
-    pub fn report_on_turn(&self, world: Id, turn: &Turn, report: Report) -> Result<Option<u64>> {
+    pub fn report_on_turn(&self, world: WorldId, turn: &Turn, report: Report) -> Result<Option<RevisionId>> {
         self.write(|transaction| {
-            if transaction.snapshot().world(world)?.last::<Turn>()?.as_ref() != Some(turn) {
+            if Reader::player(transaction.snapshot().world(world)?).last_turn()?.as_ref() != Some(turn) {
                 return Ok(None);
             }
-            let (game, summary) =
-                (take_report(transaction, world, report)?, format!("Narration of turn {}", turn.number));
-            let ((), revision) =
-                transaction.revise(world, |edit| edit.put(&game).map(|value| Revised { value, summary }))?;
+            let game = take_report(transaction, world, turn.clone(), report)?;
+            let ((), revision) = transaction.revise(world, |edit| {
+                edit.joins_step = true;
+                edit.put(&game)?;
+                Ok(Revised { value: (), summary: format!("Narration of turn {}", turn.number) })
+            })?;
             Ok(Some(revision))
         })
     }

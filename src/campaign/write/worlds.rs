@@ -4,15 +4,17 @@ use super::warnings::Warnings;
 use crate::base::error::{At, Result, refusal, refuse};
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::names::parse_id;
-use crate::campaign::read::reader::{Audience, Reader, WorldInfo};
+use crate::campaign::read::reader::{Reader, WorldInfo};
 use crate::dice::Chance;
-use crate::model::{Calendar, Checkpoint, Event, Id, Month, Scene, World, limits, text};
+use crate::model::{
+    Calendar, Checkpoint, Event, EventId, Month, RevisionId, Scene, Viewer, World, WorldId, limits, text,
+};
 use crate::store::{Edit, RecordKind, Revised, Snapshot, Transaction};
 
 /// What a write made.
 pub struct Written<T> {
     pub value: T,
-    pub revision: u64,
+    pub revision: RevisionId,
     /// The world's clock, once it is set.
     pub now: Option<String>,
     pub warnings: Vec<String>,
@@ -55,15 +57,15 @@ pub struct NewCheckpoint {
 
 /// Trimmed, unless nothing is left.
 pub(super) fn not_blank(text: &str) -> Result<String> {
-    if text::lower(text).trim().is_empty() {
+    if text::is_blank(text) {
         refuse!("It is blank.", hint = "Give it a text.");
     }
     Ok(text.trim().into())
 }
 
-fn world_named(save: Snapshot, name: &str, is_among: impl Fn(Id) -> bool) -> Result<Option<Id>> {
+fn world_named(save: Snapshot, name: &str, is_among: impl Fn(WorldId) -> bool) -> Result<Option<WorldId>> {
     for data in save.worlds()?.into_iter().filter(|data| is_among(data.id)) {
-        if text::same(data.require::<World>(0)?.name.trim(), name) {
+        if text::same(data.world()?.name.trim(), name) {
             return Ok(Some(data.id));
         }
     }
@@ -71,7 +73,7 @@ fn world_named(save: Snapshot, name: &str, is_among: impl Fn(Id) -> bool) -> Res
 }
 
 /// A name that no world but `owner` has.
-pub(super) fn free_name(save: Snapshot, name: &str, owner: Option<Id>) -> Result<String> {
+pub(super) fn free_name(save: Snapshot, name: &str, owner: Option<WorldId>) -> Result<String> {
     let name = not_blank(name)?;
     if name.chars().count() > limits::NAME {
         refuse!("It is longer than {} characters.", limits::NAME);
@@ -83,7 +85,7 @@ pub(super) fn free_name(save: Snapshot, name: &str, owner: Option<Id>) -> Result
 }
 
 /// Makes an empty world as its own first revision.
-pub(super) fn found_world(transaction: &mut Transaction, fields: WorldFields) -> Result<Id> {
+pub(super) fn found_world(transaction: &mut Transaction, fields: WorldFields) -> Result<WorldId> {
     let name = free_name(transaction.snapshot(), &fields.name.unwrap_or_default(), None).at("name")?;
     let (id, now) = (transaction.next_id(RecordKind::World)?, transaction.now());
     let (description, summary) = (fields.description.unwrap_or_default(), fields.summary.unwrap_or_default());
@@ -94,7 +96,7 @@ pub(super) fn found_world(transaction: &mut Transaction, fields: WorldFields) ->
     Ok(id)
 }
 
-pub(super) fn written_world(transaction: &Transaction, id: Id, warnings: Warnings) -> Result<Written<WorldInfo>> {
+pub(super) fn written_world(transaction: &Transaction, id: WorldId, warnings: Warnings) -> Result<Written<WorldInfo>> {
     let value = Reader::game_master(transaction.snapshot().world(id)?).world()?;
     Ok(Written {
         revision: value.revision,
@@ -107,21 +109,21 @@ pub(super) fn written_world(transaction: &Transaction, id: Id, warnings: Warning
 /// Makes one revision of a world, and collects its warnings.
 pub(super) fn revise<T>(
     transaction: &mut Transaction,
-    world: Id,
+    world: WorldId,
     make: impl FnOnce(&mut Edit, &mut Warnings) -> Result<Revised<T>>,
 ) -> Result<Written<T>> {
     let mut warnings = Warnings::default();
     let (value, revision) = transaction.revise(world, |edit| make(edit, &mut warnings))?;
-    let now = transaction.snapshot().world(world)?.require::<World>(0)?.clock.show_now();
+    let now = transaction.snapshot().world(world)?.world()?.clock.show_now();
     Ok(Written { value, revision, now, warnings: warnings.into_messages() })
 }
 
 /// Stores an event at the clock's moment and the current scene's time.
-pub(super) fn record_event(edit: &mut Edit, event: Event) -> Result<Id> {
-    let world: World = edit.data().require(0)?;
+pub(super) fn record_event(edit: &mut Edit, event: Event) -> Result<EventId> {
+    let world: World = edit.data().world()?;
     let scene = world.current_scene.map_or(Ok(None), |id| edit.data().get::<Scene>(id))?;
     let time = scene.map(|scene| scene.time).unwrap_or_default();
-    let id = edit.next_id(RecordKind::Event)?;
+    let id = edit.next_id::<Event>()?;
     edit.put(&Event { id, time, when: world.clock.now, created_at: edit.now(), ..event })?;
     Ok(id)
 }
@@ -133,13 +135,17 @@ pub(super) fn in_short(text: &str) -> String {
 
 impl Campaign {
     /// The world with this name, ignoring case.
-    pub fn world_named(&self, name: &str) -> Result<Option<Id>> {
+    pub fn world_named(&self, name: &str) -> Result<Option<WorldId>> {
         self.store.read(|save| world_named(save, name.trim(), |id| self.knows_world(id)))
     }
 
     /// The world with this name, else with this ID.
-    pub fn find_world(&self, name_or_id: &str) -> Result<Id> {
-        let by_id = || parse_id(name_or_id.trim()).filter(|&id| self.read(id, &Audience::Player, |_| Ok(())).is_ok());
+    pub fn find_world(&self, name_or_id: &str) -> Result<WorldId> {
+        let by_id = || {
+            parse_id(name_or_id.trim())
+                .map(|id| WorldId(id.0))
+                .filter(|&id| self.read(id, &Viewer::Players, |_| Ok(())).is_ok())
+        };
         let found = self.world_named(name_or_id)?.or_else(by_id);
         found.ok_or_else(|| {
             refusal!(NotFound, "No world \"{name_or_id}\".", hint = "`rpg-worldstate worlds` lists them.")
@@ -153,11 +159,11 @@ impl Campaign {
         })
     }
 
-    pub fn update_world(&self, id: Id, fields: WorldFields) -> Result<Written<WorldInfo>> {
+    pub fn update_world(&self, id: WorldId, fields: WorldFields) -> Result<Written<WorldInfo>> {
         self.write(|transaction| {
             let save = transaction.snapshot();
             let (data, mut warnings) = (save.world(id)?, Warnings::default());
-            let mut world: World = data.require(0)?;
+            let mut world: World = data.world()?;
             if let Some(name) = fields.name.filter(|name| *name != world.name) {
                 world.name = free_name(save, &name, Some(id)).at("name")?;
             }
@@ -183,9 +189,9 @@ impl Campaign {
     }
 
     /// Returns the world's name.
-    pub fn delete_world(&self, id: Id, confirmation: &str) -> Result<String> {
+    pub fn delete_world(&self, id: WorldId, confirmation: &str) -> Result<String> {
         let name = self.write(|transaction| {
-            let name = transaction.snapshot().world(id)?.require::<World>(0)?.name;
+            let name = transaction.snapshot().world(id)?.world()?.name;
             if confirmation != format!("DELETE: {name}") {
                 refuse!(
                     at = "confirmation",
@@ -194,18 +200,18 @@ impl Campaign {
                 );
             }
             transaction.delete_world(id)?;
-            transaction.end_invites(|invite| invite.world == id)?;
+
             Ok(name)
         })?;
         self.indexes.remove(id);
         Ok(name)
     }
 
-    pub fn create_checkpoint(&self, world: Id, new: NewCheckpoint) -> Result<Written<Checkpoint>> {
+    pub fn create_checkpoint(&self, world: WorldId, new: NewCheckpoint) -> Result<Written<Checkpoint>> {
         let (title, player_recap) =
             (not_blank(&new.title).at("title")?, not_blank(&new.player_recap).at("playerRecap")?);
         self.revise(world, |edit, warnings| {
-            let id = edit.next_id(RecordKind::Checkpoint)?;
+            let id = edit.next_id::<Checkpoint>()?;
             let data = edit.data();
             warnings.check_public_text(data, "title", &title)?;
             warnings.check_public_text(data, "playerRecap", &player_recap)?;
@@ -214,7 +220,7 @@ impl Campaign {
                 title,
                 player_recap,
                 gm_notes: new.gm_notes.trim().into(),
-                scene: data.require::<World>(0)?.current_scene,
+                scene: data.world()?.current_scene,
                 event_cursor: data.last::<Event>()?.map(|event| event.id),
                 created_at: edit.now(),
             };
@@ -225,7 +231,7 @@ impl Campaign {
 
     pub(super) fn revise<T>(
         &self,
-        world: Id,
+        world: WorldId,
         make: impl FnOnce(&mut Edit, &mut Warnings) -> Result<Revised<T>>,
     ) -> Result<Written<T>> {
         self.write(|transaction| revise(transaction, world, make))

@@ -10,6 +10,7 @@ use super::ties::unlinked;
 use super::values::Values;
 use crate::base::error::Result;
 use crate::exchange::document::{Document, Shape};
+use crate::exchange::draft::state::place_of;
 use crate::exchange::fields::text_of;
 use crate::exchange::prose::{self, Block, Dropped, Field, Findings, Reading, Texts};
 use crate::exchange::vault;
@@ -187,7 +188,7 @@ impl Draft {
         }
         self.report.dropped(&path, &dropped);
         let id = self.insert(source.root, &path, entity, findings.doubts)?;
-        let pending = &mut self.pending[id as usize - 1];
+        let pending = &mut self.pending[place_of(id)];
         (pending.ties, pending.is_foreign, pending.is_untyped, pending.publishing) =
             (ties.into(), !is_exported, kind.is_none(), publishing);
         self.template_lines.count(id, dropped);

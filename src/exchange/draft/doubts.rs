@@ -7,7 +7,7 @@ use aho_corasick::{AhoCorasick, MatchKind};
 use super::state::Draft;
 use crate::exchange::prose::{self, Findings, Reading};
 use crate::exchange::words::{self, Labels};
-use crate::model::{ChatMessage, Entity, text};
+use crate::model::{Entity, Message, text};
 
 /// A shorter name is too often an ordinary word.
 const TELLING_NAME: usize = 4;
@@ -40,9 +40,9 @@ fn first_naming<'a>(entity: &'a Entity, names: &AhoCorasick) -> Option<&'a str> 
 
 impl Draft {
     /// A chat is kept word for word, so a mark in it hides nothing.
-    pub(super) fn doubt_chat(&mut self, path: &str, messages: &[ChatMessage], labels: &Labels) {
+    pub(super) fn doubt_chat(&mut self, path: &str, messages: &[Message], labels: &Labels) {
         let reading = Reading { labels, subject: "", only_sections: false };
-        let marked_part = |message: &ChatMessage| {
+        let marked_part = |message: &Message| {
             let may_be_marked =
                 ["||", "%%", ">!"].iter().any(|sign| message.text.contains(sign)) || labels.may_be_in(&message.text);
             let hidden =

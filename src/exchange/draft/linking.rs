@@ -5,15 +5,16 @@ use super::state::Draft;
 use super::targets::Targets;
 use super::ties::{Role, Tie, label_of, unlinked, wikilink, with_wikilinks};
 use crate::base::error::Result;
+use crate::exchange::draft::state::place_of;
 use crate::exchange::report::Action;
-use crate::model::{Attribute, Id, Kind, Link, Scalar, text};
+use crate::model::{Attribute, EntityId, Kind, Link, LinkId, Scalar, text};
 
 const MENTIONS: &str = "mentions";
 
 /// What one entity's links came to.
 #[derive(Default)]
 struct Found {
-    linked: Vec<Id>,
+    linked: Vec<EntityId>,
     dangling: Vec<String>,
     offers: Vec<Offer>,
 }
@@ -22,12 +23,12 @@ impl Draft {
     pub(super) fn connect(&mut self, targets: &mut Targets) -> Result<()> {
         self.add_missing_places(targets)?;
         let mut offers = Vec::new();
-        for id in 1..=self.pending.len() as Id {
+        for id in self.ids() {
             let (path, mut found) = (self.path(id), Found::default());
-            for tie in std::mem::take(&mut self.pending[id as usize - 1].ties) {
+            for tie in std::mem::take(&mut self.pending[place_of(id)].ties) {
                 self.follow(id, tie, (targets, &path), &mut found);
             }
-            if self.pending[id as usize - 1].is_foreign {
+            if self.pending[place_of(id)].is_foreign {
                 self.link_texts(id, (targets, &path), &mut found);
                 if found.offers.is_empty() {
                     found.offers.extend(self.place_by_folder(id, targets, &path));
@@ -43,7 +44,7 @@ impl Draft {
         Ok(())
     }
 
-    fn follow(&mut self, from: Id, tie: Tie, (targets, path): (&Targets, &str), found: &mut Found) {
+    fn follow(&mut self, from: EntityId, tie: Tie, (targets, path): (&Targets, &str), found: &mut Found) {
         // "The Eel, Port" names the innermost first.
         let first_part = || targets.find(tie.target.split([',', '(', ';']).next()?, path).filter(|_| !tie.is_link);
         let whole = targets.find(&tie.target, path);
@@ -65,13 +66,13 @@ impl Draft {
             (Role::Knower, Kind::Character) => self.entity(from).known_by.push(to),
             _ => {
                 let known_by = tie.known_by.iter().filter_map(|name| targets.find(name, path)).collect();
-                self.link(Link { id: 0, from, to, relation: tie.key, secret: tie.secret, known_by });
+                self.link(Link { id: LinkId::default(), from, to, relation: tie.key, secret: tie.secret, known_by });
             }
         }
         found.linked.push(to);
     }
 
-    fn keep_as_attribute(&mut self, id: Id, tie: &Tie) {
+    fn keep_as_attribute(&mut self, id: EntityId, tie: &Tie) {
         if tie.secret || tie.role == Role::Knower {
             return;
         }
@@ -87,7 +88,7 @@ impl Draft {
     }
 
     /// A link stays one, under its target's name. In public text, one to a secret reads like one to nothing.
-    fn link_texts(&mut self, from: Id, (targets, path): (&Targets, &str), found: &mut Found) {
+    fn link_texts(&mut self, from: EntityId, (targets, path): (&Targets, &str), found: &mut Found) {
         for secret in [false, true] {
             let (entity, mut mentioned) = (self.get(from), Vec::new());
             let own = with_wikilinks(if secret { &entity.gm_notes } else { &entity.description });

@@ -3,8 +3,9 @@
 use super::state::Draft;
 use super::ties::unlinked;
 use crate::base::error::Result;
+use crate::exchange::draft::state::place_of;
 use crate::exchange::report::Action;
-use crate::model::{Entity, Id, Kind, Link, Timestamp, limits, text};
+use crate::model::{Entity, EntityId, Kind, Link, Timestamp, limits, text};
 
 /// Characters in a part, so that a list can show several.
 const PART: usize = 20_000;
@@ -31,8 +32,8 @@ pub fn parts(whole: &str, most: usize) -> Vec<&str> {
 
 impl Draft {
     pub(super) fn split_long_texts(&mut self) -> Result<()> {
-        for id in 1..=self.pending.len() as Id {
-            if !self.pending[id as usize - 1].is_foreign {
+        for id in self.ids() {
+            if !self.pending[place_of(id)].is_foreign {
                 continue;
             }
             for is_hidden in [false, true] {
@@ -57,7 +58,7 @@ impl Draft {
         Ok(())
     }
 
-    fn add_part(&mut self, of: Id, part: &str, number: usize, is_hidden: bool) -> Result<()> {
+    fn add_part(&mut self, of: EntityId, part: &str, number: usize, is_hidden: bool) -> Result<()> {
         let heading = part
             .lines()
             .next()
@@ -68,7 +69,7 @@ impl Draft {
         let name = format!("{}: {title}", text::clip(&self.get(of).name, 150));
         let mut note = Entity {
             secret: is_hidden || self.get(of).secret,
-            ..Entity::new(0, Kind::Note, name, Timestamp::default())
+            ..Entity::new(EntityId::default(), Kind::Note, name, Timestamp::default())
         };
         *if is_hidden { &mut note.gm_notes } else { &mut note.description } = part.into();
         let root = self.provenance(of).map_or(0, |provenance| provenance.root);

@@ -26,7 +26,10 @@ use super::report::Action;
 use super::vault;
 use crate::base::error::{Result, refuse};
 use crate::campaign::{Contents, Memory};
-use crate::model::{Baseline, ChatMessage, Digest, Entity, Event, Id, Kind, Link, Outcome, Timestamp, limits, text};
+use crate::exchange::draft::state::id_after;
+use crate::model::{
+    Baseline, Digest, Entity, EntityId, Event, Kind, Link, Message, Outcome, Timestamp, Turn, limits, text,
+};
 
 impl Draft {
     pub fn add_chat(&mut self, source: Source, chat: Chat) {
@@ -46,33 +49,31 @@ impl Draft {
         self.push_chat(source.root, &path, chat.messages, reason.is_some());
     }
 
-    fn push_chat(&mut self, root: usize, path: &str, messages: Vec<ChatMessage>, secret: bool) {
-        let (first, mut time) = (self.contents.chat.len(), self.contents.updated_at);
+    fn push_chat(&mut self, root: usize, path: &str, messages: Vec<Message>, secret: bool) {
+        let (first, mut time) = (self.contents.messages.len(), self.contents.updated_at);
         time =
             messages.iter().map(|message| message.created_at).find(|own| *own != Timestamp::default()).unwrap_or(time);
         for mut message in messages {
             time = if message.created_at == Timestamp::default() { time } else { message.created_at };
             let whole = std::mem::take(&mut message.text);
             for part in long_texts::parts(&whole, limits::TEXT) {
-                let (id, speaker) =
-                    (self.contents.chat.len() as Id + 1, text::prefix(&message.speaker, limits::NAME).into());
-                self.contents.chat.push(ChatMessage {
+                let id = id_after(self.contents.messages.len());
+                let speaker = text::prefix(&message.speaker, limits::NAME).into();
+                self.contents.messages.push(Message {
                     id,
                     speaker,
                     text: part.into(),
                     secret: secret || message.secret,
                     created_at: time,
+                    ..message
                 });
             }
         }
-        if first < self.contents.chat.len() {
+        if first < self.contents.messages.len() {
             let (at, messages) =
-                (self.add_provenance(root, path, Outcome::Chat, Vec::new()), &self.contents.chat[first..]);
-            self.contents.provenances[at].baseline = Baseline {
-                secret,
-                messages: messages.iter().map(ChatMessage::digest).collect(),
-                ..Baseline::default()
-            };
+                (self.add_provenance(root, path, Outcome::Chat, Vec::new()), &self.contents.messages[first..]);
+            self.contents.provenances[at].baseline =
+                Baseline { secret, messages: messages.iter().map(Message::digest).collect(), ..Baseline::default() };
         }
     }
 
@@ -81,7 +82,7 @@ impl Draft {
         if std::mem::replace(&mut self.has_saved_world, true) {
             refuse!("It is a second whole world, and two cannot become one.", hint = "Import it by itself.");
         }
-        saved.renumber_after(self.contents.entities.len() as Id)?;
+        saved.renumber_after(self.contents.entities.len() as u64)?;
         let is_hidden = |part: &str| source.rules.ruling(source.path, part).secret.is_some_and(|(secret, _)| secret);
         for mut entity in saved.entities {
             entity.secret |= is_hidden(&entity.name);
@@ -92,16 +93,18 @@ impl Draft {
         }
         for link in saved.links {
             self.links.insert(Digest::of(&(link.from, link.to, text::lower(&link.relation))));
-            self.contents.links.push(Link { id: self.contents.links.len() as Id + 1, ..link });
+            self.contents.links.push(Link { id: id_after(self.contents.links.len()), ..link });
         }
         if is_hidden("") {
             saved.events.iter_mut().for_each(Event::hide);
         }
-        self.push_chat(source.root, source.path, saved.chat, is_hidden(""));
+        let (chat, turns) = saved.messages.into_iter().partition(|message| message.turn().is_none());
+        self.push_chat(source.root, source.path, chat, is_hidden(""));
+        self.turns = turns;
         let own = &mut self.contents;
         (own.world, own.updated_at, own.scenes, own.events) =
             (saved.world, saved.updated_at, saved.scenes, saved.events);
-        (own.checkpoints, own.turns, own.game) = (saved.checkpoints, saved.turns, saved.game);
+        (own.checkpoints, own.game) = (saved.checkpoints, saved.game);
         Ok(())
     }
 
@@ -122,13 +125,14 @@ impl Draft {
         self.read_exported(&targets)?;
         self.doubt_named_secrets();
         self.split_long_texts()?;
-        let Contents { entities, events, chat, .. } = &self.contents;
+        let Contents { entities, events, messages: chat, .. } = &self.contents;
         if entities.len() == stand_ins.len() && events.is_empty() && chat.is_empty() && !self.has_saved_world {
             refuse!("It reads as {}, but holds nothing to import.{}", self.report.format(), self.report.first_cause());
         }
         if memory.is_some() {
-            let Contents { scenes, events, checkpoints, turns, .. } = &self.contents;
-            let story = scenes.len() + events.len() + checkpoints.len() + turns.len();
+            let Contents { scenes, events, checkpoints, .. } = &self.contents;
+            let story =
+                scenes.len() + events.len() + checkpoints.len() + Turn::all_in(std::mem::take(&mut self.turns)).len();
             if story > 0 {
                 self.report.skipped(
                     "--into",
@@ -136,14 +140,18 @@ impl Draft {
                 );
             }
         }
+        for message in self.turns {
+            self.contents.messages.push(Message { id: id_after(self.contents.messages.len()), ..message });
+        }
         Ok(Import { worlds: vec![(None, self.contents)], stand_ins, report: self.report })
     }
 
     /// One for each entity of the world, so that a new note can link to it.
-    fn add_stand_ins(&mut self, memory: &Memory) -> Result<Vec<(Id, Id)>> {
+    fn add_stand_ins(&mut self, memory: &Memory) -> Result<Vec<(EntityId, EntityId)>> {
         let mut pairs = Vec::new();
         for known in &memory.entities {
-            let (id, name) = (self.contents.entities.len() as Id + 1, known.names.first().cloned().unwrap_or_default());
+            let id = id_after(self.contents.entities.len());
+            let name = known.names.first().cloned().unwrap_or_default();
             let entity = Entity { secret: known.secret, ..Entity::new(id, known.kind, name, Timestamp::default()) };
             pairs.push((self.push(entity, Pending::default())?, known.id));
         }
@@ -172,7 +180,8 @@ impl Draft {
             self.push_chat(root, &path, read.chat, page.secret.is_some());
             // What a person added to a page and has no place there is kept as a secret note.
             if !read.added.is_empty() {
-                let note = Entity::new(0, Kind::Note, format!("Notes on {path}"), Timestamp::default());
+                let note =
+                    Entity::new(EntityId::default(), Kind::Note, format!("Notes on {path}"), Timestamp::default());
                 self.insert(
                     root,
                     &format!("{path}#notes"),

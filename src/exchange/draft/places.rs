@@ -7,16 +7,17 @@ use super::targets::Targets;
 use super::ties::{Role, unlinked};
 use crate::base::error::Result;
 use crate::exchange::document::without_id;
+use crate::exchange::draft::state::place_of;
 use crate::exchange::report::Action;
 use crate::exchange::words::{self, Sense};
-use crate::model::{Digest, Entity, Id, Kind, Link, Timestamp, limits, text};
+use crate::model::{Digest, Entity, EntityId, Kind, Link, Timestamp, limits, text};
 
 /// A longer value tells of a place, and is not its name.
 const NAME_WORDS: usize = 6;
 
 /// A place or a holder that a document names.
 pub struct Offer {
-    pub outer: Id,
+    pub outer: EntityId,
     pub key: String,
     pub is_hint: bool,
     /// A link's field has an attribute only for the names that lead nowhere.
@@ -29,8 +30,8 @@ impl Draft {
     /// A place that a field names may have no note, or one that does not say what it is.
     pub(super) fn add_missing_places(&mut self, targets: &mut Targets) -> Result<()> {
         let mut made = Vec::new();
-        for id in 1..=self.pending.len() as Id {
-            let (pending, path) = (&self.pending[id as usize - 1], self.path(id));
+        for id in self.ids() {
+            let (pending, path) = (&self.pending[place_of(id)], self.path(id));
             let needed = pending
                 .ties
                 .iter()
@@ -39,7 +40,8 @@ impl Draft {
             let find = |name: &str| {
                 targets.find(name, &path).or_else(|| targets.find(name.split([',', '(', ';']).next()?, &path))
             };
-            let known: Vec<Id> = named.iter().filter_map(|(name, _)| find(name)).filter(|&other| other != id).collect();
+            let known: Vec<EntityId> =
+                named.iter().filter_map(|(name, _)| find(name)).filter(|&other| other != id).collect();
             let (is_secret, is_bodily) =
                 (self.get(id).secret, pending.is_foreign && !matches!(self.get(id).kind, Kind::Plot));
             for &other in &known {
@@ -57,8 +59,10 @@ impl Draft {
             {
                 continue;
             }
-            let place =
-                Entity { secret: is_secret, ..Entity::new(0, Kind::Location, name.clone(), Timestamp::default()) };
+            let place = Entity {
+                secret: is_secret,
+                ..Entity::new(EntityId::default(), Kind::Location, name.clone(), Timestamp::default())
+            };
             let root = self.provenance(id).map_or(0, |provenance| provenance.root);
             let place = self.insert(root, &format!("#{name}"), place, Vec::new())?;
             self.report.remark(
@@ -72,16 +76,16 @@ impl Draft {
         Ok(())
     }
 
-    fn promote(&mut self, id: Id) {
+    fn promote(&mut self, id: EntityId) {
         let key = Digest::of(&(&Kind::Location, text::lower(&self.get(id).name)));
-        if self.pending[id as usize - 1].is_untyped && !self.uses.contains_key(&key) {
+        if self.pending[place_of(id)].is_untyped && !self.uses.contains_key(&key) {
             self.uses.insert(key, 1);
             self.entity(id).kind = Kind::Location;
         }
     }
 
     /// The innermost folder that is called as a place is.
-    pub(super) fn place_by_folder(&self, id: Id, targets: &Targets, path: &str) -> Option<Offer> {
+    pub(super) fn place_by_folder(&self, id: EntityId, targets: &Targets, path: &str) -> Option<Offer> {
         if matches!(self.get(id).kind, Kind::Note | Kind::Plot) {
             return None;
         }
@@ -93,14 +97,14 @@ impl Draft {
     }
 
     /// From `id` outwards.
-    fn around(&self, id: Id) -> Vec<Id> {
+    fn around(&self, id: EntityId) -> Vec<EntityId> {
         std::iter::successors(Some(id), |&id| self.get(id).container()).take(2 * limits::NESTING + 2).collect()
     }
 
     /// Notes often list every place around them. Each goes into the innermost, and the others become links
     /// unless they are around that one anyway.
-    pub(super) fn place(&mut self, mut offers: Vec<(Id, Vec<Offer>)>) {
-        let mut depths = HashMap::<Id, usize>::new();
+    pub(super) fn place(&mut self, mut offers: Vec<(EntityId, Vec<Offer>)>) {
+        let mut depths = HashMap::<EntityId, usize>::new();
         for _ in 0..limits::NESTING {
             let depth = |offered: &[Offer]| {
                 offered.iter().map(|offer| depths.get(&offer.outer).unwrap_or(&0) + 1).max().unwrap_or(0)
@@ -118,7 +122,7 @@ impl Draft {
             self.put_inside(*id, offered);
         }
         for (from, offered) in offers {
-            let (chain, is_foreign) = (self.around(from), self.pending[from as usize - 1].is_foreign);
+            let (chain, is_foreign) = (self.around(from), self.pending[place_of(from)].is_foreign);
             for offer in offered.into_iter().filter(|offer| !offer.is_hint) {
                 if offer.is_whole && is_foreign {
                     self.entity(from).attributes.retain(|attribute| attribute.name != offer.key || offer.is_link);
@@ -130,9 +134,9 @@ impl Draft {
         }
     }
 
-    fn put_inside(&mut self, id: Id, offered: &[Offer]) {
+    fn put_inside(&mut self, id: EntityId, offered: &[Offer]) {
         let kind = self.get(id).kind;
-        let has_room = |outer: &Id| {
+        let has_room = |outer: &EntityId| {
             let chain = self.around(*outer);
             !chain.contains(&id)
                 && chain.iter().filter(|&&outer| self.get(outer).kind == kind).count() < limits::NESTING

@@ -6,7 +6,7 @@ use crate::exchange::document::{Document, Shape, file_stem};
 use crate::exchange::fields::{flag, squeezed, texts_of};
 use crate::exchange::prose::{Findings, hides};
 use crate::exchange::words::{self, Labels, Sense, Verdict};
-use crate::model::Id;
+use crate::model::EntityId;
 
 /// A vault publishes by choice if so many of its notes, and one in so many, say that they are published.
 const PUBLISHED: usize = 3;
@@ -126,9 +126,9 @@ impl Draft {
     /// Where the published notes say so, the others are not published.
     pub(super) fn hide_unpublished(&mut self) {
         for root in 0..self.contents.imports.roots.len() {
-            let with = |wanted: Publishing| -> Vec<Id> {
+            let with = |wanted: Publishing| -> Vec<EntityId> {
                 let ids =
-                    (1..).zip(&self.pending).filter(|(_, pending)| pending.publishing == wanted).map(|(id, _)| id);
+                    self.ids().zip(&self.pending).filter(|(_, pending)| pending.publishing == wanted).map(|(id, _)| id);
                 ids.filter(|&id| self.provenance(id).is_some_and(|own| own.root == root) && !self.get(id).secret)
                     .collect()
             };

@@ -11,7 +11,9 @@ use crate::exchange::prose::Dropped;
 use crate::exchange::report::{Action, Report};
 use crate::exchange::room;
 use crate::exchange::rules::Rules;
-use crate::model::{Baseline, Digest, Doubt, Entity, Id, Link, Outcome, Provenance, Timestamp, World, limits, text};
+use crate::model::{
+    Baseline, Digest, Doubt, Entity, EntityId, Id, Link, Message, Outcome, Provenance, Timestamp, World, limits, text,
+};
 
 /// The file that a document is in.
 #[derive(Clone, Copy)]
@@ -55,9 +57,11 @@ pub struct Draft {
     pub(super) links: HashSet<Digest>,
     pub(super) template_lines: TemplateLines,
     /// Of our own export, what can be read only when all entities are there.
-    pub(super) exported: Vec<(Id, Document)>,
+    pub(super) exported: Vec<(EntityId, Document)>,
     pub(super) pages: Vec<(usize, String, Document)>,
     pub(super) has_saved_world: bool,
+    /// That world's adventure, which goes after all chats.
+    pub(super) turns: Vec<Message>,
 }
 
 impl Draft {
@@ -74,23 +78,29 @@ impl Draft {
             exported: Vec::new(),
             pages: Vec::new(),
             has_saved_world: false,
+            turns: Vec::new(),
         }
     }
 
     /// `id` is of this draft.
-    pub(super) fn entity(&mut self, id: Id) -> &mut Entity {
-        &mut self.contents.entities[id as usize - 1]
+    pub(super) fn entity(&mut self, id: EntityId) -> &mut Entity {
+        &mut self.contents.entities[place_of(id)]
     }
 
-    pub(super) fn get(&self, id: Id) -> &Entity {
-        &self.contents.entities[id as usize - 1]
+    pub(super) fn get(&self, id: EntityId) -> &Entity {
+        &self.contents.entities[place_of(id)]
     }
 
-    pub(super) fn provenance(&self, id: Id) -> Option<&Provenance> {
-        self.contents.provenances.get(self.pending[id as usize - 1].provenance?)
+    /// Of the entities so far.
+    pub(super) fn ids(&self) -> impl Iterator<Item = EntityId> + use<> {
+        (0..self.pending.len()).map(id_after)
     }
 
-    pub(super) fn path(&self, id: Id) -> String {
+    pub(super) fn provenance(&self, id: EntityId) -> Option<&Provenance> {
+        self.contents.provenances.get(self.pending[place_of(id)].provenance?)
+    }
+
+    pub(super) fn path(&self, id: EntityId) -> String {
         self.provenance(id).map(|provenance| provenance.path.clone()).unwrap_or_default()
     }
 
@@ -112,12 +122,18 @@ impl Draft {
     pub(super) fn add_provenance(&mut self, root: usize, path: &str, outcome: Outcome, doubts: Vec<Doubt>) -> usize {
         let (at, path) = (self.contents.provenances.len(), self.unique(root, path));
         let baseline = Baseline::default();
-        self.contents.provenances.push(Provenance { id: at as Id + 1, root, path, outcome, baseline, doubts });
+        self.contents.provenances.push(Provenance { id: id_after(at), root, path, outcome, baseline, doubts });
         at
     }
 
     /// Adds an entity, under another name if its own is blank, too long or taken.
-    pub(super) fn insert(&mut self, root: usize, path: &str, mut entity: Entity, doubts: Vec<Doubt>) -> Result<Id> {
+    pub(super) fn insert(
+        &mut self,
+        root: usize,
+        path: &str,
+        mut entity: Entity,
+        doubts: Vec<Doubt>,
+    ) -> Result<EntityId> {
         let wanted = std::mem::take(&mut entity.name);
         let (name, mut reason) = match wanted.chars().count() {
             _ if text::lower(&wanted).trim().is_empty() => ("Untitled".to_owned(), Some("it has no name".to_owned())),
@@ -138,12 +154,12 @@ impl Draft {
             self.report.remark(Action::Renamed, path, format_args!("it is now \"{}\", because {reason}", entity.name));
         }
         (entity.created_at, entity.updated_at) = (self.contents.updated_at, self.contents.updated_at);
-        entity.id = self.contents.entities.len() as Id + 1;
+        entity.id = id_after(self.contents.entities.len());
         let provenance = self.add_provenance(root, path, Outcome::Entity(entity.id), doubts);
         self.push(entity, Pending { provenance: Some(provenance), ..Pending::default() })
     }
 
-    pub(super) fn push(&mut self, entity: Entity, pending: Pending) -> Result<Id> {
+    pub(super) fn push(&mut self, entity: Entity, pending: Pending) -> Result<EntityId> {
         let count = self.contents.entities.len();
         if count == self.contents.entities.capacity() {
             // By a quarter, where a list would double.
@@ -155,14 +171,14 @@ impl Draft {
         }
         self.contents.entities.push(entity);
         self.pending.push(pending);
-        Ok(count as Id + 1)
+        Ok(id_after(count))
     }
 
     /// A repeat of a link adds nothing.
     pub(super) fn link(&mut self, mut link: Link) {
         link.relation = text::prefix(link.relation.trim(), limits::NAME).into();
         if self.links.insert(Digest::of(&(link.from, link.to, text::lower(&link.relation)))) {
-            self.contents.links.push(Link { id: self.contents.links.len() as Id + 1, ..link });
+            self.contents.links.push(Link { id: id_after(self.contents.links.len()), ..link });
         }
     }
 }
@@ -177,13 +193,22 @@ pub enum Publishing {
 }
 
 #[derive(Default)]
-pub struct TemplateLines(pub HashMap<String, Vec<Id>>);
+pub struct TemplateLines(pub HashMap<String, Vec<EntityId>>);
 
 impl TemplateLines {
-    pub fn count(&mut self, id: Id, dropped: Dropped) {
+    pub fn count(&mut self, id: EntityId, dropped: Dropped) {
         for line in dropped.callout_lines.into_iter().filter(|line| dropped.plugin_code && !line.contains("[[")) {
             let users = self.0.entry(line).or_default();
             users.extend((users.last() != Some(&id)).then_some(id));
         }
     }
+}
+
+/// A draft's records are numbered from 1, in the order of their lists.
+pub fn id_after<I: Id>(count: usize) -> I {
+    I::from_raw(count as u64 + 1)
+}
+
+pub fn place_of(id: EntityId) -> usize {
+    id.0 as usize - 1
 }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::state::Draft;
 use crate::campaign::Known;
 use crate::exchange::document::{is_markdown, without_extension, without_id};
-use crate::model::{Digest, Id, text};
+use crate::model::{Digest, EntityId, text};
 
 /// Namesakes beyond these are not told apart.
 const NAMESAKES: usize = 200;
@@ -13,9 +13,9 @@ const NAMESAKES: usize = 200;
 #[derive(Default)]
 pub struct Targets {
     /// By the last part of a path: each whole path, in lower case.
-    files: HashMap<String, Vec<(String, Id)>>,
+    files: HashMap<String, Vec<(String, EntityId)>>,
     /// By a name in lower case, and by its letters alone.
-    names: HashMap<Digest, Id>,
+    names: HashMap<Digest, EntityId>,
     /// The names of a world's secret entities.
     secret_in_play: std::collections::HashSet<Digest>,
 }
@@ -43,21 +43,21 @@ impl Targets {
         targets
     }
 
-    fn add_file(&mut self, path: &str, id: Id) {
+    fn add_file(&mut self, path: &str, id: EntityId) {
         if is_markdown(path) || path.ends_with(".txt") {
             let path = comparable(path).replace("___", "/");
             self.files.entry(path.rsplit('/').next().unwrap_or_default().into()).or_default().push((path, id));
         }
     }
 
-    pub fn add_name(&mut self, name: &str, id: Id) {
+    pub fn add_name(&mut self, name: &str, id: EntityId) {
         for key in name_keys(name).into_iter().take(if name.contains(char::is_alphanumeric) { 2 } else { 1 }) {
             self.names.entry(key).or_insert(id);
         }
     }
 
     /// What the import itself has comes first.
-    pub fn add_known(&mut self, known: &Known, stand_in: Id) {
+    pub fn add_known(&mut self, known: &Known, stand_in: EntityId) {
         known.source.iter().for_each(|(_, path)| self.add_file(path, stand_in));
         known.names.iter().for_each(|name| self.add_name(name, stand_in));
         if known.secret {
@@ -75,12 +75,12 @@ impl Targets {
         self.secret_in_play.contains(&Digest::of(&text::lower(name_or_path)))
     }
 
-    pub fn named(&self, name: &str) -> Option<Id> {
+    pub fn named(&self, name: &str) -> Option<EntityId> {
         name_keys(name).iter().find_map(|key| self.names.get(key)).copied()
     }
 
     /// `from` is the path of the note that has the link. Of namesakes, the nearest wins.
-    pub fn find(&self, target: &str, from: &str) -> Option<Id> {
+    pub fn find(&self, target: &str, from: &str) -> Option<EntityId> {
         let (wanted, from) = (comparable(target), text::lower(from));
         let mut resolved: Vec<&str> = from.split('#').next().unwrap_or_default().split('/').collect();
         resolved.pop();
@@ -89,7 +89,7 @@ impl Targets {
             if part == ".." { _ = resolved.pop() } else { resolved.push(part) }
         }
         let (resolved, tail) = (resolved.join("/"), wanted.trim_start_matches(['.', '/']));
-        let rank = |(path, id): &&(String, Id)| {
+        let rank = |(path, id): &&(String, EntityId)| {
             let is_tail = path.strip_suffix(tail).is_some_and(|start| start.is_empty() || start.ends_with('/'));
             let shared = |a: &mut dyn Iterator<Item = (&str, &str)>| a.take_while(|(a, b)| a == b).count();
             let (near, alike) = (

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::state::Draft;
 use crate::exchange::prose::{self, Dropped};
-use crate::model::{Id, text};
+use crate::model::{EntityId, text};
 
 /// A callout's line that this many notes with plugin code share came from their template.
 const USES: usize = 5;
@@ -32,11 +32,11 @@ impl Draft {
         let mut shared: Vec<_> =
             std::mem::take(&mut self.template_lines.0).into_iter().filter(|(_, users)| users.len() >= USES).collect();
         shared.sort();
-        let mut by_entity = BTreeMap::<Id, Vec<&str>>::new();
+        let mut by_entity = BTreeMap::<EntityId, Vec<&str>>::new();
         for (line, users) in &shared {
             users.iter().for_each(|id| by_entity.entry(*id).or_default().push(line));
         }
-        let mut dropped = BTreeMap::<String, Vec<Id>>::new();
+        let mut dropped = BTreeMap::<String, Vec<EntityId>>::new();
         for (id, shared) in by_entity {
             let entity = self.entity(id);
             let (kept, prompts) = split_prompts(&entity.description, &shared);

@@ -10,7 +10,7 @@ use crate::base::pattern::pattern;
 use crate::exchange::decode::{Json, Object};
 use crate::exchange::document::{Chat, file_stem};
 use crate::exchange::fields::{field, flag, text_of};
-use crate::model::{ChatMessage, Timestamp};
+use crate::model::{Message, Timestamp};
 
 pub fn is_tavern(record: &Object) -> bool {
     record.has(&["chatmetadata"]) || record.has(&["mes", "swipes"]) && record.has(&["name", "isuser"])
@@ -23,7 +23,7 @@ pub fn is_conversation(record: &Object) -> bool {
 /// Counts what a log has besides its visible messages.
 #[derive(Default)]
 struct Log {
-    messages: Vec<ChatMessage>,
+    messages: Vec<Message>,
     unseen: usize,
     other_branches: usize,
 }
@@ -37,7 +37,7 @@ impl Log {
         self.unseen += usize::from(seen.len() < text.len() || seen.trim().is_empty());
         if !seen.trim().is_empty() {
             let (speaker, text, created_at) = (speaker.into(), seen.trim().into(), time_of(time));
-            self.messages.push(ChatMessage { id: 0, speaker, text, secret, created_at });
+            self.messages.push(Message { speaker, text, secret, created_at, ..Message::default() });
         }
     }
 

@@ -1,7 +1,6 @@
 //! A note's YAML front matter, also when it is broken.
 
 use serde_json::{Map, Value};
-use yaml_rust2::{Yaml, YamlLoader};
 
 use crate::base::pattern::pattern;
 use crate::exchange::fields::{flag, text_of};
@@ -35,32 +34,26 @@ pub fn split(note: &str) -> Split<'_> {
 }
 
 pub fn yaml(source: &str) -> Option<Value> {
-    // Anchors can multiply a small file without bound, and deep nesting overflows the parser's stack.
-    let is_used = |anchor: regex::Captures| source.contains(&format!("*{}", &anchor[1]));
-    let is_risky = pattern!(r"(?m)(?:^|[\s\[{,])&([^\s,\[\]{}]+)").captures_iter(source).take(5_000).any(is_used)
-        || source.matches(" &").count() > 4_000
-        || pattern!(r"(?m)(?:[-?:][ \t]+){32}|^[ \t]{128}").is_match(source)
-        || source.matches(['[', '{']).count() > 4_000 + source.matches("[]").count() + source.matches("{}").count();
-    match (!is_risky).then(|| YamlLoader::load_from_str(source))?.ok()?.first() {
-        None => Some(Map::new().into()),
-        Some(document) => Some(json(document)).filter(Value::is_object),
+    // Anchors can multiply a small file.
+    let budget = serde_saphyr::budget! { max_recorded_anchor_bytes: 1 << 16, max_aliases: 100 };
+    let options = serde_saphyr::options! { budget: budget, strict_booleans: true, leading_zero_numbers_as_strings: true, with_snippet: false };
+    match with_wikilinks(serde_saphyr::from_str_with_options(source, options).ok()?) {
+        Value::Null => Some(Map::new().into()),
+        document => Some(document).filter(Value::is_object),
     }
 }
 
-fn json(yaml: &Yaml) -> Value {
-    match yaml {
-        Yaml::String(text) | Yaml::Real(text) => text.as_str().into(),
-        Yaml::Integer(number) => (*number).into(),
-        Yaml::Boolean(flag) => (*flag).into(),
-        // An unquoted [[wikilink]] is a list in a list.
-        Yaml::Array(items) => match &items[..] {
-            [Yaml::Array(inner)] if inner.iter().all(|part| part.as_vec().is_none()) => {
-                format!("[[{}]]", inner.iter().map(|part| text_of(&json(part))).collect::<Vec<_>>().join(", ")).into()
+/// YAML reads an unquoted [[wikilink]] as a list in a list.
+fn with_wikilinks(value: Value) -> Value {
+    match value {
+        Value::Array(items) => match &items[..] {
+            [Value::Array(parts)] if !parts.iter().any(Value::is_array) => {
+                format!("[[{}]]", parts.iter().map(text_of).collect::<Vec<_>>().join(", ")).into()
             }
-            _ => items.iter().map(json).collect(),
+            _ => items.into_iter().map(with_wikilinks).collect(),
         },
-        Yaml::Hash(fields) => fields.iter().map(|(key, value)| (text_of(&json(key)), json(value))).collect(),
-        _ => Value::Null,
+        Value::Object(fields) => fields.into_iter().map(|(key, field)| (key, with_wikilinks(field))).collect(),
+        scalar => scalar,
     }
 }
 

@@ -98,21 +98,20 @@ impl Report {
         if !kinds.is_empty() {
             let _ = write!(text, " ({})", kinds.join(", "));
         }
+        let (chat, played): (Vec<_>, Vec<_>) = contents.messages.iter().partition(|message| message.turn().is_none());
         let others = [
             ("Links", contents.links.len()),
             ("Scenes", contents.scenes.len()),
             ("Events", events.len()),
             ("Checkpoints", contents.checkpoints.len()),
-            ("Turns", contents.turns.len()),
-            ("Chat messages", contents.chat.len()),
+            ("Turns", played.chunk_by(|a, b| a.turn() == b.turn()).count()),
+            ("Chat messages", chat.len()),
         ];
         for (what, count) in others.into_iter().filter(|(_, count)| *count > 0) {
             let _ = write!(text, "\n  {what}: {count}");
         }
-        let (secret, secret_events) = (
-            entities.iter().filter(|entity| entity.secret).count(),
-            events.iter().filter(|event| event.secret).count(),
-        );
+        let secret = entities.iter().filter(|entity| entity.secret).count();
+        let secret_events = events.iter().filter(|event| event.secret).count();
         let with_notes = entities.iter().filter(|entity| !entity.gm_notes.is_empty()).count();
         let _ = write!(
             text,
@@ -120,16 +119,16 @@ impl Report {
             entities.len() - secret,
             events.len() - secret_events
         );
-        let messages = contents.chat.iter().filter(|message| !message.secret).count();
-        if !contents.chat.is_empty() {
+        let messages = chat.iter().filter(|message| !message.secret).count();
+        if !chat.is_empty() {
             let _ = write!(text, ", {messages} chat messages");
         }
         if !contents.scenes.is_empty() || !contents.checkpoints.is_empty() {
             text.push_str(", and every scene and player recap");
         }
         let _ = write!(text, "\n  Secret: {secret} entities, {secret_events} events, ");
-        if messages < contents.chat.len() {
-            let _ = write!(text, "{} chat messages, ", contents.chat.len() - messages);
+        if messages < chat.len() {
+            let _ = write!(text, "{} chat messages, ", chat.len() - messages);
         }
         let _ = write!(text, "and the gmNotes of {with_notes} entities");
         text

@@ -10,7 +10,10 @@ use crate::base::error::{Error, Result, refusal, refuse};
 use crate::campaign::Contents;
 use crate::exchange::import::Import;
 use crate::exchange::report::Report;
-use crate::model::{Checkpoint, Clock, Entity, Event, Id, Kind, Scene, Timestamp, World, text};
+use crate::model::{
+    Account, Checkpoint, CheckpointId, Clock, Entity, EntityId, Event, EventId, Id, Kind, Scene, SceneId, Timestamp,
+    World, WorldId, text,
+};
 
 const LAST_SCHEMA: i64 = 3;
 /// What the Node server shows for a checkpoint whose one text may hold secrets.
@@ -39,11 +42,11 @@ impl Row<'_> {
         self.optional_text(column).unwrap_or_default()
     }
 
-    fn pointer(&self, column: &str) -> Option<Id> {
-        self.text(column).parse().ok()
+    fn pointer<I: Id>(&self, column: &str) -> Option<I> {
+        self.text(column).parse().ok().map(I::from_raw)
     }
 
-    fn id(&self) -> Result<Id> {
+    fn id(&self) -> Result<u64> {
         self.pointer("id")
             .filter(|&id| id > 0)
             .ok_or_else(|| refusal!("It has a row with the ID \"{}\". IDs count from 1.", self.text("id")))
@@ -74,7 +77,8 @@ pub fn read(path: &Path, file_name: &str) -> Result<Import> {
     if schema > LAST_SCHEMA {
         refuse!("It has schema {schema}, and only the Node server's schemas up to {LAST_SCHEMA} are known.");
     }
-    let (mut worlds, mut report) = (BTreeMap::<Id, Contents>::new(), Report::new("a SQLite save of the Node server"));
+    let (mut worlds, mut report) =
+        (BTreeMap::<WorldId, Contents>::new(), Report::new("a SQLite save of the Node server"));
     if number("SELECT count(*) FROM sqlite_master")? == 0 {
         return Ok(Import::whole(Vec::new(), report));
     }
@@ -88,25 +92,26 @@ pub fn read(path: &Path, file_name: &str) -> Result<Import> {
             current_scene: row.pointer("current_scene_id"),
             created_at: row.time("created_at"),
         };
-        worlds.insert(row.id()?, Contents { world, updated_at: row.time("updated_at"), ..Contents::default() });
+        worlds
+            .insert(WorldId(row.id()?), Contents { world, updated_at: row.time("updated_at"), ..Contents::default() });
         Ok(())
     })?;
-    let mut participants = HashMap::<Option<Id>, Vec<Id>>::new();
+    let mut participants = HashMap::<Option<u64>, Vec<EntityId>>::new();
     each_row(&connection, "scene_participants", |row| {
-        participants.entry(row.pointer("scene_id")).or_default().extend(row.pointer("character_id"));
+        participants.entry(row.pointer("scene_id")).or_default().extend(row.pointer::<EntityId>("character_id"));
         Ok(())
     })?;
     for table in ["entities", "scenes", "events", "checkpoints"] {
         each_row(&connection, table, |row| {
             let id = row.id()?;
-            match (row.pointer("world_id").and_then(|world| worlds.get_mut(&world)), table) {
+            match (row.pointer::<WorldId>("world_id").and_then(|world| worlds.get_mut(&world)), table) {
                 (None, _) => report.skipped(format_args!("{file_name}, {table} row {id}"), "its world is gone"),
-                (Some(world), "entities") => world.entities.push(entity(&row, id)),
+                (Some(world), "entities") => world.entities.push(entity(&row, EntityId(id))),
                 (Some(world), "scenes") => {
-                    world.scenes.push(scene(&row, id, participants.remove(&Some(id)).unwrap_or_default()))
+                    world.scenes.push(scene(&row, SceneId(id), participants.remove(&Some(id)).unwrap_or_default()))
                 }
-                (Some(world), "events") => world.events.push(event(&row, id)),
-                (Some(world), _) => world.checkpoints.push(checkpoint(&row, id)),
+                (Some(world), "events") => world.events.push(event(&row, EventId(id))),
+                (Some(world), _) => world.checkpoints.push(checkpoint(&row, CheckpointId(id))),
             }
             Ok(())
         })?;
@@ -117,7 +122,7 @@ pub fn read(path: &Path, file_name: &str) -> Result<Import> {
     Ok(Import::whole(worlds.into_iter().map(|(id, contents)| (Some(id), contents)).collect(), report))
 }
 
-fn entity(row: &Row, id: Id) -> Entity {
+fn entity(row: &Row, id: EntityId) -> Entity {
     let given = row.text("kind");
     let kind = Kind::parse(&given);
     Entity {
@@ -133,7 +138,7 @@ fn entity(row: &Row, id: Id) -> Entity {
     }
 }
 
-fn scene(row: &Row, id: Id, participants: Vec<Id>) -> Scene {
+fn scene(row: &Row, id: SceneId, participants: Vec<EntityId>) -> Scene {
     let (created_at, updated_at) = (row.time("created_at"), row.time("updated_at"));
     let (title, summary) = (row.text("title"), row.text("summary"));
     Scene {
@@ -142,24 +147,23 @@ fn scene(row: &Row, id: Id, participants: Vec<Id>) -> Scene {
         summary,
         location: row.pointer("location_id"),
         participants,
-        time: String::new(),
-        when: None,
         created_at,
         updated_at,
+        ..Scene::default()
     }
 }
 
-fn event(row: &Row, id: Id) -> Event {
+fn event(row: &Row, id: EventId) -> Event {
     Event {
         id,
-        summary: row.text("summary"),
+        account: Account::Told(row.text("summary")),
         secret: row.flag("secret", false),
         created_at: row.time("created_at"),
         ..Event::default()
     }
 }
 
-fn checkpoint(row: &Row, id: Id) -> Checkpoint {
+fn checkpoint(row: &Row, id: CheckpointId) -> Checkpoint {
     let (mut gm_notes, old_summary) = (row.text("gm_notes"), row.text("summary"));
     if old_summary != gm_notes {
         text::push_paragraph(&mut gm_notes, &old_summary);

@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::base::pattern::pattern;
 use crate::exchange::document::Document;
 use crate::exchange::fields::squeezed;
-use crate::model::Id;
+use crate::model::EntityId;
 use crate::model::text::one_line;
 
 pub const PAGES: [&str; 3] = ["World", "Timeline", "Recaps"];
@@ -47,7 +47,7 @@ pub fn callouts(body: &str) -> impl Iterator<Item = (&str, String, String)> {
 }
 
 /// Finds the entity that a wikilink names.
-pub type Finder<'a> = &'a dyn Fn(&str) -> Option<Id>;
+pub type Finder<'a> = &'a dyn Fn(&str) -> Option<EntityId>;
 
 pub fn get<'a>(note: &'a Document, key: &str) -> &'a Value {
     note.fields.iter().find(|(own, _)| squeezed(own) == key).map_or(&Value::Null, |(_, value)| value)
@@ -55,4 +55,14 @@ pub fn get<'a>(note: &'a Document, key: &str) -> &'a Value {
 
 pub fn names_in(text: &str) -> impl Iterator<Item = String> {
     pattern!(r"\[\[([^\[\]|#]+)").captures_iter(text).map(|link| link[1].into())
+}
+
+/// JSON in a code span, where no reader of Markdown acts on it.
+pub fn inert(json: &str) -> String {
+    let escape =
+        |found: &regex::Captures| found[0].encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect::<String>();
+    let in_string = |string: &regex::Captures| {
+        pattern!(r"[`<>\[%=\p{Cc}\p{Cf}\p{Zl}\p{Zp}]").replace_all(&string[0], escape).into_owned()
+    };
+    format!("`{}`", pattern!(r#""(?:[^"\\]|\\.)*""#).replace_all(json, in_string))
 }

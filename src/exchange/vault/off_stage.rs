@@ -12,16 +12,16 @@ use crate::base::error::{At, Result};
 use crate::exchange::document::Document;
 use crate::exchange::fields::{plain_text, text_of};
 use crate::exchange::forms::{self, Form};
-use crate::model::{Entity, Face, Fact, Id, text};
+use crate::model::{Entity, EntityId, Face, Fact, text};
 
 /// Squeezed.
 pub const KEYS: [&str; 3] = ["timers", "secrettruth", "secrettold"];
 
 /// By each entity's file name.
-pub struct Wikilinks<'a>(pub &'a HashMap<Id, String>);
+pub struct Wikilinks<'a>(pub &'a HashMap<EntityId, String>);
 
 impl Wikilinks<'_> {
-    pub fn to(&self, id: Id) -> String {
+    pub fn to(&self, id: EntityId) -> String {
         format!("[[{}]]", self.0.get(&id).map_or("", String::as_str))
     }
 }
@@ -29,7 +29,7 @@ impl Wikilinks<'_> {
 /// The keys that hold the truth.
 pub fn write(entity: &Entity, links: &Wikilinks) -> [(&'static str, Value); 2] {
     let truth: Vec<Fact> = entity.hidden_topics().iter().map(|topic| entity.fact(topic, Face::Truth)).collect();
-    let pointer = |id: Id| json!(links.to(id));
+    let pointer = |id: EntityId| json!(links.to(id));
     [("secretTruth", forms::write_facts(&truth, &pointer)), ("secretTold", forms::write_told(entity, &pointer))]
 }
 
@@ -50,7 +50,7 @@ pub fn read_off_stage(entity: &mut Entity, note: &Document, find: Finder) -> Res
     read
 }
 
-fn read_into(entity: &mut Entity, note: &Document, pointer: &impl Fn(&Value) -> Option<Id>) -> Result<()> {
+fn read_into(entity: &mut Entity, note: &Document, pointer: &impl Fn(&Value) -> Option<EntityId>) -> Result<()> {
     let [timers, truth, told] = KEYS.map(|key| get(note, key));
     entity.timers = Form::read(timers).at("timers")?;
     for fact in forms::read_facts(truth, pointer).at("secretTruth")? {

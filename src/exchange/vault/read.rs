@@ -8,8 +8,11 @@ use crate::exchange::document::{Document, Relation, Shape};
 use crate::exchange::fields::text_of;
 use crate::exchange::forms::Form;
 use crate::exchange::prose::{self, Block, Findings, Reading, Texts};
+use crate::exchange::rolls::WrittenRoll;
 use crate::exchange::words::Labels;
-use crate::model::{ChatMessage, Checkpoint, Event, Id, Kind, RecordedRoll, Scene, Timestamp, text};
+use crate::model::{
+    Account, Checkpoint, CheckpointId, EntityId, Event, EventId, Kind, Message, Roll, Scene, SceneId, Timestamp, text,
+};
 
 /// The front matter key, squeezed, that says which of our pages a note is.
 pub const MARK: &str = "rpgworldstate";
@@ -76,7 +79,7 @@ fn as_exported(written: &str, blocks: &[Block]) -> Texts {
 pub struct PageRead {
     /// What a person added, and has no place there.
     pub added: String,
-    pub chat: Vec<ChatMessage>,
+    pub chat: Vec<Message>,
     pub fault: Option<String>,
 }
 
@@ -97,7 +100,13 @@ pub fn read_page(contents: &mut Contents, note: &Document, find: Finder) -> Page
     if page == "chat" {
         for (kind, heading, text) in callouts(&body) {
             let (created_at, speaker) = dated(&heading, contents.updated_at);
-            read.chat.push(ChatMessage { id: 0, speaker, text, secret: is_secret(kind, &heading), created_at });
+            read.chat.push(Message {
+                speaker,
+                text,
+                secret: is_secret(kind, &heading),
+                created_at,
+                ..Message::default()
+            });
         }
     } else {
         read_story(contents, &body, page == "timeline", &mut read.added);
@@ -127,15 +136,16 @@ fn read_front_page(contents: &mut Contents, note: &Document, whole: &str, find: 
         (note.entity.name.clone(), text_of(get(note, "summary")), public);
     if let Some((_, title, text)) = callouts(&body).find(|(kind, ..)| *kind == "scene") {
         let (summary, present) = text.rsplit_once(PRESENT.trim_end()).unwrap_or((&text, ""));
-        let present: Vec<Id> = names_in(present).filter_map(|name| find(&name)).collect();
+        let present: Vec<EntityId> = names_in(present).filter_map(|name| find(&name)).collect();
         let of_kind =
             |kind: Kind| contents.entities.iter().filter(move |entity| entity.kind == kind).map(|entity| entity.id);
         let scene = Scene {
-            id: contents.scenes.len() as Id + 1,
+            id: SceneId(contents.scenes.len() as u64 + 1),
             title,
             summary: summary.trim_end().into(),
             location: of_kind(Kind::Location).find(|id| present.contains(id)),
             participants: of_kind(Kind::Character).filter(|id| present.contains(id)).collect(),
+            unseen: Vec::new(),
             time: text_of(get(note, "time")),
             when: Form::read(get(note, "when")).unwrap_or_default(),
             created_at: contents.updated_at,
@@ -153,16 +163,15 @@ fn read_story(contents: &mut Contents, body: &str, is_timeline: bool, added: &mu
         let (created_at, title) = dated(&heading, contents.updated_at);
         let secret = is_secret(kind, &heading);
         if is_timeline {
-            let id = contents.events.len() as Id + 1;
+            let id = EventId(contents.events.len() as u64 + 1);
             let day = pattern!(r"^\((Day [0-9]+, [0-9:]+)\) ?(.*)").captures(&title);
             let when = day.as_ref().and_then(|found| Form::read(&found[1].into()).ok().flatten());
             let time = day.filter(|_| when.is_some()).map_or_else(|| title.clone(), |found| found[2].into());
-            let rolls = if kind.ends_with("roll") { read_rolls(&text) } else { Vec::new() };
+            let rolls = if kind.ends_with("roll") { read_rolls(&text, secret) } else { Vec::new() };
             contents.events.push(Event {
                 id,
-                summary: text,
+                account: Account::of(rolls, text),
                 secret,
-                rolls,
                 time,
                 when,
                 created_at,
@@ -171,7 +180,7 @@ fn read_story(contents: &mut Contents, body: &str, is_timeline: bool, added: &mu
         } else if secret {
             text::push_paragraph(contents.checkpoints.last_mut().map_or(added, |last| &mut last.gm_notes), &text);
         } else {
-            let id = contents.checkpoints.len() as Id + 1;
+            let id = CheckpointId(contents.checkpoints.len() as u64 + 1);
             contents.checkpoints.push(Checkpoint {
                 id,
                 title,
@@ -183,12 +192,14 @@ fn read_story(contents: &mut Contents, body: &str, is_timeline: bool, added: &mu
     }
 }
 
-/// None, if any line is not as we wrote it.
-fn read_rolls(summary: &str) -> Vec<RecordedRoll> {
-    let roll = |line: &str| {
+/// From their lines of data. An older export has only sentences.
+fn read_rolls(text: &str, secret: bool) -> Vec<Option<Roll>> {
+    let data = text.lines().filter_map(|line| line.strip_prefix('`')?.strip_suffix('`'));
+    let rolls: Vec<_> = data.map(|json| serde_json::from_str::<WrittenRoll>(json).ok()?.read(secret)).collect();
+    let from_sentence = |line: &str| {
         let found = pattern!(r"^(?:Rolled|(.+?) rolled) (.+?)(?: for (.*))?: ([^:]*)$").captures(line)?;
-        let [by, reason] = [1, 3].map(|at| found.get(at).map_or("", |part| part.as_str()).into());
-        Some(RecordedRoll { notation: found[2].into(), reason, outcome: found[4].into(), by })
+        let [by, reason] = [1, 3].map(|at| found.get(at).map_or("", |part| part.as_str()));
+        Some(Roll { is_secret: secret, ..Roll::from_words(&found[2], reason, &found[4], by)? })
     };
-    summary.lines().map(roll).collect::<Option<_>>().unwrap_or_default()
+    if rolls.is_empty() { text.lines().map(from_sentence).collect() } else { rolls }
 }

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use super::layout::{CHAT, NOTES_TITLE, PAGES, PRESENT, callout, escaped};
+use super::layout::{CHAT, NOTES_TITLE, PAGES, PRESENT, callout, escaped, inert};
 use super::off_stage::{self, Wikilinks};
 use crate::base::pattern::pattern;
 use crate::campaign::Contents;
 use crate::exchange::document::is_markdown;
 use crate::exchange::forms::Form;
-use crate::model::{Entity, Face, Id, Kind, text};
+use crate::exchange::rolls::WrittenRoll;
+use crate::model::{Entity, EntityId, Event, Face, Kind, Message, text};
 
 /// Bytes of a file name. Most file systems allow 255, and Windows little more for a whole path.
 const FILE_NAME_BYTES: usize = 100;
@@ -33,12 +34,13 @@ fn file_name(name: &str) -> String {
 
 /// Unique across the vault, even where case and accents are not told apart, so that a wikilink
 /// needs no folder.
-fn file_names(Contents { entities, chat, .. }: &Contents) -> HashMap<Id, String> {
-    let mut taken: HashSet<String> = PAGES.into_iter().chain(chat.first().map(|_| CHAT)).map(text::fold).collect();
+fn file_names(Contents { entities, messages, .. }: &Contents) -> HashMap<EntityId, String> {
+    let chat = messages.iter().find(|message| message.turn().is_none());
+    let mut taken: HashSet<String> = PAGES.into_iter().chain(chat.map(|_| CHAT)).map(text::fold).collect();
     let mut unique = |entity: &Entity| {
         let base = file_name(&entity.name);
         let mut candidates =
-            std::iter::once(base.clone()).chain((entity.id..).map(|number| format!("{base} ({number})")));
+            std::iter::once(base.clone()).chain((entity.id.0..).map(|number| format!("{base} ({number})")));
         candidates.find(|name| taken.insert(text::fold(name))).unwrap_or_default()
     };
     entities.iter().map(|entity| (entity.id, unique(entity))).collect()
@@ -66,8 +68,8 @@ fn front_matter(page: &str, fields: &Value) -> String {
 
 pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
     let names = file_names(contents);
-    let wikilink = |id: &Id| Wikilinks(&names).to(*id);
-    let mut links = HashMap::<Id, Vec<String>>::new();
+    let wikilink = |id: &EntityId| Wikilinks(&names).to(*id);
+    let mut links = HashMap::<EntityId, Vec<String>>::new();
     for link in &contents.links {
         let knowers: Vec<String> = link.known_by.iter().map(wikilink).collect();
         let known = if knowers.is_empty() { String::new() } else { format!(", known by {}", knowers.join(", ")) };
@@ -120,21 +122,22 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
         escaped(&world.description)
     );
     if let Some(scene) = scene {
-        let present: Vec<String> = scene.location.iter().chain(&scene.participants).map(wikilink).collect();
+        let seen = scene.participants.iter().filter(|id| !scene.unseen.contains(id));
+        let present: Vec<String> = scene.location.iter().chain(seen).map(wikilink).collect();
         let body = format!("{}\n\n{PRESENT}{}", scene.summary, present.join(", "));
         callout(&mut front, "scene", &scene.title, &body);
     }
     callout(&mut front, "links", "Pages", "[[Timeline]], [[Recaps]]");
     let [mut timeline, mut recaps] = ["timeline", "recaps"].map(|page| front_matter(page, &Value::Null));
     for event in &contents.events {
-        let kind = match (event.secret, event.rolls.is_empty()) {
+        let kind = match (event.secret, event.rolls().is_empty()) {
             (false, true) => "event",
             (true, true) => "secret",
             (false, false) => "roll",
             (true, false) => "secret_roll",
         };
         let when = event.when.map(|when| format!("({when}) ")).unwrap_or_default();
-        callout(&mut timeline, kind, &format!("{} {when}{}", event.created_at, event.time), &event.summary);
+        callout(&mut timeline, kind, &format!("{} {when}{}", event.created_at, event.time), &account(event));
     }
     for checkpoint in &contents.checkpoints {
         callout(
@@ -148,15 +151,32 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
         }
     }
     files.extend(PAGES.iter().map(|page| PathBuf::from(format!("{page}.md"))).zip([front, timeline, recaps]));
-    if !contents.chat.is_empty() {
+    let messages: Vec<&Message> = contents.messages.iter().filter(|message| message.turn().is_none()).collect();
+    if !messages.is_empty() {
         let mut chat = front_matter("chat", &Value::Null);
-        for message in &contents.chat {
+        for message in messages {
             let kind = if message.secret { "secret" } else { "chat" };
             callout(&mut chat, kind, &format!("{} {}", message.created_at, message.speaker), &message.text);
         }
         files.push((format!("{CHAT}.md").into(), chat));
     }
     files
+}
+
+/// Each roll is a sentence for people, and a line of data that is read back.
+fn account(event: &Event) -> String {
+    let mut lines = Vec::new();
+    for roll in event.rolls() {
+        lines.push(plain(&roll.to_string()));
+        lines.push(inert(&json!(WrittenRoll::from(roll)).to_string()));
+    }
+    if lines.is_empty() { event.summary().into() } else { lines.join("\n") }
+}
+
+/// Without what could be markup: a player writes the reason of a roll.
+fn plain(sentence: &str) -> String {
+    let unmarked = pattern!(r"<([^=\d-])").replace_all(sentence, "‹$1");
+    pattern!(r"[`\[\]\p{Cc}]|://").replace_all(&unmarked, " ").into()
 }
 
 /// A note of an earlier export in `folder` that is not among `files`.

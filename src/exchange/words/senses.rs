@@ -129,7 +129,7 @@ fn entries() -> impl Iterator<Item = (Sense, &'static str)> {
     })
 }
 
-type Dictionary = HashMap<String, Senses, foldhash::fast::RandomState>;
+type Dictionary = HashMap<String, Senses>;
 
 /// By each entry's words, run together.
 fn dictionary(of_stems: bool) -> Dictionary {

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use crate::base::token::{Token, new_token};
 use crate::campaign::Credential;
-use crate::model::Id;
+use crate::model::ConnectionId;
 
 const LIFETIME: Duration = Duration::from_secs(60);
 /// Of one credential. One more ends the oldest.
@@ -24,7 +24,7 @@ pub struct Code {
     pub consent: Consent,
     pub is_spent: bool,
     /// What it was exchanged for.
-    pub connection: Option<Id>,
+    pub connection: Option<ConnectionId>,
 }
 
 #[derive(Default)]
@@ -64,7 +64,7 @@ impl Codes {
 fn a_code_lasts_a_minute() {
     let (codes, blank) = (Codes::default(), String::new);
     let secret = codes.give(Consent {
-        credential: Credential::Invite(1),
+        credential: Credential::Invite(crate::model::InviteId(1)),
         client: blank(),
         redirect: blank(),
         challenge: blank(),

@@ -22,8 +22,8 @@ use super::doors::Doors;
 use super::throttle::Throttle;
 
 /// In a minute.
-const REGISTRATIONS: usize = 30;
-const GUESSES: usize = 10;
+const REGISTRATIONS: u32 = 30;
+const GUESSES: u32 = 10;
 
 pub fn router(doors: Arc<Doors>, url: PublicUrl) -> Router {
     let (registrations, guesses) = (Throttle::new(REGISTRATIONS), Throttle::new(GUESSES));

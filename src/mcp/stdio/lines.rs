@@ -2,7 +2,7 @@
 
 use std::io::{self, BufRead, Read};
 
-use rmcp::model::{CallToolRequest, ClientJsonRpcMessage, ClientRequest, ErrorCode, JsonRpcRequest};
+use rmcp::model::{ClientJsonRpcMessage, ErrorCode};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::sync::mpsc;
@@ -62,7 +62,8 @@ impl Lines {
     }
 
     fn take_batch(&mut self, given: Vec<Value>) -> io::Result<()> {
-        let (mut batch, mut messages) = (Batch { awaited: Vec::new(), replies: Vec::new() }, Vec::new());
+        let mut batch = Batch { awaited: Vec::new(), replies: Vec::new() };
+        let mut messages = Vec::new();
         for message in given {
             match self.typed(message) {
                 Ok(message) => messages.push(message),
@@ -86,9 +87,7 @@ impl Lines {
             version.clone_into(&mut self.version);
         }
         message::repair_arguments(&mut message);
-        if let Some(call) = tool_call(&mut message) {
-            return Ok(call);
-        }
+
         let id = message
             .get("id")
             .filter(|_| message.get("method").is_some() || message.get("result").or(message.get("error")).is_none())
@@ -100,17 +99,6 @@ impl Lines {
             Err(_) => Err(invalid(id)),
         }
     }
-}
-
-/// rmcp would copy the arguments several times, while it tries each sort of message in turn.
-fn tool_call(message: &mut Value) -> Option<ClientJsonRpcMessage> {
-    if message["method"] != "tools/call" || message.get("result").or(message.get("error")).is_some() {
-        return None;
-    }
-    let arguments = message::arguments_of(message).and_then(Value::as_object_mut).map(std::mem::take);
-    let JsonRpcRequest { id, mut request, .. } = JsonRpcRequest::<CallToolRequest>::deserialize(&*message).ok()?;
-    request.params.arguments = arguments;
-    Some(ClientJsonRpcMessage::request(ClientRequest::CallToolRequest(request), id))
 }
 
 /// Skipping is more forgiving than parsing, so half a surrogate pair still leaves the ID.

@@ -4,29 +4,29 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::base::error::{Result, refuse};
-use crate::campaign::{Audience, Campaign};
-use crate::model::text;
+use crate::campaign::Campaign;
+use crate::model::{Ref, Viewer};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ViewArguments {
     pub include_secrets: Option<bool>,
     /// A ref: see what is public, plus secrets with this character in knownBy.
-    pub as_character: Option<String>,
+    pub as_character: Option<Ref>,
 }
 
 impl ViewArguments {
     /// For tools that show the player view unless asked.
-    pub fn audience(self) -> Result<Audience> {
-        self.audience_or(Audience::Player)
+    pub fn audience(self) -> Result<Viewer<Ref>> {
+        self.audience_or(Viewer::Players)
     }
 
     /// For the game master's working memory.
-    pub fn widest_audience(self, campaign: &Campaign) -> Result<Audience> {
+    pub fn widest_audience(self, campaign: &Campaign) -> Result<Viewer<Ref>> {
         self.audience_or(campaign.widest_audience())
     }
 
-    fn audience_or(self, default: Audience) -> Result<Audience> {
+    fn audience_or(self, default: Viewer<Ref>) -> Result<Viewer<Ref>> {
         Ok(match (self.as_character, self.include_secrets) {
             (Some(_), Some(true)) => {
                 refuse!(
@@ -35,15 +35,10 @@ impl ViewArguments {
                     hint = "Leave out includeSecrets."
                 )
             }
-            (Some(character), _) => Audience::Character(character),
-            (None, Some(true)) => Audience::GameMaster,
-            (None, Some(false)) => Audience::Player,
+            (Some(character), _) => Viewer::Character(character),
+            (None, Some(true)) => Viewer::GameMaster,
+            (None, Some(false)) => Viewer::Players,
             (None, None) => default,
         })
     }
-}
-
-/// Invisible characters count as blank too.
-pub fn unless_blank(given: Option<String>) -> Option<String> {
-    given.filter(|given| text::pieces(&text::lower(given)).next().is_some())
 }

@@ -2,16 +2,15 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use crate::base::error::{At, Result, refuse};
-use crate::campaign::roll_all;
-use crate::dice::{Chance, Die, Faces, Fate, Roll, Throw};
+use crate::base::lean::lean;
+use crate::dice::{Chance, Throw};
 use crate::mcp::context::Context;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
-use crate::model::{Id, limits, text};
-use crate::wire::room::Omitted;
+use crate::model::{Roll, WorldId, text};
+use crate::wire::rolls::Rolled;
 use crate::wire::rows;
 
 #[derive(Deserialize, JsonSchema)]
@@ -21,6 +20,10 @@ pub struct RandomNumbers {
     /// Default 1.
     #[schemars(range(min = 1, max = 100))]
     count: Option<usize>,
+}
+
+lean! {
+    struct Drawn { min: i64, max: i64, values: Vec<i64>; }
 }
 
 impl Tool for RandomNumbers {
@@ -38,7 +41,7 @@ impl Tool for RandomNumbers {
         }
         let mut chance = Chance::from_os();
         let values: Vec<i64> = (0..self.count.unwrap_or(1)).map(|_| chance.between(self.min..=self.max)).collect();
-        Ok(json!({"min": self.min, "max": self.max, "values": values}).into())
+        Answer::of(&Drawn { min: self.min, max: self.max, values })
     }
 }
 
@@ -54,7 +57,7 @@ pub struct RollDice {
     #[schemars(length(max = 100), transform = unset_when_empty)]
     rolls: Option<Vec<OneRoll>>,
     /// Records the roll as an event of this world, and binds it: after a rewind it falls the same. Give it for rolls that matter.
-    world_id: Option<Id>,
+    world_id: Option<WorldId>,
     /// What the roll is for. Players can read it.
     reason: Option<String>,
     /// Hides the event from players.
@@ -116,53 +119,15 @@ impl Tool for RollDice {
             );
         }
         let throws = self.throws()?;
-        let show = |rolls: &[Roll]| match (&self.rolls, throws.first().zip(rolls.first())) {
-            (None, Some((throw, roll))) => row(throw, roll),
-            _ => several(&throws, rolls),
+        let show = |rolls: &[Roll]| if self.rolls.is_some() { Rolled::several(rolls) } else { Ok(Rolled::one(rolls)) };
+        let mut warnings = text::distinct(throws.iter().flat_map(Throw::warnings));
+        warnings.truncate(10);
+        let Some(world) = self.world_id else {
+            return Answer::of(&Rolled { warnings, ..show(&Throw::roll_all(&throws, &mut Chance::from_os())?)? });
         };
-        let mut answer = match self.world_id {
-            None => show(&roll_all(&throws, || Ok(Chance::from_os()))?),
-            Some(world) => {
-                let written = context.campaign.record_rolls(world, &throws, self.secret == Some(true))?;
-                rows::written(written, |(rolls, event)| rows::with_optional(show(rolls), [("eventId", json!(event))]))
-            }
-        };
-        let mut warnings: Vec<Value> = answer["warnings"].as_array().cloned().unwrap_or_default();
-        warnings.extend(text::distinct(throws.iter().flat_map(Throw::warnings)).into_iter().take(10).map(Value::from));
-        answer = rows::with_optional(answer, [("warnings", warnings.into())]);
-        Ok(answer.into())
+        let mut written = context.campaign.record_rolls(world, &throws, self.secret == Some(true))?;
+        written.warnings.extend(text::distinct(&written.value.faults).into_iter().chain(warnings));
+        let rolled = Rolled { event_id: Some(written.value.event), ..show(&written.value.rolls)? };
+        Answer::of(&rows::written(written, |_| rolled))
     }
-}
-
-fn row(throw: &Throw, roll: &Roll) -> Value {
-    let die = |die: &Die| {
-        let sides = if let Faces::Numbered(sides) = die.faces { json!(sides) } else { json!("F") };
-        json!({"sides": sides, "value": die.value, "kept": die.fate == Fate::Kept})
-    };
-    let mut row =
-        json!({"notation": throw.notation, "total": roll.total, "dice": roll.dice.iter().map(die).collect::<Value>()});
-    if let Some((against, success)) = throw.against.zip(throw.success(roll)) {
-        (row["against"], row["success"]) = (against.to_string().into(), success.into());
-    }
-    row
-}
-
-/// Every total is there. The single dice of the last rolls go, if they would make it too long.
-fn several(throws: &[Throw], rolls: &[Roll]) -> Value {
-    const FOR_WARNINGS: usize = 3_000;
-    const FOR_OTHER_FIELDS: usize = 320;
-    const MOST_RESERVED: usize = 35_000;
-    let reserved = MOST_RESERVED.min(FOR_WARNINGS + FOR_OTHER_FIELDS * rolls.len());
-    let (mut shown, mut room, mut with_dice) = (Vec::new(), limits::ANSWER - reserved, 0);
-    for (throw, roll) in throws.iter().zip(rolls) {
-        let mut row = rows::with_optional(row(throw, roll), [("reason", text::clip(&throw.reason, 200).into())]);
-        match room.checked_sub(row["dice"].to_string().len()) {
-            Some(rest) => (room, with_dice) = (rest, with_dice + 1),
-            None => row["dice"] = json!([]),
-        }
-        shown.push(row);
-    }
-    let mut omitted = Omitted::default();
-    omitted.note("dice", rolls.len(), with_dice, "make fewer rolls at a time; these totals stand");
-    omitted.add_to(json!({"rolls": shown}))
 }

@@ -2,26 +2,44 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::{Map, Value};
 
 use crate::base::error::{At, Result, refuse};
-use crate::campaign::{Audience, Author, Reader, Revision, Rewound, Target, Version};
+use crate::base::lean::lean;
+use crate::campaign::{Author, Reader, Revision, Rewound, Target, Version};
 use crate::mcp::context::Context;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
-use crate::model::{Entity, Id};
+use crate::model::schema::unset_when_empty;
+use crate::model::{CheckpointId, Entity, Id, Name, Ref, RevisionId, Viewer, WorldId};
 use crate::wire::room::{self, Omitted};
 use crate::wire::rows;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RewindWorld {
-    world_id: Id,
+    world_id: WorldId,
     /// How many writes to undo.
+    #[schemars(transform = unset_when_empty)]
     steps: Option<u64>,
-    checkpoint_id: Option<Id>,
-    revision: Option<u64>,
+    checkpoint_id: Option<CheckpointId>,
+    revision: Option<RevisionId>,
     /// A retry with the same one does not rewind again.
-    request_id: Option<String>,
+    request_id: Option<Name>,
+}
+
+lean! {
+    struct RewindAnswer {
+        revision: RevisionId, previous_revision: RevisionId, undone: Vec<String>;
+        now: Option<String>,
+        #[serde(flatten)] omitted: Omitted,
+    }
+
+    struct History { revisions: Vec<RevisionRow>, next_before_revision: Option<RevisionId>; }
+
+    struct RevisionRow {
+        revision: RevisionId, created_at: String, summary: String;
+        by: &'static str, abandoned: bool, checkpoint_id: Option<CheckpointId>, changes: Option<Map<String, Value>>,
+    }
 }
 
 impl Tool for RewindWorld {
@@ -43,11 +61,10 @@ impl Tool for RewindWorld {
             (None, None, Some(revision)) => Target::Revision(revision),
             _ => refuse!("Give exactly one of steps (1 or more), checkpointId and revision."),
         };
-        let show = |rewound: Rewound| {
+        let show = |Rewound { revision, previous_revision, now, undone, undone_count }| {
             let mut omitted = Omitted::default();
-            omitted.note("undone", rewound.undone_count, rewound.undone.len(), "get_history");
-            let answer = json!({"revision": rewound.revision, "previousRevision": rewound.previous_revision, "undone": rewound.undone});
-            omitted.add_to(rows::with_optional(answer, [("now", rewound.now.into())])).to_string()
+            omitted.note("undone", undone_count, undone.len(), "get_history");
+            room::json(&RewindAnswer { revision, previous_revision, undone, now, omitted })
         };
         Ok(context.campaign.rewind(self.world_id, target, self.request_id.as_deref(), show)?.into())
     }
@@ -56,11 +73,11 @@ impl Tool for RewindWorld {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ForkWorld {
-    world_id: Id,
+    world_id: WorldId,
     /// The new world's name.
-    name: String,
+    name: Name,
     /// Copy the world as it was then.
-    checkpoint_id: Option<Id>,
+    checkpoint_id: Option<CheckpointId>,
 }
 
 impl Tool for ForkWorld {
@@ -73,21 +90,21 @@ impl Tool for ForkWorld {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        Ok(rows::written(context.campaign.fork(self.world_id, &self.name, self.checkpoint_id)?, rows::world).into())
+        Answer::of(&rows::written(context.campaign.fork(self.world_id, &self.name, self.checkpoint_id)?, rows::world))
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetHistory {
-    world_id: Id,
+    world_id: WorldId,
     /// A name, or "#12" (also of a deleted entity).
     #[serde(rename = "ref")]
-    reference: Option<String>,
+    reference: Option<Ref>,
     /// Default 20.
     #[schemars(range(min = 1, max = 100))]
     limit: Option<usize>,
-    before_revision: Option<u64>,
+    before_revision: Option<RevisionId>,
 }
 
 impl Tool for GetHistory {
@@ -101,41 +118,32 @@ impl Tool for GetHistory {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let (last, limit) =
-            (self.before_revision.map_or(u64::MAX, |before| before.saturating_sub(1)), self.limit.unwrap_or(20));
-        let (revisions, next) =
-            context.campaign.read(self.world_id, &Audience::GameMaster, |reader| match &self.reference {
-                Some(reference) => room::page(
-                    reader.versions(reference, last).at("ref")?.map(|found| version(reader, &found?)),
-                    limit,
-                    "revision",
-                ),
-                None => room::page(reader.revisions(last)?.map(|found| Ok(revision(&found?))), limit, "revision"),
+        let last = self.before_revision.map_or(RevisionId::MAX, Id::previous);
+        let (revisions, next_before_revision) =
+            context.campaign.read(self.world_id, &Viewer::GameMaster, |reader| {
+                let rows: Box<dyn Iterator<Item = Result<RevisionRow>>> = match &self.reference {
+                    Some(entity) => {
+                        Box::new(reader.versions(entity, last).at("ref")?.map(|found| version(reader, found?)))
+                    }
+                    None => Box::new(reader.revisions(last)?.map(|found| found.map(revision))),
+                };
+                room::page(rows, self.limit.unwrap_or(20), |row| row.revision)
             })?;
-        Ok(json!({"revisions": revisions, "nextBeforeRevision": next}).into())
+        Answer::of(&History { revisions, next_before_revision })
     }
 }
 
-fn revision(revision: &Revision) -> Value {
-    let row =
-        json!({"revision": revision.number, "createdAt": revision.created_at.to_string(), "summary": revision.summary});
-    let by = match revision.author {
-        Author::Model => None,
-        Author::Desk => Some("desk"),
-        Author::Import => Some("import"),
-        Author::Invite(_) => Some("player"),
+fn revision(Revision { number, created_at, summary, abandoned, checkpoint, author, .. }: Revision) -> RevisionRow {
+    let by = match author {
+        Author::Model | Author::Adventure => "",
+        Author::Desk => "desk",
+        Author::Import => "import",
+        Author::Invite(_) => "player",
     };
-    rows::with_optional(
-        row,
-        [("by", json!(by)), ("abandoned", json!(revision.abandoned)), ("checkpointId", json!(revision.checkpoint))],
-    )
+    let created_at = created_at.to_string();
+    RevisionRow { revision: number, created_at, summary, by, abandoned, checkpoint_id: checkpoint, changes: None }
 }
 
-fn version(reader: &Reader, version: &Version<Entity>) -> Result<Value> {
-    let mut row = revision(&version.revision);
-    row["changes"] = rows::changed_fields(reader, version)?
-        .into_iter()
-        .map(|(field, from, to)| (field, json!({"from": from, "to": to})))
-        .collect();
-    Ok(row)
+fn version(reader: &Reader, version: Version<Entity>) -> Result<RevisionRow> {
+    Ok(RevisionRow { changes: Some(rows::changed_fields(reader, &version)?), ..revision(version.revision) })
 }

@@ -12,9 +12,6 @@ mod worlds;
 
 use std::sync::LazyLock;
 
-pub use self::entities::entity_page;
-pub use self::worlds::overview;
-
 use super::tool::Entry;
 
 pub static ALL: LazyLock<[Entry; 23]> = LazyLock::new(|| {

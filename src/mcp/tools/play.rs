@@ -2,17 +2,16 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use crate::base::error::Result;
-use crate::campaign::{Audience, Reader, Report};
+use crate::base::lean::lean;
+use crate::campaign::{Reader, Report};
 use crate::mcp::context::Context;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
-use crate::model::{Check, Id, Turn};
+use crate::model::{Name, RevisionId, Turn, Viewer, WorldId};
 use crate::play::adventure::{Move, Outcome, Played, Step};
 use crate::wire::room::{Omitted, Room};
-use crate::wire::rows;
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -24,7 +23,7 @@ pub struct DungeonMaster {
     /// From roll_d20, when a check is pending.
     encrypted_data: Option<String>,
     /// Default: the world "Adventure", made on first use.
-    world_id: Option<Id>,
+    world_id: Option<WorldId>,
     /// Sets a check for the player's following action, not for this one.
     #[schemars(range(min = 1, max = 20))]
     next_check_difficulty: Option<u8>,
@@ -33,7 +32,7 @@ pub struct DungeonMaster {
     summary: Option<String>,
     /// Any string that is new for each turn. A retry with the same one is not played twice.
     #[schemars(transform = unset_when_empty)]
-    request_id: Option<String>,
+    request_id: Option<Name>,
 }
 
 impl From<DungeonMaster> for Move {
@@ -42,7 +41,7 @@ impl From<DungeonMaster> for Move {
             world: call.world_id,
             action: call.action,
             report: Report { narrative: call.previous_narrative, summary: call.summary },
-            request: call.request_id,
+            request: call.request_id.map(Into::into),
             token: call.encrypted_data,
             next_difficulty: call.next_check_difficulty,
         }
@@ -64,49 +63,72 @@ impl Tool for DungeonMaster {
     /// The way without sampling. The other two are in `narration`.
     fn run(self, context: &Context) -> Result<Answer> {
         let adventure = context.adventure();
-        Ok(turn_answer(match adventure.prepare(self.into(), false, None)? {
+        turn_answer(match adventure.prepare(self.into(), false, None)? {
             Step::Done(outcome) => outcome,
             Step::Narrate(pending) => adventure.record(*pending, None, None)?,
-        }))
+        })
     }
 }
 
-fn check(check: Option<Check>) -> Value {
-    check.map(|check| json!({"roll": check.roll, "required": check.required, "passed": check.passed()})).into()
+lean! {
+    struct CheckRow { roll: u8, required: u8, passed: bool; }
+
+    struct TurnAnswer {
+        narrative: String, turn_number: u64, skill_check_required: u8, world_id: WorldId;
+        check: Option<CheckRow>, prompt: Option<String>, summary_prompt: Option<String>, error_message: String,
+        revision: Option<RevisionId>, warnings: Vec<String>,
+    }
+
+    struct D20 { result: u8, encrypted_data: String; }
+
+    struct GameState {
+        current_turn_number: u64, turn_history: Vec<TurnRow>, summary: String, skill_check_required: u8;
+        opening: Option<String>,
+        #[serde(flatten)] omitted: Omitted,
+    }
+
+    struct TurnRow { turn_number: u64, action: String, narrative: String; check: Option<CheckRow>, }
 }
 
-pub fn turn_answer(outcome: Outcome) -> Answer {
-    let answer = |world: Id, turn: &Turn, narrative: &str| json!({"narrative": narrative, "turnNumber": turn.number, "skillCheckRequired": turn.next_difficulty, "worldId": world});
-    match outcome {
+fn check(turn: &Turn) -> Option<CheckRow> {
+    turn.deed.check.map(|check| CheckRow { roll: check.roll, required: check.required, passed: check.passed() })
+}
+
+pub fn turn_answer(outcome: Outcome) -> Result<Answer> {
+    let at = |world_id: WorldId, turn: &Turn| TurnAnswer {
+        turn_number: turn.number,
+        skill_check_required: turn.deed.next_difficulty,
+        world_id,
+        ..TurnAnswer::default()
+    };
+    Answer::of(&match outcome {
         Outcome::Played(Played { world, turn, revision, prompt, summary_prompt, warnings }) => {
-            let more = [
-                ("check", check(turn.check)),
-                ("prompt", json!(prompt)),
-                ("summaryPrompt", json!(summary_prompt)),
-                ("revision", json!(revision)),
-                ("warnings", json!(warnings)),
-            ];
-            rows::with_optional(answer(world, &turn, &turn.narrative), more)
+            let narrative = turn.narrative.clone();
+            TurnAnswer {
+                narrative,
+                check: check(&turn),
+                prompt,
+                summary_prompt,
+                revision: revision.into(),
+                warnings,
+                ..at(world, &turn)
+            }
         }
         Outcome::Blocked { world, last, revision } => {
-            let message = format!(
+            let error_message = format!(
                 "Skill check required! This action needs a roll of {} or more. Call roll_d20 with worldId {world}, \
                  then send the action again with its encryptedData.",
-                last.next_difficulty
+                last.deed.next_difficulty
             );
-            rows::with_optional(
-                answer(world, &last, ""),
-                [("errorMessage", json!(message)), ("revision", json!(revision))],
-            )
+            TurnAnswer { error_message, revision: revision.into(), ..at(world, &last) }
         }
-    }
-    .into()
+    })
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RollD20 {
-    world_id: Option<Id>,
+    world_id: Option<WorldId>,
 }
 
 impl Tool for RollD20 {
@@ -119,15 +141,15 @@ impl Tool for RollD20 {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let (result, token) = context.adventure().roll_d20(self.world_id)?;
-        Ok(json!({"result": result, "encryptedData": token}).into())
+        let (result, encrypted_data) = context.adventure().roll_d20(self.world_id)?;
+        Answer::of(&D20 { result, encrypted_data })
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DebugGameState {
-    world_id: Option<Id>,
+    world_id: Option<WorldId>,
 }
 
 impl Tool for DebugGameState {
@@ -141,36 +163,32 @@ impl Tool for DebugGameState {
 
     fn run(self, context: &Context) -> Result<Answer> {
         let Some(world) = context.adventure().world(self.world_id)? else {
-            return Ok(state(&Turn::default(), "").into());
+            return Answer::of(&GameState::default());
         };
-        Ok(context.campaign.read(world, &Audience::Player, game_state)?.into())
+        Answer::of(&context.campaign.read(world, &Viewer::Players, game_state)?)
     }
 }
 
-fn state(last: &Turn, summary: &str) -> Value {
-    json!({"currentTurnNumber": last.number, "turnHistory": [], "summary": summary, "skillCheckRequired": last.next_difficulty})
-}
-
-fn game_state(reader: &Reader) -> Result<Value> {
-    let (game, last) = (reader.game()?, reader.last_turn()?.unwrap_or_default());
-    let opening = reader.turn(0)?.map(|opening| opening.narrative);
-    let mut answer = rows::with_optional(state(&last, &game.summary), [("opening", opening.into())]);
-    let row = |turn: Turn| {
-        rows::with_optional(
-            json!({"turnNumber": turn.number, "action": turn.action, "narrative": turn.narrative}),
-            [("check", check(turn.check))],
-        )
+fn game_state(reader: &Reader) -> Result<GameState> {
+    let game = reader.game()?;
+    let last = reader.last_turn()?.unwrap_or_default();
+    let mut state = GameState {
+        current_turn_number: last.number,
+        summary: game.summary,
+        skill_check_required: last.deed.next_difficulty,
+        opening: reader.turn(0)?.map(|opening| opening.narrative),
+        ..GameState::default()
     };
-    let (mut turns, _) =
-        Room::beside(&answer).fill(reader.turns_after(game.summarized_through)?.rev().map(|turn| turn.map(row)))?;
-    turns.reverse();
-    let mut omitted = Omitted::default();
-    omitted.note(
-        "turnHistory",
-        last.number.saturating_sub(game.summarized_through) as usize,
-        turns.len(),
-        "recall finds older turns by their words",
-    );
-    answer["turnHistory"] = turns.into();
-    Ok(omitted.add_to(answer))
+    let row = |turn: Turn| TurnRow {
+        turn_number: turn.number,
+        check: check(&turn),
+        action: turn.action,
+        narrative: turn.narrative,
+    };
+    let latest_first = reader.turns_after(game.summarized_through)?.rev().map(|turn| turn.map(row));
+    state.turn_history = Room::beside(&state)?.fill(latest_first)?.0;
+    state.turn_history.reverse();
+    let total = last.number.saturating_sub(game.summarized_through) as usize;
+    state.omitted.note("turnHistory", total, state.turn_history.len(), "recall finds older turns by their words");
+    Ok(state)
 }

@@ -2,20 +2,21 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::arguments::{ViewArguments, unless_blank};
+use super::arguments::ViewArguments;
 use crate::base::error::{Result, refuse};
+use crate::base::lean::lean;
 use crate::campaign::{EventQuery, NewCheckpoint};
 use crate::mcp::context::Context;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
-use crate::model::Id;
+use crate::model::{CheckpointId, EventId, Id, Ref, WorldId};
 use crate::wire::{room, rows};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct CreateCheckpoint {
-    world_id: Id,
+    world_id: WorldId,
     title: String,
     /// The story so far, with only what the players know.
     player_recap: String,
@@ -55,23 +56,23 @@ impl Tool for CreateCheckpoint {
             gm_notes: self.gm_notes.unwrap_or_default(),
         };
         let written = context.campaign.create_checkpoint(self.world_id, new)?;
-        Ok(rows::written(written, |checkpoint| rows::checkpoint(self.world_id, checkpoint)).into())
+        Answer::of(&rows::written(written, |checkpoint| rows::checkpoint(self.world_id, checkpoint)))
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetRecentEvents {
-    world_id: Id,
+    world_id: WorldId,
     /// Words that must all match.
     query: Option<String>,
     /// A name or ref: only events that changed this entity.
-    entity_ref: Option<String>,
-    since_checkpoint_id: Option<Id>,
+    entity_ref: Option<Ref>,
+    since_checkpoint_id: Option<CheckpointId>,
     /// Default 25.
     #[schemars(range(min = 1, max = 100))]
     limit: Option<usize>,
-    before_id: Option<Id>,
+    before_id: Option<EventId>,
     #[serde(flatten)]
     view: ViewArguments,
 }
@@ -87,29 +88,32 @@ impl Tool for GetRecentEvents {
     const ON_SECRETS: &str = "No secrets unless includeSecrets.";
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let query =
-            EventQuery { before: self.before_id, since_checkpoint: self.since_checkpoint_id, entity: self.entity_ref };
-        let words = unless_blank(self.query);
+        let query = EventQuery {
+            before: self.before_id,
+            since_checkpoint: self.since_checkpoint_id,
+            entity: self.entity_ref.map(Into::into),
+        };
+
         let (events, next) = context.campaign.find_events(
             self.world_id,
             &self.view.audience()?,
-            (&query, words.as_deref()),
+            (&query, self.query.as_deref()),
             |reader, events| {
-                room::page(events.map(|event| rows::event(reader, &event?)), self.limit.unwrap_or(25), "id")
+                room::page(events.map(|event| rows::event(reader, &event?)), self.limit.unwrap_or(25), |row| row.id)
             },
         )?;
-        Ok(json!({"order": "newest_first", "events": events, "nextBeforeId": next}).into())
+        Answer::of(&Events { order: ORDER, events, next_before_id: next })
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ListCheckpoints {
-    world_id: Id,
+    world_id: WorldId,
     /// Default 20.
     #[schemars(range(min = 1, max = 100))]
     limit: Option<usize>,
-    before_id: Option<Id>,
+    before_id: Option<CheckpointId>,
     include_secrets: Option<bool>,
 }
 
@@ -126,13 +130,21 @@ impl Tool for ListCheckpoints {
     fn run(self, context: &Context) -> Result<Answer> {
         let audience = ViewArguments { include_secrets: self.include_secrets, as_character: None }.audience()?;
         let (checkpoints, next) = context.campaign.read(self.world_id, &audience, |reader| {
-            let checkpoints = reader.checkpoints(self.before_id.map_or(Id::MAX, |before| before.saturating_sub(1)))?;
+            let checkpoints = reader.checkpoints(self.before_id.map_or(CheckpointId::MAX, Id::previous))?;
             room::page(
-                checkpoints.map(|checkpoint| Ok(rows::checkpoint(self.world_id, &checkpoint?))),
+                checkpoints.map(|checkpoint| Ok(rows::checkpoint(self.world_id, checkpoint?))),
                 self.limit.unwrap_or(20),
-                "id",
+                |row| row.id,
             )
         })?;
-        Ok(json!({"order": "newest_first", "checkpoints": checkpoints, "nextBeforeId": next}).into())
+        Answer::of(&Checkpoints { order: ORDER, checkpoints, next_before_id: next })
     }
+}
+
+const ORDER: &str = "newest_first";
+
+lean! {
+    struct Events { order: &'static str, events: Vec<rows::EventRow>, next_before_id: Option<EventId>; }
+
+    struct Checkpoints { order: &'static str, checkpoints: Vec<rows::CheckpointRow>, next_before_id: Option<CheckpointId>; }
 }

@@ -2,19 +2,18 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::arguments::ViewArguments;
 use crate::base::error::Result;
-use crate::campaign::{Audience, Filter, List, NewCalendar, Reader, WorldFields};
+use crate::base::lean::lean;
+use crate::campaign::{Filter, List, NewCalendar, WorldFields};
 use crate::mcp::context::Context;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
-use crate::model::{Entity, Fact, Id, Kind, Month};
-use crate::wire::room::{Omitted, Room};
+use crate::model::{Month, Name, NewName, Text, Viewer, WorldId};
+use crate::wire::pages::{self, Heading};
+use crate::wire::room::Room;
 use crate::wire::rows;
-
-const MORE_PLOTS: &str = "search_entities with kind \"plot\" and active true";
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListWorlds {
@@ -31,24 +30,22 @@ impl Tool for ListWorlds {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let worlds = context.campaign.each_world(&Audience::Player, |reader| {
-            let info = reader.world()?;
-            Ok(json!({
-                "id": info.id, "name": info.world.name, "summary": info.world.summary, "updated_at": info.updated_at.to_string(),
-                "entity_count": reader.count(&[List::All], Filter::ANY)?, "checkpoint_count": reader.checkpoint_count()?,
-            }))
+        let worlds = context.campaign.each_world(&Viewer::Players, |reader| {
+            let entity_count = Some(reader.count(&[List::All], Filter::ANY)?);
+            Ok(Heading { entity_count, checkpoint_count: Some(reader.checkpoint_count()?), ..pages::heading(reader)? })
         })?;
-        let (total, offset) = (worlds.len(), self.offset.unwrap_or(0));
+        let total = worlds.len();
+        let offset = self.offset.unwrap_or(0);
         let (shown, cut) = Room::new().fill(worlds.into_iter().skip(offset).map(Ok))?;
         let next = offset + shown.len();
         let note = cut.then(|| format!("{} more worlds. Call again with offset: {next}.", total - next));
-        Ok(Answer { json: Value::from(shown).to_string(), note, structured: None })
+        Ok(Answer { note, ..Answer::of(&shown)? })
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct CreateWorld {
-    name: String,
+    name: Name,
     /// Setting, tone and rules. Players can read it.
     description: Option<String>,
     /// The situation in a sentence or two. Players can read it.
@@ -65,19 +62,23 @@ impl Tool for CreateWorld {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let fields =
-            WorldFields { name: Some(self.name), description: self.description, summary: self.summary, calendar: None };
-        Ok(rows::written(context.campaign.create_world(fields)?, rows::world).into())
+        let fields = WorldFields {
+            name: Some(self.name.into()),
+            description: self.description,
+            summary: self.summary,
+            calendar: None,
+        };
+        Answer::of(&rows::written(context.campaign.create_world(fields)?, rows::world))
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct UpdateWorld {
-    world_id: Id,
-    name: Option<String>,
-    description: Option<String>,
-    summary: Option<String>,
+    world_id: WorldId,
+    name: Option<NewName>,
+    description: Option<Text>,
+    summary: Option<Text>,
     /// Names the days of the clock.
     #[schemars(transform = unset_when_empty)]
     calendar: Option<CalendarArgument>,
@@ -94,13 +95,14 @@ struct CalendarArgument {
 
 #[derive(Deserialize, JsonSchema)]
 struct MonthArgument {
-    name: String,
+    name: Name,
     days: u64,
 }
 
 impl From<CalendarArgument> for NewCalendar {
     fn from(given: CalendarArgument) -> Self {
-        let months = given.months.into_iter().flatten().map(|MonthArgument { name, days }| Month { name, days });
+        let months =
+            given.months.into_iter().flatten().map(|MonthArgument { name, days }| Month { name: name.into(), days });
         Self { months: months.collect(), first_day: given.first_day }
     }
 }
@@ -115,18 +117,26 @@ impl Tool for UpdateWorld {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let calendar = self.calendar.map(NewCalendar::from);
-        let fields = WorldFields { name: self.name, description: self.description, summary: self.summary, calendar };
-        Ok(rows::written(context.campaign.update_world(self.world_id, fields)?, rows::world).into())
+        let fields = WorldFields {
+            name: self.name.map(Into::into),
+            description: self.description.map(Into::into),
+            summary: self.summary.map(Into::into),
+            calendar: self.calendar.map(Into::into),
+        };
+        Answer::of(&rows::written(context.campaign.update_world(self.world_id, fields)?, rows::world))
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct DeleteWorld {
-    world_id: Id,
+    world_id: WorldId,
     /// Exactly "DELETE: " and the world's name.
     confirmation: String,
+}
+
+lean! {
+    struct Deleted { deleted: bool, world_id: WorldId, name: String; }
 }
 
 impl Tool for DeleteWorld {
@@ -140,14 +150,14 @@ impl Tool for DeleteWorld {
 
     fn run(self, context: &Context) -> Result<Answer> {
         let name = context.campaign.delete_world(self.world_id, &self.confirmation)?;
-        Ok(json!({"deleted": true, "worldId": self.world_id, "name": name}).into())
+        Answer::of(&Deleted { deleted: true, world_id: self.world_id, name })
     }
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetWorldOverview {
-    world_id: Id,
+    world_id: WorldId,
     #[serde(flatten)]
     view: ViewArguments,
 }
@@ -163,54 +173,14 @@ impl Tool for GetWorldOverview {
     const ON_SECRETS: &str = "No secrets unless includeSecrets.";
 
     fn run(self, context: &Context) -> Result<Answer> {
-        Ok(context.campaign.read(self.world_id, &self.view.audience()?, overview)?.into())
+        Answer::of(&context.campaign.read(self.world_id, &self.view.audience()?, pages::overview)?)
     }
-}
-
-pub fn overview(reader: &Reader) -> Result<Value> {
-    let info = reader.world()?;
-    let mut counts = Vec::new();
-    for kind in Kind::ALL {
-        let count = reader.count(&[List::All], Filter::kind(kind))?;
-        counts.extend((count > 0).then(|| json!({"kind": kind, "count": count})));
-    }
-    let mut answer = json!({
-        "world": {"id": info.id, "name": info.world.name, "summary": info.world.summary, "updated_at": info.updated_at.to_string()},
-        "checkpoint": reader.latest_checkpoint()?.map(|latest| rows::checkpoint(info.id, &latest)),
-        "currentScene": reader.current_scene()?.map(|scene| rows::scene(reader, &scene)).transpose()?,
-        "activePlots": [],
-        "counts": counts,
-    });
-    let mut omitted = Omitted::default();
-    let mut room = fit_participants(&mut answer, &mut omitted)?;
-    let (plots, total) = reader.active_plots(10)?;
-    let row = |plot: &Entity| {
-        let believed = rows::players_see(reader, plot, |fact| matches!(fact, Fact::Status(_) | Fact::Active(_)))?;
-        let row = json!({"id": plot.id, "name": plot.name, "status": plot.status});
-        Ok(rows::with_optional(row, [("playersSee", believed)]))
-    };
-    let (plots, _) = room.fill(plots.iter().map(row))?;
-    omitted.note("activePlots", total, plots.len(), MORE_PLOTS);
-    answer["activePlots"] = plots.into();
-    Ok(omitted.add_to(rows::with_optional(answer, [("now", info.world.clock.show_now().into())])))
-}
-
-/// Cuts the scene's participants to what fits, and returns the room that is left.
-fn fit_participants(answer: &mut Value, omitted: &mut Omitted) -> Result<Room> {
-    let Some(Value::Array(all)) = answer.pointer_mut("/currentScene/participants").map(Value::take) else {
-        return Ok(Room::beside(answer));
-    };
-    let (mut room, total) = (Room::beside(answer), all.len());
-    let (shown, _) = room.fill(all.into_iter().map(Ok))?;
-    omitted.note("participants", total, shown.len(), "recall");
-    answer["currentScene"]["participants"] = shown.into();
-    Ok(room)
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct GetCurrentContext {
-    world_id: Id,
+    world_id: WorldId,
     #[serde(flatten)]
     view: ViewArguments,
 }
@@ -227,40 +197,10 @@ impl Tool for GetCurrentContext {
     const ON_SECRETS: &str = "The game master sees secrets unless includeSecrets is false.";
 
     fn run(self, context: &Context) -> Result<Answer> {
-        Ok(context
-            .campaign
-            .read(self.world_id, &self.view.widest_audience(&context.campaign)?, current_context)?
-            .into())
+        Answer::of(&context.campaign.read(
+            self.world_id,
+            &self.view.widest_audience(&context.campaign)?,
+            pages::present,
+        )?)
     }
-}
-
-fn current_context(reader: &Reader) -> Result<Value> {
-    let (info, scene) = (reader.world()?, reader.current_scene()?);
-    let place = scene.as_ref().and_then(|scene| scene.location.as_ref());
-    let mut answer = json!({
-        "world": {"id": info.id, "name": info.world.name, "description": info.world.description, "summary": info.world.summary},
-        "currentScene": scene.as_ref().map(|scene| rows::scene(reader, scene)).transpose()?,
-        "location": place.map(|place| rows::search_row(reader, place)).transpose()?,
-    });
-    let mut omitted = Omitted::default();
-    let mut room = fit_participants(&mut answer, &mut omitted)?;
-    let (there, filter): (Vec<List>, _) =
-        (place.map(|place| List::At(place.id)).into_iter().collect(), Filter::active(Kind::Character));
-    let lists = [
-        (
-            "charactersAtLocation",
-            (reader.first(&there, filter, 100)?, reader.count(&there, filter)?),
-            "search_entities with locationId",
-        ),
-        ("activePlots", reader.active_plots(25)?, MORE_PLOTS),
-    ];
-    let filled =
-        room.share(lists.each_ref().map(|(_, (entities, _), _)| {
-            Box::new(entities.iter().map(|entity| rows::search_row(reader, entity))) as _
-        }))?;
-    for ((key, (_, total), hint), shown) in lists.iter().zip(filled) {
-        omitted.note(key, *total, shown.len(), hint);
-        answer[key] = shown.into();
-    }
-    Ok(omitted.add_to(rows::with_optional(answer, [("now", info.world.clock.show_now().into())])))
 }

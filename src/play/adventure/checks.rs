@@ -33,7 +33,7 @@ pub fn roll(reader: &Reader, turn: &Turn) -> Result<u8> {
 
 /// Proof that the check which `turn` set was rolled, in this world.
 pub fn token(reader: &Reader, turn: &Turn) -> Result<String> {
-    let question = format!("token {} {}", reader.world_id(), turn.next_difficulty);
+    let question = format!("token {} {}", reader.world_id(), turn.deed.next_difficulty);
     Ok(URL_SAFE_NO_PAD.encode(&reader.fate(&question, turn.number)?.bytes()[..18]))
 }
 

@@ -39,7 +39,7 @@ fn history(prompt: &mut String, opening: &str, summary: &str, turns: &[Turn]) {
     section(prompt, "opening", &text::clip(opening, ACTION));
     section(prompt, "story_so_far", summary);
     for turn in turns {
-        let check = turn.check.map(|check| format!(" ({})", outcome(check))).unwrap_or_default();
+        let check = turn.deed.check.map(|check| format!(" ({})", outcome(check))).unwrap_or_default();
         let mut told = format!("Turn {}. Player: {}{check}", turn.number, text::clip(&turn.action, QUOTED));
         if !turn.narrative.is_empty() {
             let _ = write!(told, "\nNarrator: {}", text::clip(&turn.narrative, QUOTED));

@@ -6,7 +6,7 @@ use super::checks;
 use crate::base::error::Result;
 use crate::campaign::{Reader, Report};
 use crate::dice::Chance;
-use crate::model::{Id, Turn};
+use crate::model::{Turn, WorldId};
 
 /// One try at one turn. A client that is asked for input hands it back with its retry.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -26,7 +26,7 @@ fn action_hash(action: &str) -> [u8; 8] {
 
 impl Attempt {
     pub(super) fn following(last: Option<&Turn>, action: &str) -> Self {
-        let (turn, after) = last.map_or((1, 0), |last| (last.number + 1, last.attempt));
+        let (turn, after) = last.map_or((1, 0), |last| (last.number + 1, last.deed.attempt));
         Self { turn, id: Chance::from_os().between(1..=i64::MAX).unsigned_abs(), after, action: action_hash(action) }
     }
 
@@ -36,7 +36,7 @@ impl Attempt {
 
     /// The turn that it has played.
     pub(super) fn played(self, reader: &Reader) -> Result<Option<Turn>> {
-        Ok(reader.turn(self.turn)?.filter(|turn| turn.attempt == self.id))
+        Ok(reader.turn(self.turn)?.filter(|turn| turn.deed.attempt == self.id))
     }
 }
 
@@ -48,21 +48,21 @@ pub fn seems_to_repeat(reader: &Reader, last: &Turn, played: &Move) -> Result<bo
         (played.report.narrative.as_ref(), played.report.summary.as_ref(), played.token.as_deref());
     let brings_news = narrative.is_some_and(|told| *told != before.narrative)
         || summary.is_some() && summary != Some(&reader.game()?.summary)
-        || played.next_difficulty.is_some_and(|difficulty| difficulty != last.next_difficulty)
+        || played.next_difficulty.is_some_and(|difficulty| difficulty != last.deed.next_difficulty)
         || checks::is_token(reader, last, token)?;
-    let spent_its_token = last.check.is_some() && checks::is_token(reader, &before, token)?;
+    let spent_its_token = last.deed.check.is_some() && checks::is_token(reader, &before, token)?;
     // A player who was already repeating the action may have been told the same again.
     let stored_its_narrative =
         last.narrative.is_empty() && narrative.is_some() && (spent_its_token || before.action != played.action);
     // While a new check is pending, an old token alone may be a try at getting past it.
-    Ok(!brings_news && (spent_its_token && last.next_difficulty == 0 || stored_its_narrative))
+    Ok(!brings_news && (spent_its_token && last.deed.next_difficulty == 0 || stored_its_narrative))
 }
 
 /// What the player does.
 #[derive(Clone, Serialize)]
 pub struct Move {
     #[serde(skip)]
-    pub world: Option<Id>,
+    pub world: Option<WorldId>,
     #[serde(skip)]
     pub request: Option<String>,
     pub action: String,

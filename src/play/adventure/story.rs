@@ -77,7 +77,7 @@ impl Story {
 pub fn sift(reader: &Reader, mut report: Report) -> Result<(Report, Vec<String>)> {
     let last = reader.last_turn()?.or(reader.turn(0)?).unwrap_or_default();
     let (mut warnings, game) = (Vec::new(), reader.game()?);
-    let is_latest = report == Report::default() || reader.last_turn_is_the_latest()?;
+    let is_latest = report == Report::default() || last.number == 0 || reader.last_turn_is_the_latest()?;
     if report
         .narrative
         .take_if(|_| !is_latest || !last.narrative.is_empty())

@@ -9,11 +9,11 @@ use super::retry::{self, Attempt, Move};
 use super::settings::Settings;
 use super::story::{self, Story};
 use crate::base::error::{Error, Result, refuse};
-use crate::campaign::{Audience, Campaign, DEFAULT_WORLD, NewTurn, Reader, Report, Request};
+use crate::campaign::{Campaign, DEFAULT_WORLD, NewTurn, Reader, Report, Request};
 use crate::dice::Chance;
 use crate::meaning::Probe;
-use crate::model::{Check, Game, Id, Turn, text};
-use crate::recall::{self, Message, PassageSource};
+use crate::model::{Check, Game, RevisionId, Turn, Viewer, WorldId, text};
+use crate::recall::{self, PassageSource, Utterance};
 use crate::search::Searcher;
 
 const RECALL_BYTES: usize = 4_500;
@@ -24,17 +24,17 @@ pub enum Outcome {
     Played(Played),
     /// The check that `last` set has not been rolled.
     Blocked {
-        world: Id,
+        world: WorldId,
         last: Turn,
         /// Set if the call stored a report on `last`.
-        revision: Option<u64>,
+        revision: Option<RevisionId>,
     },
 }
 
 pub struct Played {
-    pub world: Id,
+    pub world: WorldId,
     pub turn: Turn,
-    pub revision: u64,
+    pub revision: RevisionId,
     /// This and the next are for a caller that narrates by itself.
     pub prompt: Option<String>,
     pub summary_prompt: Option<String>,
@@ -45,7 +45,7 @@ pub struct Played {
 #[derive(Serialize, Deserialize)]
 struct Note {
     turn: u64,
-    revision: u64,
+    revision: RevisionId,
     /// For a caller that narrates by itself: what its prompt says of the world.
     world_section: Option<String>,
     warnings: Vec<String>,
@@ -84,18 +84,18 @@ struct Stage<'a> {
 
 impl Adventure<'_> {
     /// `None` until the default world's first turn.
-    pub fn world(&self, given: Option<Id>) -> Result<Option<Id>> {
+    pub fn world(&self, given: Option<WorldId>) -> Result<Option<WorldId>> {
         given.map_or_else(|| self.campaign.world_named(DEFAULT_WORLD), |id| Ok(Some(id)))
     }
 
     /// The pending check's roll and token; with none pending, a free roll and no token.
-    pub fn roll_d20(&self, world: Option<Id>) -> Result<(u8, String)> {
-        let pending = |reader: &Reader| match reader.last_turn()?.filter(|turn| turn.next_difficulty > 0) {
+    pub fn roll_d20(&self, world: Option<WorldId>) -> Result<(u8, String)> {
+        let pending = |reader: &Reader| match reader.last_turn()?.filter(|turn| turn.deed.next_difficulty > 0) {
             Some(turn) => Ok(Some((checks::roll(reader, &turn)?, checks::token(reader, &turn)?))),
             None => Ok(None),
         };
         let rolled =
-            self.world(world)?.map_or(Ok(None), |world| self.campaign.read(world, &Audience::Player, pending))?;
+            self.world(world)?.map_or(Ok(None), |world| self.campaign.read(world, &Viewer::Players, pending))?;
         Ok(rolled.unwrap_or_else(|| (checks::d20(&mut Chance::from_os()), String::new())))
     }
 
@@ -111,7 +111,7 @@ impl Adventure<'_> {
         played.report.summary = played.report.summary.map(|summary| self.bounded(&summary));
         let Some(world) = played.world else { return Ok(self.first_turn(played, retry)) };
         let probe = recall::probe(self.campaign, &played.action);
-        let (mut step, report) = self.campaign.search(world, &Audience::Player, |reader, searcher| {
+        let (mut step, report) = self.campaign.search(world, &Viewer::Players, |reader, searcher| {
             let (stage, sifted) =
                 (Stage { reader, searcher, probe: probe.as_ref() }, story::sift(reader, played.report.clone())?);
             let report = sifted.0.clone();
@@ -154,11 +154,11 @@ impl Adventure<'_> {
     ) -> Result<Step> {
         let (reader, last, mut check) = (stage.reader, stage.reader.last_turn()?, None);
         let attempt = retry.unwrap_or_else(|| Attempt::following(last.as_ref(), &played.action));
-        if let Some(last) = last.filter(|last| last.next_difficulty > 0) {
+        if let Some(last) = last.filter(|last| last.deed.next_difficulty > 0) {
             if !checks::is_token(reader, &last, played.token.as_deref())? {
                 return Ok(Step::Done(Outcome::Blocked { world: reader.world_id(), last, revision: None }));
             }
-            check = Some(Check { roll: checks::roll(reader, &last)?, required: last.next_difficulty });
+            check = Some(Check { roll: checks::roll(reader, &last)?, required: last.deed.next_difficulty });
         }
         let story = Story::before(attempt.turn, reader, &report, sampled, self.settings)?;
         let world_section = world_section(stage, &played.action, &story)?;
@@ -212,7 +212,7 @@ impl Adventure<'_> {
             let story = Story::before(played.turn.number, reader, &Report::default(), false, self.settings)?;
             played.turn.narrative.clear();
             played.prompt =
-                Some(self.narration(&story, &world_section, &played.turn.action, played.turn.check).as_one_text());
+                Some(self.narration(&story, &world_section, &played.turn.action, played.turn.deed.check).as_one_text());
             played.summary_prompt = story.summary_prompt(self.settings).map(|(prompt, _)| prompt.as_one_text());
         }
         Ok(played)
@@ -254,7 +254,7 @@ impl Adventure<'_> {
             None => checks::draw(reader, self.settings, game.last_check_turn, attempt.turn, &played.action),
         };
         let mut first = None;
-        let note = |reader: &Reader, revision: u64| {
+        let note = |reader: &Reader, revision: RevisionId| {
             let note = Note { turn: attempt.turn, revision, world_section, warnings };
             let written = serde_json::to_string(&note).map_err(Error::internal);
             first = Some(self.answer(reader, note)?);
@@ -262,14 +262,14 @@ impl Adventure<'_> {
         };
         let request = Request::new(played.request.as_deref(), &played)?;
         let (world, note) = self.campaign.record_turn((played.world, request), new, difficulty, note)?;
-        let again = || self.campaign.read(world, &Audience::Player, |reader| self.answer_noted(reader, &note));
+        let again = || self.campaign.read(world, &Viewer::Players, |reader| self.answer_noted(reader, &note));
         first.map_or_else(again, Ok).map(Outcome::Played)
     }
 }
 
 /// The world's own description, and the player view's `recall` for an action, which has the clock and what is due.
 fn world_section(stage: &Stage, action: &str, story: &Story) -> Result<String> {
-    let message = Message { text: action, probe: stage.probe };
+    let message = Utterance { text: action, probe: stage.probe };
     let mut known = recall::recall_for(stage.reader, stage.searcher, message, RECALL_BYTES)?.known;
     let (world, mut section) = (stage.reader.world()?.world, String::new());
     for own in [&world.description, &world.summary] {

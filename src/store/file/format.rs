@@ -7,7 +7,7 @@ use crate::store::index;
 use crate::store::tables::Source;
 use crate::store::writable::Writable;
 
-pub const CURRENT_FORMAT: u64 = 2;
+pub const CURRENT_FORMAT: u64 = 3;
 
 /// Its name also marks a redb file as ours.
 const FORMAT: &str = "rpg-worldstate format";

@@ -1,192 +1,95 @@
-//! Format 1, as it was released. Nothing here may change, or use a type that can.
-
-use redb::TableDefinition;
+//! What format 1 stored otherwise than format 2, and what becomes of it. The old types must never change.
 use serde::Deserialize;
 
-type Bytes = &'static [u8];
-/// Keyed by world and ID.
-pub type Rows = TableDefinition<'static, (u64, u64), Bytes>;
-
-pub const HEADER: TableDefinition<&str, u64> = TableDefinition::new("header");
-pub const HEADS: Rows = TableDefinition::new("heads");
-pub const REVISIONS: Rows = TableDefinition::new("revisions");
-/// World, kind of record, ID, revision.
-pub const IMAGES: TableDefinition<(u64, u8, u64, u64), Bytes> = TableDefinition::new("journal");
-/// World, request ID, revision.
-pub const RECEIPTS: TableDefinition<(u64, &str, u64), Bytes> = TableDefinition::new("receipts");
-
-pub const ORIGIN: &str = "origin";
-pub const WRITES: &str = "writes";
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
-pub enum RecordKind {
-    World,
-    Entity,
-    Link,
-    Scene,
-    Event,
-    Checkpoint,
-    Turn,
-    Game,
-}
-
-/// Each kind by its number, with its table and its counter in the header.
-pub const KINDS: [(RecordKind, Rows, Option<&str>); 8] = [
-    (RecordKind::World, TableDefinition::new("worlds"), Some("last world")),
-    (RecordKind::Entity, TableDefinition::new("entities"), Some("last entity")),
-    (RecordKind::Link, TableDefinition::new("links"), Some("last link")),
-    (RecordKind::Scene, TableDefinition::new("scenes"), Some("last scene")),
-    (RecordKind::Event, TableDefinition::new("events"), Some("last event")),
-    (RecordKind::Checkpoint, TableDefinition::new("checkpoints"), Some("last checkpoint")),
-    (RecordKind::Turn, TableDefinition::new("turns"), None),
-    (RecordKind::Game, TableDefinition::new("games"), None),
-];
+use super::format2;
+use crate::base::error::Result;
+use crate::model::{self, Attribute, Clock, EntityId, Game, Kind, Scalar, Timestamp, World};
+use crate::store::RecordKind;
+use crate::store::codec::{decode, encode};
 
 #[derive(Deserialize)]
-pub struct Head {
-    pub revision: u64,
-    pub last_revision: u64,
-    pub updated_at: i64,
-    pub write_number: u64,
-    pub dice_key: [u8; 32],
+struct Entity {
+    id: EntityId,
+    kind: Kind,
+    name: String,
+    description: String,
+    status: String,
+    role: String,
+    location: Option<EntityId>,
+    parent: Option<EntityId>,
+    holder: Option<EntityId>,
+    active: bool,
+    secret: bool,
+    pinned: bool,
+    aliases: Vec<String>,
+    tags: Vec<String>,
+    triggers: Vec<String>,
+    attributes: Vec<(String, Scalar)>,
+    gm_notes: String,
+    known_by: Vec<EntityId>,
+    created_at: Timestamp,
+    updated_at: Timestamp,
 }
 
-#[derive(Deserialize)]
-pub struct Revision {
-    pub number: u64,
-    pub parent: u64,
-    pub stamp: u64,
-    pub abandoned: bool,
-    pub created_at: i64,
-    pub summary: String,
-    pub touched: Vec<(RecordKind, u64)>,
+fn entity(old: Entity) -> model::Entity {
+    model::Entity {
+        description: old.description,
+        status: old.status,
+        role: old.role,
+        location: old.location,
+        parent: old.parent,
+        holder: old.holder,
+        active: old.active,
+        secret: old.secret,
+        pinned: old.pinned,
+        aliases: old.aliases,
+        tags: old.tags,
+        triggers: old.triggers,
+        attributes: old.attributes.into_iter().map(|(name, value)| Attribute::new(name, value)).collect(),
+        gm_notes: old.gm_notes,
+        known_by: old.known_by,
+        updated_at: old.updated_at,
+        ..model::Entity::new(old.id, old.kind, old.name, old.created_at)
+    }
 }
 
-/// A record on either side of a revision; `None` is "did not exist". A revision that made a record
-/// other than an entity has no image of it until it is undone.
-#[derive(Deserialize)]
-pub struct Image<'a> {
-    #[serde(borrow)]
-    pub before: Option<&'a [u8]>,
-    /// Only once the revision has been undone. Until then it is the next image's `before`, or the record.
-    #[serde(borrow)]
-    pub after: Option<Option<&'a [u8]>>,
-}
-
-#[derive(Deserialize)]
-pub struct Receipt {
-    pub fingerprint: [u8; 32],
-    pub answer: String,
-}
-
-#[derive(Deserialize)]
-pub struct World {
-    pub name: String,
-    pub description: String,
-    pub summary: String,
-    pub current_scene: Option<u64>,
-    pub created_at: i64,
-}
-
-#[derive(Deserialize)]
-pub struct Entity {
-    pub id: u64,
-    pub kind: Kind,
-    pub name: String,
-    pub description: String,
-    pub status: String,
-    pub role: String,
-    pub location: Option<u64>,
-    pub parent: Option<u64>,
-    pub holder: Option<u64>,
-    pub active: bool,
-    pub secret: bool,
-    pub pinned: bool,
-    pub aliases: Vec<String>,
-    pub tags: Vec<String>,
-    pub triggers: Vec<String>,
-    pub attributes: Vec<(String, Scalar)>,
-    pub gm_notes: String,
-    pub known_by: Vec<u64>,
-    pub created_at: i64,
-    pub updated_at: i64,
-}
-
-#[derive(Deserialize)]
-pub enum Kind {
-    Character,
-    Item,
-    Location,
-    Note,
-    Plot,
-}
-
-#[derive(Deserialize)]
-pub enum Scalar {
-    Integer(i64),
-    Float(f64),
-    Text(String),
-}
-
-#[derive(Deserialize)]
-pub struct Link {
-    pub id: u64,
-    pub from: u64,
-    pub to: u64,
-    pub relation: String,
-    pub secret: bool,
-    pub known_by: Vec<u64>,
-}
-
-#[derive(Deserialize)]
-pub struct Scene {
-    pub id: u64,
-    pub title: String,
-    pub summary: String,
-    pub location: Option<u64>,
-    pub participants: Vec<u64>,
-    pub time: String,
-    pub created_at: i64,
-    pub updated_at: i64,
-}
-
-#[derive(Deserialize)]
-pub struct Event {
-    pub id: u64,
-    pub summary: String,
-    pub secret: bool,
-    pub known_by: Vec<u64>,
-    pub entities: Vec<u64>,
-    pub time: String,
-    pub created_at: i64,
-}
-
-#[derive(Deserialize)]
-pub struct Checkpoint {
-    pub id: u64,
-    pub title: String,
-    pub player_recap: String,
-    pub gm_notes: String,
-    pub scene: Option<u64>,
-    pub event_cursor: Option<u64>,
-    pub created_at: i64,
-}
-
-#[derive(Deserialize)]
-pub struct Turn {
-    pub number: u64,
-    pub action: String,
-    pub narrative: String,
-    /// The roll, and what it had to reach.
-    pub check: Option<(u8, u8)>,
-    pub next_difficulty: u8,
-    pub attempt: u64,
-    pub created_at: i64,
-}
-
-#[derive(Deserialize)]
-pub struct Game {
-    pub summary: String,
-    pub summarized_through: u64,
-    pub last_check_turn: u64,
+/// Each tuple has the fields in the order in which they were stored.
+pub fn record(kind: RecordKind, bytes: &[u8]) -> Result<Vec<u8>> {
+    match kind {
+        RecordKind::World => {
+            let (name, description, summary, current_scene, created_at) = decode(bytes)?;
+            encode(&World { name, description, summary, current_scene, clock: Clock::default(), created_at })
+        }
+        RecordKind::Entity => encode(&entity(decode(bytes)?)),
+        RecordKind::Scene => {
+            let (id, title, summary, location, participants, time, created_at, updated_at) = decode(bytes)?;
+            let when = None;
+            let next =
+                format2::Scene { id, title, summary, location, participants, time, when, created_at, updated_at };
+            format2::scene(&encode(&next)?)
+        }
+        RecordKind::Event => {
+            let (id, summary, secret, known_by, entities, time, created_at) = decode(bytes)?;
+            // It did not keep which entities changed in public.
+            let (public_entities, rolls, when) = Default::default();
+            let next = format2::Event {
+                id,
+                summary,
+                secret,
+                known_by,
+                entities,
+                public_entities,
+                rolls,
+                time,
+                when,
+                created_at,
+            };
+            format2::event(&encode(&next)?)
+        }
+        RecordKind::Game => {
+            let (summary, summarized_through, last_check_turn) = decode(bytes)?;
+            encode(&Game { summary, summarized_through, last_check_turn, ..Game::default() })
+        }
+        _ => Ok(bytes.into()),
+    }
 }

@@ -2,13 +2,13 @@
 //! only read, so a kill at any moment leaves one of the two whole.
 
 mod format1;
-mod format1_records;
+mod format2;
 mod from_format1;
-mod helpers;
+mod from_format2;
 mod progress;
+mod target;
 
-pub(super) use self::from_format1::census as format1_census;
-pub(super) use self::helpers::rebuild_indexes;
+pub(super) use self::target::rebuild_indexes;
 
 use std::path::Path;
 
@@ -46,10 +46,10 @@ pub(super) fn convert(old: &ReadTransaction, format: u64, draft: &Draft, cancel:
         let mut progress = Progress::new(cancel);
         let mut tables = match format {
             1 => from_format1::convert(old, new, &mut progress)?,
+            2 => from_format2::convert(old, new, &mut progress)?,
             _ => return Err(Error::Internal(format!("There is no upgrade from format {format}"))),
         };
         progress.begin("rebuilding the indexes", 0);
-        rebuild_indexes(&mut tables, cancel)?;
-        tables.close().map(drop)
+        rebuild_indexes(&mut tables, cancel)
     })
 }

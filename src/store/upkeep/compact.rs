@@ -1,20 +1,25 @@
 //! Rewriting the file without its free space, and erasing deleted worlds from the whole save.
 
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::copy::copy_rows;
+use super::copy::{amend, copy_as_current, copy_rows};
 use super::snapshots::Snapshots;
+use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result};
-use crate::store::file::{Draft, Hold, OpenFile, Patience, format_of, storage};
-use crate::store::ledger::{Census, Ledger};
+use crate::store::file::{Draft, Hold, OpenFile, Patience, storage};
 use crate::store::read::Snapshot;
 use crate::store::tables::{Source, Tables};
-use crate::store::upgrade::format1_census;
 
-/// Returns the snapshots and kept copies that it removed.
-pub fn compact(path: &Path, snapshots: &Snapshots, patience: &Patience) -> Result<Vec<PathBuf>> {
+/// What became of the snapshots and kept copies that held a deleted world.
+#[derive(Default)]
+pub struct Erased {
+    pub rewritten: Vec<PathBuf>,
+    /// They cannot be read, so they are left as they are, and may hold any world.
+    pub unreadable: Vec<PathBuf>,
+}
+
+pub fn compact(path: &Path, snapshots: &Snapshots, patience: &Patience) -> Result<Erased> {
     let hold = Hold::exclusive(path, patience)?;
     let file = OpenFile::unchanged(path, &hold)?;
     let mut copies = kept_copies(path)?;
@@ -23,35 +28,70 @@ pub fn compact(path: &Path, snapshots: &Snapshots, patience: &Patience) -> Resul
         fs::remove_file(alias).map_err(storage)?;
     }
     copies.extend(snapshots.list().into_iter().map(|(_, snapshot)| snapshot));
-    let doomed = holding_deleted_worlds(&census(&file, path)?, copies, patience)?;
-    let draft = rewritten(&file, path, patience, |ledger| ledger.deleted_worlds.clear())?;
+    let tables = Tables::new(file.begin_read()?);
+    let mut deleted = tables.register()?.deleted_worlds;
+    // A restore can bring a deleted world back.
+    for world in Snapshot(&tables).worlds()? {
+        let mark = world.mark()?;
+        deleted.retain(|other| *other != mark);
+    }
+    drop(tables);
     // They go first: the new file no longer knows which worlds were deleted.
-    for copy in &doomed {
-        fs::remove_file(copy).map_err(|cause| Error::io(format_args!("remove {}", copy.display()), cause))?;
+    let mut erased = Erased::default();
+    for copy in copies.into_iter().filter(|_| !deleted.is_empty()) {
+        match erase_from(&copy, &deleted, &patience.cancel) {
+            Ok(true) => erased.rewritten.push(copy),
+            Ok(false) => {}
+            Err(Error::Damaged(_) | Error::Refused(_)) => erased.unreadable.push(copy),
+            Err(failure) => return Err(failure),
+        }
     }
+    let draft = rewritten(&file, path, &patience.cancel)?;
+    amend(&draft, |transaction| transaction.tables.amend_register(|register| register.deleted_worlds.clear()))?;
     draft.replace().map_err(storage)?;
-    drop((file, hold));
     snapshots.sweep();
-    if !doomed.is_empty() {
-        snapshots.take(path, &Hold::exclusive(path, &Patience::new(&patience.cancel))?, patience)?;
-    }
-    Ok(doomed)
+    Ok(erased)
 }
 
 /// Mends a file whose tables are sound, but not its record of the free pages.
 pub fn repair(path: &Path, patience: &Patience) -> Result<()> {
     let hold = Hold::exclusive(path, patience)?;
-    rewritten(&OpenFile::unchanged(path, &hold)?, path, patience, |_| {})?.replace().map_err(storage)?;
+    rewritten(&OpenFile::unchanged(path, &hold)?, path, &patience.cancel)?.replace().map_err(storage)?;
     tracing::warn!("{} was damaged outside its worlds, and has been repaired. Nothing was lost", path.display());
     Ok(())
 }
 
-fn rewritten(file: &OpenFile, path: &Path, patience: &Patience, amend: impl FnOnce(&mut Ledger)) -> Result<Draft> {
+fn rewritten(file: &OpenFile, path: &Path, cancel: &Cancel) -> Result<Draft> {
     // If the path is a link, other processes may use the file that it leads to.
     let real = path.canonicalize().map_err(storage)?;
     let draft = Draft::new(&real, &real).map_err(storage)?;
-    copy_rows(&file.begin_read()?, &draft, &patience.cancel, amend)?;
+    copy_rows(file, &draft, cancel)?;
     Ok(draft)
+}
+
+/// Rewrites a copy without the worlds that have these marks. Returns whether it held any, if only in free pages.
+fn erase_from(copy: &Path, deleted: &[u64], cancel: &Cancel) -> Result<bool> {
+    let hold = Hold::shared(copy, &Patience::new(cancel))?;
+    let interim = Draft::new(copy, copy).map_err(storage)?;
+    copy_as_current(copy, &hold, &interim, cancel)?;
+    let mut held_any = false;
+    amend(&interim, |transaction| {
+        held_any = transaction.tables.register()?.deleted_worlds.iter().any(|mark| deleted.contains(mark));
+        let worlds = transaction.snapshot().worlds()?.into_iter().map(|world| Ok((world.id, world.mark()?)));
+        for (world, mark) in worlds.collect::<Result<Vec<_>>>()? {
+            if deleted.contains(&mark) {
+                held_any = true;
+                transaction.delete_world(world)?;
+            }
+        }
+        transaction.tables.amend_register(|register| register.deleted_worlds.clear())
+    })?;
+    if held_any {
+        let draft = Draft::new(copy, copy).map_err(storage)?;
+        copy_rows(&OpenFile::writing(interim.path())?, &draft, cancel)?;
+        draft.replace().map_err(storage)?;
+    }
+    Ok(held_any)
 }
 
 /// The files that an upgrade or a restore replaced.
@@ -70,33 +110,4 @@ fn kept_copies(path: &Path) -> Result<Vec<PathBuf>> {
         }
     }
     Ok(copies)
-}
-
-fn census(file: &OpenFile, path: &Path) -> Result<Census> {
-    let tables = Tables::new(file.begin_read()?);
-    if format_of(&tables, path)? == 1 {
-        return format1_census(&file.begin_read()?);
-    }
-    let living = Snapshot(&tables).worlds()?.into_iter().map(|world| world.mark()).collect::<Result<_>>()?;
-    Ok(Census { living, deleted: tables.ledger()?.deleted_worlds.clone() })
-}
-
-/// A copy that cannot be read may hold any world.
-fn holding_deleted_worlds(save: &Census, copies: Vec<PathBuf>, patience: &Patience) -> Result<Vec<PathBuf>> {
-    let mut counted = Vec::new();
-    for copy in copies {
-        patience.cancel.check()?;
-        let hold = Hold::shared(&copy, &Patience::new(&patience.cancel));
-        let census = hold.and_then(|hold| census(&OpenFile::unchanged(&copy, &hold)?, &copy));
-        counted.push((copy, census.ok()));
-    }
-    let everywhere = counted.iter().filter_map(|(_, census)| census.as_ref()).chain([save]);
-    // A restore can bring a deleted world back.
-    let deleted: HashSet<u64> =
-        everywhere.flat_map(|census| &census.deleted).copied().filter(|mark| !save.living.contains(mark)).collect();
-    counted.retain(|(_, census)| match census {
-        Some(census) => census.living.iter().chain(&census.deleted).any(|mark| deleted.contains(mark)),
-        None => !deleted.is_empty(),
-    });
-    Ok(counted.into_iter().map(|(copy, _)| copy).collect())
 }

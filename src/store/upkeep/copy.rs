@@ -4,13 +4,13 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use redb::ReadTransaction;
-
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, refuse};
-use crate::store::file::{Draft, FILE_NAME, Hold, OpenFile, Patience, build, storage};
-use crate::store::ledger::Ledger;
-use crate::store::tables::copy_all;
+use crate::model::Timestamp;
+use crate::store::Transaction;
+use crate::store::file::{CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, build, format_of, storage};
+use crate::store::tables::{Tables, copy_all};
+use crate::store::upgrade::convert;
 use crate::store::writable::Writable;
 
 /// Writers wait while it copies: a copy made beside one is corrupt.
@@ -41,20 +41,29 @@ pub fn copy_bytes(path: &Path, _: &Hold, draft: &Draft, cancel: &Cancel) -> Resu
 
 /// The copy of an open file is marked as open. This clears the mark too.
 pub fn verify(draft: &Draft) -> Result<()> {
-    OpenFile::writing(draft.path())?.close()
+    let copy = OpenFile::writing(draft.path())?;
+    Tables::new(copy.begin_read()?).verify()?;
+    copy.close()
 }
 
 /// redb's own compaction would leave deleted text in branch keys and in the slack of pages.
-pub fn copy_rows(
-    from: &ReadTransaction,
-    draft: &Draft,
-    cancel: &Cancel,
-    amend: impl FnOnce(&mut Ledger),
-) -> Result<()> {
-    build(draft.path(), |to| {
-        copy_all(from, to, &|| cancel.check())?;
-        let mut tables = Writable::new(to);
-        amend(tables.ledger_mut()?);
-        tables.close().map(drop)
-    })
+pub fn copy_rows(from: &OpenFile, draft: &Draft, cancel: &Cancel) -> Result<()> {
+    Tables::new(from.begin_read()?).verify()?;
+    build(draft.path(), |to| copy_all(&from.begin_read()?, to, &|| cancel.check()))
+}
+
+/// The same for a save of any format, which the copy then has as the current one.
+pub fn copy_as_current(source: &Path, hold: &Hold, draft: &Draft, cancel: &Cancel) -> Result<()> {
+    let file = OpenFile::unchanged(source, hold)?;
+    match format_of(&Tables::new(file.begin_read()?), source)? {
+        CURRENT_FORMAT => copy_rows(&file, draft, cancel),
+        format => convert(&file.begin_read()?, format, draft, cancel),
+    }
+}
+
+/// One transaction on a copy.
+pub fn amend(draft: &Draft, write: impl FnOnce(&mut Transaction) -> Result<()>) -> Result<()> {
+    let copy = OpenFile::writing(draft.path())?;
+    copy.amend(|transaction| write(&mut Transaction::new(Writable::new(transaction), Timestamp::now())))?;
+    copy.close()
 }

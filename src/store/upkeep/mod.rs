@@ -5,6 +5,7 @@ mod copy;
 mod restore;
 mod snapshots;
 
+pub use self::compact::Erased;
 pub(super) use self::compact::{compact, repair};
 pub(super) use self::copy::backup;
 pub(super) use self::restore::restore;

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::copy::copy_rows;
+use super::copy::{amend, copy_as_current};
 use super::snapshots::{Snapshots, time_as_name};
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, refusal, refuse};
-use crate::model::{Id, Timestamp, World};
+use crate::model::{RevisionId, Timestamp, WorldId};
 use crate::store::file::{
     CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, explain, format_of, has_current_index, storage,
 };
@@ -15,7 +15,7 @@ use crate::store::read::Snapshot;
 use crate::store::revision::Head;
 use crate::store::rows::Rows;
 use crate::store::tables::{Source, Tables};
-use crate::store::upgrade::{convert, rebuild_indexes};
+use crate::store::upgrade::rebuild_indexes;
 use crate::store::writable::Writable;
 use crate::store::{connections, invites};
 
@@ -27,9 +27,9 @@ pub struct Restored {
 }
 
 pub struct RestoredWorld {
-    pub id: Id,
+    pub id: WorldId,
     pub name: String,
-    pub revision: u64,
+    pub revision: RevisionId,
     pub updated_at: Timestamp,
 }
 
@@ -91,30 +91,21 @@ fn newest_sound(path: &Path, snapshots: &Snapshots, cancel: &Cancel) -> Result<(
 /// `source` in the current format, ready to take the place of `path`.
 fn verified_copy(source: &Path, path: &Path, cancel: &Cancel) -> Result<Draft> {
     let hold = Hold::shared(source, &Patience::new(cancel))?;
-    let file = OpenFile::unchanged(source, &hold)?;
-    let format = format_of(&Tables::new(file.begin_read()?), source)?;
     let real = path.canonicalize().unwrap_or_else(|_| path.into());
     let model = [&real, real.parent().unwrap_or(source)].into_iter().find(|model| model.exists()).unwrap_or(source);
     let draft = Draft::in_new_folder(&real, model).map_err(storage)?;
-    if format == CURRENT_FORMAT {
-        copy_rows(&file.begin_read()?, &draft, cancel, |_| {})?;
-    } else {
-        convert(&file.begin_read()?, format, &draft, cancel)?;
-    }
-    let copy = OpenFile::writing(draft.path())?;
-    copy.amend(|transaction| {
-        let mut tables = Writable::new(transaction);
-        if !has_current_index(&tables)? {
-            rebuild_indexes(&mut tables, cancel)?;
+    copy_as_current(source, &hold, &draft, cancel)?;
+    amend(&draft, |transaction| {
+        if !has_current_index(&transaction.tables)? {
+            rebuild_indexes(&mut transaction.tables, cancel)?;
         }
-        for world in Snapshot(&tables).worlds()? {
+        for world in transaction.snapshot().worlds()? {
             if let Some(fault) = world.faults()?.into_iter().next() {
                 return Err(Error::Damaged(format!("in world {}, {fault}", world.id)));
             }
         }
-        tables.close().map(drop)
+        Ok(())
     })?;
-    copy.close()?;
     Ok(draft)
 }
 
@@ -148,30 +139,29 @@ fn inherit(copy: &OpenFile, replaced: Option<&dyn Source>) -> Result<()> {
         let mut restored = Writable::new(transaction);
         invites::carry_over(replaced, &mut restored)?;
         connections::carry_over(replaced, &mut restored)?;
-        replaced.map_or(Ok(()), |replaced| carry_over(replaced, &mut restored))?;
-        restored.close().map(drop)
+        replaced.map_or(Ok(()), |replaced| carry_over(replaced, &mut restored))
     })
 }
 
 /// What a restore must not take back. A client may still hold an ID or a revision from after the
 /// backup, and that must never come to mean something else.
 fn carry_over(replaced: &dyn Source, restored: &mut Writable) -> Result<()> {
-    let (later, ledger) = (replaced.ledger()?, restored.ledger_mut()?);
-    for (&kind, &id) in &later.last_ids {
-        ledger.reserve_id(kind, id);
-    }
-    ledger.deleted_worlds.extend(&later.deleted_worlds);
+    let later = replaced.register()?;
+    restored.amend_register(|register| {
+        later.last_ids.iter().for_each(|(&kind, &id)| register.reserve_id(kind, id));
+        register.deleted_worlds.extend(&later.deleted_worlds);
+    })?;
     let mut last_revisions = HashMap::new();
     for world in Snapshot(replaced).worlds()? {
         last_revisions.insert(world.mark()?, world.head()?.last_revision);
     }
     let mut heads = Vec::new();
     for world in Snapshot(restored).worlds()? {
-        let (head, last) = (world.head()?, last_revisions.get(&world.mark()?).copied().unwrap_or(0));
+        let (head, last) = (world.head()?, last_revisions.get(&world.mark()?).copied().unwrap_or_default());
         heads.push((world.id, Head { last_revision: head.last_revision.max(last), ..head }));
     }
     for (world, head) in heads {
-        restored.put_row(Rows::Heads, (world, 0), &head)?;
+        restored.put_row(Rows::Heads, (world.0, 0), &head)?;
     }
     Ok(())
 }
@@ -179,7 +169,7 @@ fn carry_over(replaced: &dyn Source, restored: &mut Writable) -> Result<()> {
 fn list_worlds(tables: &dyn Source) -> Result<Vec<RestoredWorld>> {
     let mut worlds = Vec::new();
     for data in Snapshot(tables).worlds()? {
-        let (Head { revision, updated_at, .. }, name) = (data.head()?, data.require::<World>(0)?.name);
+        let (Head { revision, updated_at, .. }, name) = (data.head()?, data.world()?.name);
         worlds.push(RestoredWorld { id: data.id, name, revision, updated_at });
     }
     Ok(worlds)

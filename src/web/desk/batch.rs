@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::campaign::{Batch, Filter, List};
-use crate::model::{Entity, Id, Kind};
+use crate::model::{Entity, EntityId, Kind};
 use crate::web::form::{Control, Field, Plan, Typed};
 use crate::web::page::Page;
 use crate::web::receipts::Saved;
@@ -61,7 +61,7 @@ pub fn references(typed: &Typed, name: &str) -> Vec<String> {
     typed.lines(name).into_iter().map(reference).collect()
 }
 
-pub fn name_field(page: &Page, (name, label): (&str, &str), kinds: &[Kind], value: Option<Id>) -> Result<Field> {
+pub fn name_field(page: &Page, (name, label): (&str, &str), kinds: &[Kind], value: Option<EntityId>) -> Result<Field> {
     let mut names = Vec::new();
     for &kind in kinds {
         names.extend(
@@ -75,7 +75,7 @@ pub fn name_field(page: &Page, (name, label): (&str, &str), kinds: &[Kind], valu
     Ok(Field::new(name, label, Control::Name(names), &value.unwrap_or_default()))
 }
 
-pub fn characters_field(page: &Page, name: &str, label: &str, ids: &[Id]) -> Result<Field> {
+pub fn characters_field(page: &Page, name: &str, label: &str, ids: &[EntityId]) -> Result<Field> {
     let names = page
         .reader
         .entities(ids.iter().copied())?

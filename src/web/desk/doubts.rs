@@ -42,6 +42,6 @@ fn note(page: &Page, provenance: &Provenance) -> Result<Markup> {
 
 pub fn settle(visit: &Visit) -> Result<Reply> {
     form::act(visit, &format!("{}/desk/doubts", visit.base()), || {
-        Ok(Saved::new("Checked.", visit.campaign.settle_doubts(visit.world, visit.id)?.warnings))
+        Ok(Saved::new("Checked.", visit.campaign.settle_doubts(visit.world, visit.id())?.warnings))
     })
 }

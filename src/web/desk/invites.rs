@@ -74,6 +74,6 @@ pub fn page(visit: &Visit) -> Result<Markup> {
 
 pub fn end(visit: &Visit) -> Result<Reply> {
     form::act(visit, &url(visit), || {
-        visit.campaign.uninvite(visit.id).map(|()| Saved::new("The invite has ended.", Vec::new()))
+        visit.campaign.uninvite(visit.id()).map(|()| Saved::new("The invite has ended.", Vec::new()))
     })
 }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::{batch, entity};
 use crate::base::error::Result;
-use crate::model::{Kind, Link};
+use crate::model::{Kind, Link, LinkId};
 use crate::web::form::{Control, Editor, Field, Plan, Sheet, Typed};
 use crate::web::page::Page;
 use crate::web::pieces::shown_name;
@@ -20,7 +20,7 @@ fn blank(page: &Page) -> Result<Link> {
 }
 
 fn stored(page: &Page) -> Result<Link> {
-    page.reader.link(page.visit.id)?.ok_or_else(no_such_page)
+    page.reader.link(page.visit.id())?.ok_or_else(no_such_page)
 }
 
 fn sheet(page: &Page, link: &Link) -> Result<Sheet> {
@@ -32,7 +32,7 @@ fn sheet(page: &Page, link: &Link) -> Result<Sheet> {
     ];
     let title = format!("A link from {}", shown_name(&page.reader.name_of(Some(link.from))?.unwrap_or_default()));
     Ok(Sheet {
-        delete: (link.id > 0).then_some("Delete the link"),
+        delete: (link.id != LinkId::default()).then_some("Delete the link"),
         ..Sheet::new(&title, page.entity_url(link.from), fields)
     })
 }
@@ -48,6 +48,7 @@ fn plan(page: &Page, link: &Link, typed: &Typed) -> Result<Plan> {
         "action": "link", "entityId": link.from, "toRef": batch::reference(typed.get("to")), "relation": typed.get("relation"),
         "secret": typed.is_on("secret"), "knownBy": batch::references(typed, "knownBy"),
     });
-    let changes: Vec<Value> = (link.id > 0 && is_another).then_some(unlink).into_iter().chain([new]).collect();
+    let changes: Vec<Value> =
+        (link.id != LinkId::default() && is_another).then_some(unlink).into_iter().chain([new]).collect();
     batch::plan(page, json!({"changes": changes}), "Saved the link.")
 }

@@ -3,17 +3,17 @@
 use maud::{Markup, html};
 
 use crate::base::error::{Error, Result};
-use crate::campaign::Audience;
+use crate::model::Viewer;
 use crate::recall::{self, BYTES_PER_TOKEN, DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS, Question, Thread};
 use crate::web::page::Section;
 use crate::web::visit::Visit;
 
 pub fn page(visit: &Visit) -> Result<Markup> {
-    let (message, tokens) = (visit.text("text"), visit.number("tokens").map_or(DEFAULT_TOKENS, |asked| asked as usize));
-    let tokens = tokens.clamp(FEWEST_TOKENS, MOST_TOKENS);
+    let message = visit.text("text");
+    let tokens = visit.number("tokens").unwrap_or(DEFAULT_TOKENS).clamp(FEWEST_TOKENS, MOST_TOKENS);
     let text = Some(message).filter(|message| !message.is_empty());
     let question = Question { text, thread: Thread::default(), since_revision: None, bytes: tokens * BYTES_PER_TOKEN };
-    let recalled = recall::recall(&visit.campaign, visit.world, &Audience::GameMaster, &question)?;
+    let recalled = recall::recall(&visit.campaign, visit.world, &Viewer::GameMaster, &question)?;
     let answer = serde_json::to_string_pretty(&recalled).map_err(Error::internal)?;
     let main = html! {
         h1 { "What the model is given" }

@@ -3,8 +3,8 @@
 use maud::{Markup, html};
 
 use crate::base::error::{Error, Result, refusal};
-use crate::campaign::{Author, Revision, Target};
-use crate::model::{Checkpoint, Id, text};
+use crate::campaign::{Revision, Target};
+use crate::model::{Checkpoint, CheckpointId, Id, RevisionId, text};
 use crate::web::page::{Page, Section};
 use crate::web::pager::PAGE_SIZE;
 use crate::web::pieces::{shown_name, time};
@@ -13,28 +13,27 @@ use crate::web::visit::{Reply, Visit};
 use crate::web::{form, history};
 
 /// It moves the world only from where this page saw it.
-fn button(page: &Page, label: &str, (name, value): (&str, u64)) -> Result<Markup> {
+fn button(page: &Page, label: &str, name: &str, value: impl Id) -> Result<Markup> {
     let values = [("from", page.reader.world()?.revision.to_string()), (name, value.to_string())];
     Ok(form::button(&format!("{}/desk/history", page.base), label, &values))
 }
 
 pub fn undo_and_redo(page: &Page) -> Result<Markup> {
-    let is_step = |revision: &Revision| !revision.abandoned && !matches!(revision.author, Author::Invite(_));
-    let mut revisions = page.reader.revisions(page.reader.world()?.revision)?;
-    let last = revisions.find(|revision| revision.as_ref().map_or(true, is_step)).transpose()?;
     Ok(html! {
         div.actions {
-            @if let Some(last) = last.filter(|last| last.parent > 0) { (button(page, &format!("Undo: {}", text::clip(&last.summary, 60)), ("steps", 1))?) }
-            @if let Some(next) = page.reader.redoable()? { (button(page, &format!("Redo: {}", text::clip(&next.summary, 60)), ("revision", next.number))?) }
+            @if let Some(last) = page.reader.undoable()? { (button(page, &format!("Undo: {}", text::clip(&last.summary, 60)), "steps", 1)?) }
+            @if let Some(next) = page.reader.redoable()? { (button(page, &format!("Redo: {}", text::clip(&next.summary, 60)), "revision", next.number)?) }
         }
     })
 }
 
 pub fn page(page: &Page) -> Result<Markup> {
-    let (reader, last) = (page.reader, page.visit.number("revision").unwrap_or(u64::MAX));
+    let (reader, last) = (page.reader, page.visit.number("revision").unwrap_or(RevisionId::MAX));
     let revisions: Vec<Revision> = reader.revisions(last)?.take(PAGE_SIZE + 1).collect::<Result<_>>()?;
-    let (head, checkpoints) =
-        (reader.world()?.revision, reader.checkpoints(Id::MAX)?.take(PAGE_SIZE).collect::<Result<Vec<Checkpoint>>>()?);
+    let (head, checkpoints) = (
+        reader.world()?.revision,
+        reader.checkpoints(CheckpointId::MAX)?.take(PAGE_SIZE).collect::<Result<Vec<Checkpoint>>>()?,
+    );
     let main = html! {
         h1 { "History" }
         p { "Going back destroys nothing: what is undone stays in this list, and you can return to it." }
@@ -44,7 +43,7 @@ pub fn page(page: &Page) -> Result<Markup> {
             ul.plain {
                 @for checkpoint in &checkpoints {
                     li {
-                        @if reader.can_load(checkpoint.id)? { (button(page, &format!("Load: {}", text::clip(&checkpoint.title, 60)), ("checkpoint", checkpoint.id))?) }
+                        @if reader.can_load(checkpoint.id)? { (button(page, &format!("Load: {}", text::clip(&checkpoint.title, 60)), "checkpoint", checkpoint.id)?) }
                         @else { (shown_name(&checkpoint.title)) ", which was imported or copied, and cannot be loaded" }
                         " " span.aside { (time(checkpoint.created_at)) }
                     }
@@ -56,7 +55,7 @@ pub fn page(page: &Page) -> Result<Markup> {
             @for revision in revisions.iter().take(PAGE_SIZE) {
                 li.inactive[revision.abandoned] id={ "revision-" (revision.number) } {
                     (history::heading(revision))
-                    @if revision.number == head { p { b { "The world is here." } } } @else { (button(page, &format!("Go to revision {}", revision.number), ("revision", revision.number))?) }
+                    @if revision.number == head { p { b { "The world is here." } } } @else { (button(page, &format!("Go to revision {}", revision.number), "revision", revision.number)?) }
                 }
             }
         }
@@ -69,19 +68,18 @@ pub fn rewind(visit: &Visit) -> Result<Reply> {
     let number = |name: &str| visit.typed.get(name).and_then(|value| value.parse::<u64>().ok());
     let target = number("steps")
         .map(Target::Steps)
-        .or(number("revision").map(Target::Revision))
-        .or(number("checkpoint").map(Target::Checkpoint));
+        .or(number("revision").map(RevisionId).map(Target::Revision))
+        .or(number("checkpoint").map(CheckpointId).map(Target::Checkpoint));
     let (from, target) =
         number("from").zip(target).ok_or_else(|| refusal!("The form is not whole.", hint = "Open its page again."))?;
     form::act(visit, &format!("{}/desk/history", visit.base()), || {
-        let told =
-            visit.campaign.only_at(visit.world, from).rewind(visit.world, target, None, |rewound| {
-                match &rewound.undone[..] {
-                    [] => format!("The world is at revision {}.", rewound.revision),
-                    [only] => format!("Undone: {only}"),
-                    _ => format!("Undid {} changes.", rewound.undone_count),
-                }
-            });
+        let told = visit.campaign.only_at(visit.world, RevisionId(from)).rewind(visit.world, target, None, |rewound| {
+            Ok(match &rewound.undone[..] {
+                [] => format!("The world is at revision {}.", rewound.revision),
+                [only] => format!("Undone: {only}"),
+                _ => format!("Undid {} changes.", rewound.undone_count),
+            })
+        });
         match told {
             Err(error @ (Error::Busy(_) | Error::Overtaken)) => Ok(Saved::new(&error.to_string(), Vec::new())),
             told => Ok(Saved::new(&told?, Vec::new())),

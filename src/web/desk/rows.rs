@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::batch;
 use crate::base::error::{Result, refuse};
 use crate::campaign::{Filter, List};
-use crate::model::{Id, Kind};
+use crate::model::{EntityId, Kind};
 use crate::web::form::{Editor, Field, Plan, Sheet, Typed};
 use crate::web::page::{Page, Section};
 use crate::web::pager::Pager;
@@ -25,10 +25,11 @@ const DEEDS: [(&str, &str); 5] = [
 ];
 
 struct Row {
-    id: Id,
+    /// Of an entity, or of an event.
+    id: u64,
     label: String,
     secret: bool,
-    known_by: Vec<Id>,
+    known_by: Vec<EntityId>,
 }
 
 /// `None` for events.
@@ -42,12 +43,12 @@ fn rows(page: &Page) -> Result<(Vec<Row>, Pager)> {
     let Some(kind) = kind_of(page) else {
         let pager = Pager::new(page.visit, reader.count_events(None)?, ROWS);
         let events = reader.page_of_events(pager.offset(), ROWS)?;
-        let events = events.into_iter().filter(|event| event.secret || event.rolls.is_empty());
+        let events = events.into_iter().filter(|event| event.secret || event.rolls().is_empty());
         return Ok((
             events
                 .map(|event| Row {
-                    id: event.id,
-                    label: gist(&event.summary),
+                    id: event.id.0,
+                    label: gist(&event.summary()),
                     secret: event.secret,
                     known_by: event.known_by,
                 })
@@ -60,7 +61,7 @@ fn rows(page: &Page) -> Result<(Vec<Row>, Pager)> {
     Ok((
         entities
             .map(|entity| Row {
-                id: entity.id,
+                id: entity.id.0,
                 label: shown_name(&entity.name),
                 secret: entity.secret,
                 known_by: entity.known_by,
@@ -118,7 +119,7 @@ fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
             "tell" => json!({"tell": characters}),
             "only" => json!({"secret": true, "knownBy": characters}),
             "notes" if !is_event => {
-                let mut entity = page.reader.entity(row.id)?.unwrap_or_default();
+                let mut entity = page.reader.entity(EntityId(row.id))?.unwrap_or_default();
                 crate::model::text::push_paragraph(&mut entity.gm_notes, &entity.description);
                 json!({"description": "", "gmNotes": entity.gm_notes})
             }

@@ -5,8 +5,8 @@ use serde_json::json;
 
 use super::batch;
 use crate::base::error::Result;
-use crate::campaign::{Campaign, Entry, Strand, Written};
-use crate::model::Id;
+use crate::campaign::{Campaign, Happening, Strand, Written};
+use crate::model::{Id, WorldId};
 use crate::web::chronicle;
 use crate::web::form::{Control, Editor, Field, Plan, Sheet, Typed};
 use crate::web::page::{Page, Section};
@@ -17,7 +17,7 @@ use crate::wire::arguments;
 pub const EVENT: Editor = Editor { sheet: |page| sheet(page, Strand::Event), plan: event };
 pub const SCENE: Editor = Editor { sheet: |page| sheet(page, Strand::Scene), plan: scene };
 pub const RECAP: Editor = Editor { sheet: |page| sheet(page, Strand::Checkpoint), plan: recap };
-pub const CHAT: Editor = Editor { sheet: |page| sheet(page, Strand::Chat), plan: chat };
+pub const CHAT: Editor = Editor { sheet: |page| sheet(page, Strand::Message), plan: chat };
 pub const CLOCK: Editor = Editor { sheet: clock_sheet, plan: clock };
 
 fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
@@ -28,28 +28,28 @@ fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
     };
     let title = |own: &str| Field::new("title", "Title", Control::Line, own);
     Ok(match &entry {
-        Entry::Event(event) => {
-            let mut fields = vec![match event.rolls.first() {
+        Happening::Event(event) => {
+            let mut fields = vec![match event.rolls().first() {
                 Some(roll) => Field::new("summary", "Reason", Control::Line, &roll.reason)
                     .hint("The dice cannot be changed, hidden or deleted"),
-                None => Field::new("summary", "What happened", Control::Text(6), &event.summary),
+                None => Field::new("summary", "What happened", Control::Text(6), &event.summary()),
             }];
-            if event.secret || event.rolls.is_empty() {
+            if event.secret || event.rolls().is_empty() {
                 fields.extend([
                     Field::check("secret", "Secret", event.secret),
                     batch::characters_field(page, "knownBy", "Known by, while secret", &event.known_by)?,
                 ]);
             }
-            new("Correct an event", event.rolls.is_empty().then_some("Delete the event"), fields)
+            new("Correct an event", event.rolls().is_empty().then_some("Delete the event"), fields)
         }
-        Entry::Scene(scene) => {
+        Happening::Scene(scene) => {
             let texts = [
                 Field::new("summary", "Summary", Control::Text(6), &scene.summary),
                 Field::new("time", "Time", Control::Line, &scene.time),
             ];
             new("Correct a scene", Some("Delete the scene"), [title(&scene.title)].into_iter().chain(texts).collect())
         }
-        Entry::Checkpoint(own) => {
+        Happening::Checkpoint(own) => {
             let texts = [
                 Field::new("playerRecap", "Recap for the players", Control::Text(8), &own.player_recap),
                 Field::new("gmNotes", "Game master’s notes", Control::Text(5), &own.gm_notes),
@@ -60,7 +60,8 @@ fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
                 [title(&own.title)].into_iter().chain(texts).collect(),
             )
         }
-        Entry::Chat(message) => {
+        Happening::Message(message) if message.turn().is_some() => return Err(no_such_page()),
+        Happening::Message(message) => {
             let intro = html! { p.name { (message.speaker) } (page.prose(&message.text, None)?) };
             Sheet {
                 intro,
@@ -72,17 +73,19 @@ fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
                 )
             }
         }
-        Entry::Turn(_) => return Err(no_such_page()),
     })
 }
 
-fn correction(page: &Page, write: impl FnOnce(&Campaign, Id, Id) -> Result<Written<()>> + 'static) -> Plan {
-    let (world, id) = (page.visit.world, page.visit.id);
+fn correction<I: Id>(page: &Page, write: impl FnOnce(&Campaign, WorldId, I) -> Result<Written<()>> + 'static) -> Plan {
+    let world = page.visit.world;
+    let id = page.visit.id();
     Box::new(move |campaign| Ok(Saved::new("Saved.", write(campaign, world, id)?.warnings)))
 }
 
-fn deletion(page: &Page, write: impl FnOnce(&Campaign, Id, Id) -> Result<Written<()>> + 'static) -> Plan {
-    let (world, id, next) = (page.visit.world, page.visit.id, Some(page.url(Section::Chronicle)));
+fn deletion<I: Id>(page: &Page, write: impl FnOnce(&Campaign, WorldId, I) -> Result<Written<()>> + 'static) -> Plan {
+    let world = page.visit.world;
+    let id = page.visit.id();
+    let next = Some(page.url(Section::Chronicle));
     Box::new(move |campaign| Ok(Saved { next, ..Saved::new("Deleted.", write(campaign, world, id)?.warnings) }))
 }
 

@@ -18,13 +18,9 @@ pub fn read(json: &[u8]) -> serde_json::Result<Value> {
     deserializer.end().map(|()| value)
 }
 
-pub fn arguments_of(message: &mut Value) -> Option<&mut Value> {
-    message.get_mut("params")?.get_mut("arguments")
-}
-
 /// Some clients send a call's `arguments` as null, or as a JSON string.
 pub fn repair_arguments(message: &mut Value) {
-    let Some(arguments) = arguments_of(message) else { return };
+    let Some(arguments) = message.pointer_mut("/params/arguments") else { return };
     if arguments.is_null() || *arguments == "" {
         *arguments = json!({});
     } else if let Some(parsed) = arguments.as_str().and_then(|text| read(text.as_bytes()).ok()) {

@@ -2,9 +2,11 @@
 
 mod lenient;
 pub mod message;
+mod repairs;
 pub mod schema;
 
 pub use self::lenient::coerce;
+pub use self::repairs::repair_batch;
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -13,7 +15,8 @@ use crate::base::error::{Result, refusal};
 
 /// Of arguments that [`coerce`] has seen.
 pub fn typed<T: DeserializeOwned>(arguments: Value) -> Result<T> {
-    serde_path_to_error::deserialize(arguments).map_err(|error| refusal!("{}: {}", error.path(), error.inner()))
+    serde_path_to_error::deserialize(arguments)
+        .map_err(|error| refusal!(at = &*error.path().to_string(), "{}", error.inner()))
 }
 
 pub fn parse<T: DeserializeOwned + schemars::JsonSchema>(arguments: Value) -> Result<T> {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use crate::model::schema::UNSET_WHEN_EMPTY;
+use crate::model::schema::{BY_NAME, MARK, UNSET_WHEN_EMPTY};
 
 pub fn portable<T: JsonSchema>() -> Value {
     let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
@@ -48,7 +48,7 @@ fn reduce(node: &Value) -> Value {
         reduced["properties"] =
             properties.map(|(name, child)| (name.clone(), reduce(child))).collect::<Map<_, _>>().into();
     }
-    for keyword in ["required", "minimum", "maximum", "maxItems"] {
+    for keyword in ["required", "minimum", "maximum", "maxItems", MARK, BY_NAME] {
         if let Some(value) = inner.get(keyword) {
             reduced[keyword] = value.clone();
         }
@@ -59,10 +59,10 @@ fn reduce(node: &Value) -> Value {
     reduced
 }
 
-/// Without the `hidden` arguments, our own mark, and the bytes that say an ID is not negative.
+/// Without the `hidden` arguments, our own marks, and the bytes that say an ID is not negative.
 pub fn published(schema: &Value, hidden: &[&str]) -> Map<String, Value> {
     let mut node = schema.as_object().cloned().unwrap_or_default();
-    node.retain(|keyword, value| keyword != UNSET_WHEN_EMPTY && (keyword != "minimum" || *value != 0));
+    node.retain(|keyword, value| !keyword.starts_with("x-") && (keyword != "minimum" || *value != 0));
     if let Some(items) = node.get_mut("items") {
         *items = published(items, &[]).into();
     }

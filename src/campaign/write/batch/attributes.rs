@@ -1,6 +1,6 @@
 //! Setting attributes, adding to them, and keeping them within their bounds.
 
-use super::input::AttributeChange;
+use super::change::AttributeChange;
 use super::run::Run;
 use crate::base::error::{At, Result, refusal, refuse};
 use crate::campaign::write::warnings::Concern;
@@ -10,21 +10,22 @@ use crate::model::{Attribute, Entity, Fact, Scalar, Topic, limits, text};
 const ZERO: Scalar = Scalar::Integer(0);
 
 impl Run<'_, '_, '_> {
-    /// Returns the names of those that were set or removed. `before` is the entity before the change.
+    /// Returns those that were set or removed. `before` is the entity before the change.
     pub(super) fn set_attributes(
         &mut self,
         before: Option<&Entity>,
         entity: &mut Entity,
         changes: &[AttributeChange],
-    ) -> Result<Vec<String>> {
-        let (most, mut names) = (limits::ATTRIBUTES.max(entity.attributes.len()), Vec::new());
+    ) -> Result<Vec<Topic>> {
+        let most = limits::ATTRIBUTES.max(entity.attributes.len());
+        let mut written = Vec::new();
         for (at, change) in changes.iter().enumerate() {
             let attribute = self.changed_attribute(entity, change).at(("attributes", at))?;
             let is_new = entity.attribute(&attribute.name).is_none() && !attribute.is_unset();
             if let Some(before) = before.filter(|_| is_new && change.remove != Some(true)) {
                 self.warnings.check_new_attribute(before, &attribute.name);
             }
-            names.push(attribute.name.clone());
+            written.push(Topic::Attribute(attribute.name.clone()));
             entity.set_fact(Fact::Attribute(attribute));
         }
         if entity.attributes.len() > most
@@ -37,7 +38,7 @@ impl Run<'_, '_, '_> {
                 hint = "Remove some."
             );
         }
-        Ok(text::distinct(names))
+        Ok(written)
     }
 
     fn changed_attribute(&mut self, entity: &Entity, change: &AttributeChange) -> Result<Attribute> {

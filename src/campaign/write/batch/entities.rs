@@ -1,14 +1,13 @@
 //! Creating and updating entities.
 
+use super::change::{Change, Pointer};
 use super::hiding::Staging;
-use super::input::{Change, Pointer};
 use super::nesting;
 use super::run::{Outcome, Run};
-use crate::base::error::{At, Result, refusal, refuse};
+use crate::base::error::{At, Error, Result, refusal, refuse};
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
-use crate::model::{Entity, Face, Kind, Topic, limits, text};
-use crate::store::RecordKind;
+use crate::model::{Entity, Face, Fact, Kind, Topic, limits, text};
 
 impl Run<'_, '_, '_> {
     pub(super) fn create(&mut self, change: &Change) -> Result<Outcome> {
@@ -18,7 +17,7 @@ impl Run<'_, '_, '_> {
         if change.name.is_none() {
             refuse!(at = "name", "A create needs it.");
         }
-        let id = self.edit.next_id(RecordKind::Entity)?;
+        let id = self.edit.next_id::<Entity>()?;
         let outcome = self.fill(None, Entity::new(id, kind, String::new(), self.edit.now()), change)?;
         if let Some(label) = change.label.as_deref().map(str::trim) {
             self.created.push((label.into(), id));
@@ -33,11 +32,11 @@ impl Run<'_, '_, '_> {
     }
 
     fn fill(&mut self, before: Option<&Entity>, mut entity: Entity, change: &Change) -> Result<Outcome> {
-        let mut written = set_plain_fields(&mut entity, change)?;
-        let changed_attributes =
-            self.set_attributes(before, &mut entity, change.attributes.as_deref().unwrap_or_default())?;
-        written.extend(changed_attributes.iter().cloned().map(Topic::Attribute));
-        written.extend(self.set_timers(&mut entity, change.timers.as_deref().unwrap_or_default())?);
+        set_plain_fields(&mut entity, change)?;
+        let written = match before {
+            Some(before) if !self.grant.sees_secrets() => self.set_seen_values(before, &mut entity, change)?,
+            _ => self.set_values(before, &mut entity, change)?,
+        };
         if let Some(known_by) = self.knowers(&entity.known_by, change, || entity.label())? {
             if !known_by.is_empty() && !entity.secret && !before.is_some_and(|before| before.secret) {
                 let message = format!("{} is public: knownBy hides nothing without secret: true.", entity.label());
@@ -45,7 +44,7 @@ impl Run<'_, '_, '_> {
             }
             entity.known_by = known_by;
         }
-        written.extend(self.place(&mut entity, change)?);
+
         let staging = self.staging(before, &entity, change)?;
         self.stage(before, &mut entity, &written, &staging);
 
@@ -56,11 +55,59 @@ impl Run<'_, '_, '_> {
         self.check_names(before, &entity)?;
         self.note_secrets(before, &entity, change, &staging);
         self.save_subject(before, &mut entity)?;
-        Ok(Outcome::Saved { entity: self.as_result(entity, &changed_attributes), changed_attributes })
+        let changed_attributes = text::distinct(
+            change
+                .attributes
+                .iter()
+                .flatten()
+                .map(|given| entity.attribute(given.name.trim()).map_or(&*given.name, |own| &own.name)),
+        );
+        Ok(Outcome::Saved { entity: self.as_result(entity, &changed_attributes)?, changed_attributes })
+    }
+
+    /// Sets all that can be hidden, and returns what it set.
+    fn set_values(&mut self, before: Option<&Entity>, entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> {
+        let facts = [
+            change.status.clone().map(|status| Fact::Status(status.into())),
+            change.role.clone().map(|role| Fact::Role(role.into())),
+            change.active.map(Fact::Active),
+        ];
+        let mut written = Vec::new();
+        for fact in facts.into_iter().flatten() {
+            written.push(fact.topic());
+            entity.set_fact(fact);
+        }
+        written.extend(self.set_attributes(before, entity, change.attributes.as_deref().unwrap_or_default())?);
+        written.extend(self.set_timers(entity, change.timers.as_deref().unwrap_or_default())?);
+        written.extend(self.place(entity, change)?);
+        Ok(written)
+    }
+
+    /// Works on what players see, and leaves every hidden truth as it is. Returns the truths that it set.
+    fn set_seen_values(&mut self, before: &Entity, entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> {
+        let mut seen = entity.clone().into_face(Face::Players);
+        let mut truths = Vec::new();
+        for topic in self.set_values(Some(before), &mut seen, change)? {
+            let fact = seen.fact(&topic, Face::Truth);
+            if before.hidden_on(&topic).is_some() {
+                entity.let_players_see(fact);
+            } else {
+                entity.set_fact(fact);
+                truths.push(topic);
+            }
+        }
+        entity.parent = seen.parent;
+        Ok(truths)
     }
 
     fn check_names(&mut self, before: Option<&Entity>, entity: &Entity) -> Result<()> {
         let is_renamed = before.is_none_or(|before| !text::same(&before.name, &entity.name));
+        if !self.grant.sees_secrets() {
+            for name in entity.names().filter(|name| before.is_none_or(|before| before.names().all(|old| old != *name)))
+            {
+                self.keep_in_view(self.reader().named(name)?.iter().any(|namesake| namesake.secret))?;
+            }
+        }
         if is_renamed || before.is_some_and(|before| before.kind != entity.kind) {
             self.check_unique(entity).at("name")?;
         }
@@ -108,14 +155,13 @@ impl Run<'_, '_, '_> {
             self.pointed_at("location", change.location_id, change.location_ref.as_ref(), &[Kind::Location])?;
         let parent = self.pointed_at("parent", change.parent_id, change.parent_ref.as_ref(), &[Kind::Location])?;
         let holder = self.pointed_at("holder", None, change.holder_ref.as_ref(), &[Kind::Character, Kind::Item])?;
-        let (location_argument, parent_argument) =
-            (change.argument_for(Pointer::Location), change.argument_for(Pointer::Parent));
+        let location_argument = change.argument_for(Pointer::Location);
         if location.is_some() && holder.is_some() {
             refuse!(at = "holderRef", "An item has a holder or a location.", hint = "Leave out {location_argument}.");
         }
         if parent.is_some() && entity.kind != Kind::Location {
             refuse!(
-                at = parent_argument,
+                at = change.argument_for(Pointer::Parent),
                 "Only a location has a parent.",
                 hint = "To place {}, use locationRef.",
                 entity.kind.with_article()
@@ -147,7 +193,9 @@ impl Run<'_, '_, '_> {
 
     /// Checks what the entity has newly gone into, in truth and for players. Staying needs no check.
     fn check_outers(&self, before: Option<&Entity>, entity: &Entity, change: &Change) -> Result<()> {
-        for face in [Face::Truth, Face::Players] {
+        // What is wrong only in truth is not for every writer to hear.
+        let faces = if self.grant.sees_secrets() { [Face::Truth, Face::Players] } else { [Face::Players, Face::Truth] };
+        for face in faces {
             let was_in = before.map(|before| nesting::outers(before, face)).unwrap_or_default();
             let pointers = [Pointer::Location, Pointer::Parent, Pointer::Holder];
             for (pointer, outer) in pointers.into_iter().zip(nesting::outers(entity, face)) {
@@ -156,7 +204,9 @@ impl Run<'_, '_, '_> {
                         && before
                             .is_some_and(|before| before.whereabouts(Face::Truth) == entity.whereabouts(Face::Truth));
                     let argument = if is_revealed { "reveal" } else { change.argument_for(pointer) };
-                    nesting::check_move(self.edit.data(), face, entity, outer).at(argument)?;
+                    let checked = nesting::check_move(self.edit.data(), face, entity, outer);
+                    self.keep_in_view(face == Face::Truth && checked.as_ref().is_err_and(Error::is_refusal))?;
+                    checked.at(argument)?;
                 }
             }
         }
@@ -176,11 +226,11 @@ impl Change {
     }
 }
 
-/// Returns those that it set which can be hidden.
-fn set_plain_fields(entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> {
-    fn set<T: Clone>(field: &mut T, given: &Option<T>) {
+/// Those that are the same in every view.
+fn set_plain_fields(entity: &mut Entity, change: &Change) -> Result<()> {
+    fn set<T>(field: &mut T, given: &Option<impl Clone + Into<T>>) {
         if let Some(value) = given {
-            field.clone_from(value);
+            *field = value.clone().into();
         }
     }
     if let Some(name) = &change.name {
@@ -188,10 +238,9 @@ fn set_plain_fields(entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> 
     }
     set(&mut entity.kind, &change.kind);
     set(&mut entity.description, &change.description);
-    set(&mut entity.status, &change.status);
-    set(&mut entity.role, &change.role);
+
     set(&mut entity.gm_notes, &change.gm_notes);
-    set(&mut entity.active, &change.active);
+
     set(&mut entity.secret, &change.secret);
     set(&mut entity.pinned, &change.pinned);
     set(&mut entity.aliases, &change.aliases.as_ref().map(text::distinct));
@@ -207,10 +256,5 @@ fn set_plain_fields(entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> 
             );
         }
     }
-    let given = [
-        (Topic::Status, change.status.is_some()),
-        (Topic::Role, change.role.is_some()),
-        (Topic::Active, change.active.is_some()),
-    ];
-    Ok(given.into_iter().filter(|(_, is_given)| *is_given).map(|(topic, _)| topic).collect())
+    Ok(())
 }

@@ -1,11 +1,13 @@
 //! Recording what happened, and correcting it later.
 
-use super::input::{Batch, Change};
+use super::change::Change;
+use super::input::Batch;
 use super::run::{Outcome, Run, ids};
 use crate::base::error::{At, Result, refusal, refuse};
+use crate::campaign::grant::Power;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::{not_blank, record_event};
-use crate::model::{Event, Id, RecordedRoll, text};
+use crate::model::{Account, EntityId, Event, EventId, text};
 
 impl Run<'_, '_, '_> {
     pub(super) fn record_events(&mut self, batch: &Batch) -> Result<()> {
@@ -14,6 +16,12 @@ impl Run<'_, '_, '_> {
             _ => (batch.summary.as_ref(), None),
         };
         let secret: Vec<&String> = made_secret.into_iter().chain(&batch.gm_summary).collect();
+        if public.is_some() {
+            self.grant.require(Power::Play).at("summary")?;
+        }
+        if !secret.is_empty() {
+            self.grant.require(Power::KeepSecrets).at("gmSummary")?;
+        }
         let witnesses = ids(&self.characters("eventKnownBy", batch.event_known_by.as_deref().unwrap_or_default())?);
         if !witnesses.is_empty() && secret.is_empty() {
             refuse!(
@@ -22,7 +30,7 @@ impl Run<'_, '_, '_> {
                 hint = "Add gmSummary."
             );
         }
-        let publicly_changed: Vec<Id> = self.publicly_changed.iter().copied().collect();
+        let publicly_changed: Vec<EntityId> = self.publicly_changed.iter().copied().collect();
         if let Some(summary) = public {
             if let Some(touched) = self.secret.as_ref().filter(|_| secret.is_empty()) {
                 refuse!(
@@ -35,7 +43,11 @@ impl Run<'_, '_, '_> {
             self.warnings.check_public_text(self.edit.data(), "summary", summary)?;
             record_event(
                 self.edit,
-                Event { summary: summary.clone(), entities: publicly_changed.clone(), ..Event::default() },
+                Event {
+                    account: Account::Told(summary.to_string()),
+                    entities: publicly_changed.clone(),
+                    ..Event::default()
+                },
             )?;
         } else if let Some(shown) = self.shown.as_ref().filter(|_| !secret.is_empty()) {
             let message = format!(
@@ -45,7 +57,7 @@ impl Run<'_, '_, '_> {
         }
         for summary in secret {
             let event = Event {
-                summary: summary.clone(),
+                account: Account::Told(summary.to_string()),
                 secret: true,
                 known_by: witnesses.clone(),
                 entities: self.touched.iter().copied().collect(),
@@ -57,14 +69,14 @@ impl Run<'_, '_, '_> {
         Ok(())
     }
 
-    pub(super) fn correct_event(&mut self, id: Id, change: &Change) -> Result<Outcome> {
+    pub(super) fn correct_event(&mut self, id: EventId, change: &Change) -> Result<Outcome> {
         let (before, reveals) = (self.event(id)?, change.reveals_whole()?);
         let (mut event, what) = (before.clone(), format!("event {id}"));
         if let Some(summary) = &change.summary {
             reword(&mut event, not_blank(summary).at("summary")?);
         }
         match change.secret {
-            Some(true) if !event.secret && !event.rolls.is_empty() => {
+            Some(true) if !event.secret && !event.rolls().is_empty() => {
                 refuse!(
                     at = "secret",
                     "Event {id} is a roll that players have seen. Its dice cannot be changed, hidden or deleted."
@@ -88,17 +100,17 @@ impl Run<'_, '_, '_> {
                 .add(Concern::Exposure, format!("Event {id} is public: knownBy hides nothing without secret: true."));
         }
         if !event.secret && event != before {
-            self.warnings.check_public_text(self.edit.data(), &format!("Event {id}"), &event.summary)?;
+            self.warnings.check_public_text(self.edit.data(), &format!("Event {id}"), &event.summary())?;
             self.change_in_public(|| what);
         }
-        self.check_recap(&before, &event.summary)?;
+        self.check_recap(&before, &event.summary())?;
         self.edit.put(&event)?;
         Ok(Outcome::Corrected(Box::new(event)))
     }
 
-    pub(super) fn delete_event(&mut self, id: Id) -> Result<Outcome> {
+    pub(super) fn delete_event(&mut self, id: EventId) -> Result<Outcome> {
         let event = self.event(id)?;
-        if !event.rolls.is_empty() {
+        if !event.rolls().is_empty() {
             refuse!(
                 at = "eventId",
                 "Event {id} is a roll. Its dice cannot be changed, hidden or deleted; summary corrects its reason."
@@ -117,7 +129,7 @@ impl Run<'_, '_, '_> {
         let latest = self.reader().latest_checkpoint()?;
         let Some(latest) = latest.filter(|latest| latest.event_cursor >= Some(old.id)) else { return Ok(()) };
         let [words, kept, recap] =
-            [&old.summary, summary, &latest.player_recap].map(|own| text::words(text::prefix(own, 2_000)));
+            [&*old.summary(), summary, &latest.player_recap].map(|own| text::words(text::prefix(own, 2_000)));
         let is_dropped = |word: &String| word.len() > 3 && !kept.contains(word);
         let is_retold = |pair: &&[String]| pair.iter().any(is_dropped) && recap.windows(2).any(|own| own == *pair);
         if let Some(pair) = words.windows(2).find(is_retold) {
@@ -131,7 +143,7 @@ impl Run<'_, '_, '_> {
         Ok(())
     }
 
-    fn event(&self, id: Id) -> Result<Event> {
+    fn event(&self, id: EventId) -> Result<Event> {
         self.edit.data().get(id)?.ok_or_else(|| {
             refusal!(
                 at = "eventId",
@@ -145,12 +157,8 @@ impl Run<'_, '_, '_> {
 
 /// Of a roll, only the reason changes.
 fn reword(event: &mut Event, summary: String) {
-    if event.rolls.is_empty() {
-        event.summary = summary;
-        return;
+    match &mut event.account {
+        Account::Told(told) => *told = summary,
+        Account::Rolled(rolls) => rolls.iter_mut().for_each(|roll| roll.reason = text::one_line(&summary)),
     }
-    for roll in &mut event.rolls {
-        roll.reason = RecordedRoll::reason(&summary);
-    }
-    event.summary = RecordedRoll::summary(&event.rolls);
 }

@@ -1,16 +1,16 @@
 //! What happens off stage, who is told of it, and when players learn it.
 
-use super::input::Change;
+use super::change::Change;
 use super::run::{Run, ids};
 use crate::base::error::{Result, refuse};
 use crate::campaign::write::warnings::Concern;
-use crate::model::{Entity, Face, Id, Topic, distinct_ids, text};
+use crate::model::{Entity, EntityId, Face, Topic, distinct_ids, text};
 
 /// Who gets to see a change of an entity. By default, everyone who saw the old value.
 #[derive(Default)]
 pub struct Staging {
     off_stage: bool,
-    tell: Vec<Id>,
+    tell: Vec<EntityId>,
     reveal: Vec<Topic>,
     reveals_all: bool,
 }
@@ -51,10 +51,10 @@ impl Run<'_, '_, '_> {
     /// The list that `knownBy` gives, if it is there.
     pub(super) fn knowers(
         &mut self,
-        old: &[Id],
+        old: &[EntityId],
         change: &Change,
         what: impl Fn() -> String,
-    ) -> Result<Option<Vec<Id>>> {
+    ) -> Result<Option<Vec<EntityId>>> {
         let Some(references) = &change.known_by else { return Ok(None) };
         let new = ids(&self.characters("knownBy", references)?);
         let dropped = self.reader().entities(old.iter().copied().filter(|id| !new.contains(id)).take(10))?;
@@ -70,7 +70,13 @@ impl Run<'_, '_, '_> {
     }
 
     /// Applies `knownBy` and `tell` to a link or an event that is `secret` after the change.
-    pub(super) fn share(&mut self, known_by: &mut Vec<Id>, secret: bool, change: &Change, what: &str) -> Result<()> {
+    pub(super) fn share(
+        &mut self,
+        known_by: &mut Vec<EntityId>,
+        secret: bool,
+        change: &Change,
+        what: &str,
+    ) -> Result<()> {
         if let Some(new) = self.knowers(known_by, change, || what.into())? {
             *known_by = new;
         }
@@ -83,7 +89,7 @@ impl Run<'_, '_, '_> {
         Ok(())
     }
 
-    fn told(&self, change: &Change) -> Result<Vec<Id>> {
+    fn told(&self, change: &Change) -> Result<Vec<EntityId>> {
         Ok(ids(&self.characters("tell", change.tell.as_deref().unwrap_or_default())?))
     }
 
@@ -148,7 +154,7 @@ impl Run<'_, '_, '_> {
         }
     }
 
-    fn tell(&mut self, entity: &mut Entity, hidden_now: Vec<Topic>, characters: &[Id]) {
+    fn tell(&mut self, entity: &mut Entity, hidden_now: Vec<Topic>, characters: &[EntityId]) {
         if entity.secret {
             entity.known_by = distinct_ids([&entity.known_by, characters].concat());
             if !entity.hidden.is_empty() {

@@ -1,13 +1,12 @@
 //! Linking and unlinking.
 
-use super::input::Change;
+use super::change::Change;
 use super::run::{Outcome, Run};
 use crate::base::error::{At, Error, Result, refusal};
 use crate::campaign::read::reader::Reader;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
 use crate::model::{Entity, Link};
-use crate::store::RecordKind;
 
 /// What a change says about a link.
 struct Ends {
@@ -25,14 +24,15 @@ impl Ends {
 
 impl Run<'_, '_, '_> {
     pub(super) fn link(&mut self, change: &Change) -> Result<Outcome> {
-        let (ends, reveals) = (self.ends(change)?, change.reveals_whole()?);
+        let ends = self.ends(change)?;
+        let reveals = change.reveals_whole()?;
         let mut link = match &ends.existing {
             Some(link) => link.clone(),
             // A slip in the relation must not make a public twin of the secret link that was meant.
             None if change.tell.is_some() && change.secret != Some(true) => return Err(self.no_such_link(&ends)?),
             None => {
-                let (from, to, relation) = (ends.from.id, ends.to.id, ends.relation.clone());
-                Link { id: self.edit.next_id(RecordKind::Link)?, from, to, relation, ..Link::default() }
+                let id = self.edit.next_id::<Link>()?;
+                Link { id, from: ends.from.id, to: ends.to.id, relation: ends.relation.clone(), ..Link::default() }
             }
         };
         let (was_secret, what) = (link.secret, format!("the link \"{}\"", link.relation));
@@ -51,6 +51,7 @@ impl Run<'_, '_, '_> {
             self.warnings.add(Concern::Exposure, message);
         }
         self.note_link(&ends, Some(&link))?;
+        let link = self.writer().show_link(link)?.unwrap_or_default();
         Ok(Outcome::Linked { link, from: ends.from.name, to: ends.to.name, removed: false })
     }
 
@@ -62,6 +63,7 @@ impl Run<'_, '_, '_> {
             self.touch_secret_link(&ends);
         }
         self.note_link(&ends, None)?;
+        let link = self.writer().show_link(link)?.unwrap_or_default();
         Ok(Outcome::Linked { link, from: ends.from.name, to: ends.to.name, removed: true })
     }
 
@@ -93,7 +95,7 @@ impl Run<'_, '_, '_> {
 
     fn no_such_link(&self, Ends { from, to, relation, .. }: &Ends) -> Result<Error> {
         let mut existing = Vec::new();
-        for link in self.reader().links(from.id)? {
+        for link in self.writer().links(from.id)? {
             let link = link?;
             let ends = [(from, to), (to, from)].into_iter().find(|(a, b)| (a.id, b.id) == (link.from, link.to));
             existing.extend(ends.map(|(a, b)| format!("{} \"{}\" {}", a.name, link.relation, b.name)));

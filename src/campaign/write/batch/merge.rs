@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use super::input::Change;
+use super::change::Change;
 use super::nesting;
 use super::run::{Outcome, Run};
 use crate::base::error::{At, Result, refusal, refuse};
 use crate::campaign::write::warnings::Concern;
-use crate::model::{Cue, Entity, Face, Fact, Game, Id, Kind, Link, Topic, Whereabouts, distinct_ids, limits, text};
+use crate::model::{Cue, Entity, EntityId, Face, Fact, Kind, Link, Topic, Whereabouts, distinct_ids, limits, text};
 use crate::store::{Index, WorldData};
 
 impl Run<'_, '_, '_> {
@@ -26,7 +26,7 @@ impl Run<'_, '_, '_> {
         self.save_subject(Some(&second), &mut merged)?;
 
         self.note_inheritance(&first, &second)?;
-        let heir = |id: Id| Some(if id == first.id { second.id } else { id });
+        let heir = |id: EntityId| Some(if id == first.id { second.id } else { id });
         for before in self.contents_in_any_face(first.id)?.iter().filter(|inner| inner.id != first.id) {
             let mut inner = before.clone();
             inner.repoint(heir);
@@ -43,22 +43,22 @@ impl Run<'_, '_, '_> {
                 format!("Merging {} into {} dropped {}.", first.label(), second.label(), text::listed(&dropped));
             self.warnings.add(Concern::Merge, text::clip(&message, 2_000).into());
         }
-        Ok(Outcome::Merged { entity: self.as_result(merged, &[]), from: first.id })
+        Ok(Outcome::Merged { entity: self.as_result(merged, &[])?, from: first.id })
     }
 
     /// The seats of `second` must not get to know what only `first` did.
     fn note_inheritance(&mut self, first: &Entity, second: &Entity) -> Result<()> {
         let data = self.edit.data();
         let mut knows_more =
-            first.secret && !first.known_by.contains(&second.id) || !data.ids(Index::ToldTo.of(first.id))?.is_empty();
+            first.secret && !first.known_by.contains(&second.id) || data.has_any(Index::ToldTo.of(first.id))?;
         for index in [Index::KnownEntities, Index::KnownLinks, Index::KnownEvents] {
-            let own: BTreeSet<Id> = data.ids(index.of(second.id))?.into_iter().collect();
-            knows_more |= data.ids(index.of(first.id))?.iter().any(|id| !own.contains(id));
+            let own: BTreeSet<u64> = data.ids(index.of(second.id))?.into_iter().collect();
+            knows_more |= data.ids::<u64>(index.of(first.id))?.iter().any(|id| !own.contains(id));
         }
         if !knows_more || second.kind != Kind::Character {
             return Ok(());
         }
-        let mut game: Game = data.get(0)?.unwrap_or_default();
+        let mut game = data.game()?;
         for invite in data.save().invites()?.iter().filter(|invite| !invite.has_ended && invite.world == data.id) {
             if invite.character == Some(second.id) {
                 let message = format!(
@@ -102,7 +102,7 @@ impl Run<'_, '_, '_> {
 }
 
 fn check_alike(first: &Entity, second: &Entity) -> Result<()> {
-    let knowers = |entity: &Entity| entity.known_by.iter().copied().collect::<BTreeSet<Id>>();
+    let knowers = |entity: &Entity| entity.known_by.iter().copied().collect::<BTreeSet<EntityId>>();
     let (a, b) = (first.label(), second.label());
     if first.id == second.id {
         refuse!("{a} cannot be merged into itself.");
@@ -184,7 +184,13 @@ impl Pair<'_> {
 
     /// The second's place, else the first's. One that would be inside the merged entity does not count,
     /// and outside the truth neither does a secret one, which players read as none.
-    fn outer<T: Copy + Default>(&self, face: Face, own: T, other: T, container: impl Fn(T) -> Option<Id>) -> Result<T> {
+    fn outer<T: Copy + Default>(
+        &self,
+        face: Face,
+        own: T,
+        other: T,
+        container: impl Fn(T) -> Option<EntityId>,
+    ) -> Result<T> {
         let mut unseen = None;
         for place in [own, other] {
             let Some(id) = container(place) else { continue };
@@ -193,7 +199,7 @@ impl Pair<'_> {
                 continue;
             }
             let outer: Entity = self.data.require(id)?;
-            let is_known = |character: Id| outer.id == character || outer.known_by.contains(&character);
+            let is_known = |character: EntityId| outer.id == character || outer.known_by.contains(&character);
             match face {
                 Face::Players if outer.secret => _ = unseen.get_or_insert(place),
                 Face::Character(character) if outer.secret && !is_known(character) => _ = unseen.get_or_insert(place),
@@ -219,8 +225,10 @@ impl Pair<'_> {
 
     /// The true values that the merged entity does not have.
     fn dropped(&self, merged: &Entity) -> Result<Vec<String>> {
-        let place = |id: Option<Id>| {
-            Result::<_>::Ok(self.data.get::<Entity>(id.unwrap_or(0))?.map(|place| place.label()).unwrap_or_default())
+        let place = |id: Option<EntityId>| {
+            Result::<_>::Ok(
+                self.data.get::<Entity>(id.unwrap_or_default())?.map(|place| place.label()).unwrap_or_default(),
+            )
         };
         let mut dropped = Vec::new();
         for topic in self.first.topics() {

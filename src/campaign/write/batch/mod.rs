@@ -1,6 +1,7 @@
 //! A batch: changes, a scene and events in one transaction.
 
 mod attributes;
+mod change;
 mod entities;
 mod events;
 mod hiding;
@@ -12,23 +13,29 @@ mod order;
 mod removal;
 mod run;
 mod scene;
+#[cfg(test)]
+mod tests;
 mod time;
 mod usage;
 
 pub use self::input::{Batch, NewScene};
 pub use self::run::Outcome;
 
-use self::input::Change;
+use std::collections::{BTreeMap, HashSet};
+
+use self::change::Change;
 use self::run::Run;
 use self::usage::Operation;
 use super::request::{Answered, Request};
 use super::warnings::Concern;
 use super::worlds::{Written, in_short, revise};
-use crate::base::error::{At, Result, refuse};
+use crate::base::error::{At, Error, Result, refuse};
+use crate::base::refusal::Refusal;
+use crate::campaign::grant::Power;
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::reader::{Reader, SceneView};
 use crate::campaign::read::timers::Reminders;
-use crate::model::{Id, Kind, limits, text};
+use crate::model::{EntityId, Kind, WorldId, limits, text};
 use crate::store::Revised;
 
 pub struct Applied {
@@ -36,7 +43,7 @@ pub struct Applied {
     pub results: Vec<Outcome>,
     /// They were too large for an answer, and have only names and changed attributes.
     pub results_are_brief: bool,
-    pub created_refs: Vec<(String, Id)>,
+    pub created_refs: Vec<(String, EntityId)>,
     pub scene: Option<SceneView>,
     /// If it moved the clock: the timers that this reached.
     pub due: Option<Reminders>,
@@ -46,14 +53,19 @@ impl Campaign {
     /// `answer` runs inside the transaction, so that a retried request can get the same text.
     pub fn apply(
         &self,
-        world: Id,
+        world: WorldId,
         batch: &Batch,
         request: Option<&str>,
         answer: impl FnOnce(&Reader, Written<Applied>) -> Result<String>,
     ) -> Result<String> {
+        self.grant.require(Power::Add)?;
+        self.admit_world(world)?;
         self.once(world, Request::new(request, batch)?, |transaction| {
-            let written = revise(transaction, world, |edit, warnings| Run::new(edit, warnings).apply(batch))?;
-            let reader = Reader::game_master(transaction.snapshot().world(world)?);
+            let mut written =
+                revise(transaction, world, |edit, warnings| Run::new(edit, warnings, self.grant).apply(batch))?;
+            // They are worked out from the truth.
+            written.warnings.retain(|_| self.grant.sees_secrets());
+            let reader = self.grant.writer(transaction.snapshot().world(world)?);
             Ok(Answered { revision: written.revision, answer: answer(&reader, written)? })
         })
     }
@@ -61,16 +73,16 @@ impl Campaign {
     /// A scene by IDs, with refusals that name `set_current_scene`'s arguments.
     pub fn set_scene<T>(
         &self,
-        world: Id,
+        world: WorldId,
         new: NewScene,
-        (location, participants): (Option<Id>, &[Id]),
+        (location, participants): (Option<EntityId>, &[EntityId]),
         show: impl FnOnce(&Reader, &SceneView) -> Result<T>,
     ) -> Result<Written<T>> {
         self.revise(world, |edit, warnings| {
-            let mut run = Run::new(edit, warnings);
+            let mut run = Run::new(edit, warnings, self.grant);
             let location = run.pointed_at("location", location, None, &[Kind::Location])?;
             let reader = run.reader();
-            let by_id = |(at, &id): (usize, &Id)| reader.by_id(id, &[Kind::Character]).at(("participantIds", at));
+            let by_id = |(at, &id): (usize, &EntityId)| reader.by_id(id, &[Kind::Character]).at(("participantIds", at));
             let participants = participants.iter().enumerate().map(by_id).collect::<Result<_>>()?;
             let scene = run.start_scene(&new, "", location, participants)?;
             Ok(Revised {
@@ -93,19 +105,15 @@ impl Run<'_, '_, '_> {
                 hint = "Give at least one."
             );
         }
-        let mut results = Vec::with_capacity(changes.len());
-        for at in order::order(changes)? {
-            results.push((at, self.change(at, &changes[at]).at(("changes", at))?));
-        }
-        results.sort_by_key(|(at, _)| *at);
-        let results: Vec<Outcome> = results.into_iter().map(|(_, outcome)| outcome).collect();
+        let results = self.changes(changes)?;
         let scene = match &batch.scene {
-            Some(new) => Some(self.scene(new).at("scene")?),
+            Some(new) => Some(self.grant.require(Power::Play).and_then(|()| self.scene(new)).at("scene")?),
             None => None,
         };
+        self.keep_in_view(self.secret.is_some()).at("scene")?;
         self.record_events(batch)?;
         let due = match clock_move {
-            Some(moved) => Some(self.reader().due(moved.from, limits::LIST)?),
+            Some(moved) => Some(self.writer().due(moved.from, limits::LIST)?),
             None => None,
         };
 
@@ -122,15 +130,45 @@ impl Run<'_, '_, '_> {
         Ok(Revised { value: applied, summary: in_short(&summary) })
     }
 
+    /// Goes on after a refusal, so that the caller learns of all that is wrong.
+    fn changes(&mut self, changes: &[Change]) -> Result<Vec<Outcome>> {
+        let mut results = BTreeMap::new();
+        let mut refusals = Vec::new();
+        // The refs of the creates that failed. A change that uses one has no fault of its own.
+        let mut missing = HashSet::new();
+        for at in order::order(changes)? {
+            let change = &changes[at];
+            if !change.references().any(|reference| missing.contains(&text::lower(reference))) {
+                match self.change(at, change).at(("changes", at)) {
+                    Ok(outcome) => _ = results.insert(at, outcome),
+                    Err(Error::Refused(refusal)) => refusals.push(*refusal),
+                    Err(failure) => return Err(failure),
+                }
+            }
+            if !results.contains_key(&at) {
+                self.secret = None;
+                let by_name = change.name.iter().map(|name| format!("@{}", name.trim()));
+                missing.extend(by_name.chain(change.label.clone().map(Into::into)).map(|own| text::lower(own.trim())));
+            }
+        }
+        let mut refusals = refusals.into_iter();
+        match refusals.next() {
+            Some(first) => Err(Refusal { others: refusals.collect(), ..first }.into()),
+            None => Ok(results.into_values().collect()),
+        }
+    }
+
     /// Every refusal from here starts with the name of an argument of the change.
     fn change(&mut self, at: usize, change: &Change) -> Result<Outcome> {
+        change.check_powers(self.grant)?;
         let unused: Vec<String> = change.unused_arguments()?.into_iter().map(Into::into).collect();
         if !unused.is_empty() {
-            let (action, unused) = (change.action_name(), text::listed(&unused));
+            let action = change.action_name();
+            let unused = text::listed(&unused);
             self.warnings
                 .add(Concern::Unused, format!("changes[{at}]: {action} does not use {unused}, which changed nothing."));
         }
-        match change.operation() {
+        let outcome = match change.operation() {
             Operation::Create => self.create(change),
             Operation::Update => self.update(change),
             Operation::Delete => self.delete(change),
@@ -139,6 +177,8 @@ impl Run<'_, '_, '_> {
             Operation::Merge => self.merge(change),
             Operation::CorrectEvent(event) => self.correct_event(event, change),
             Operation::DeleteEvent(event) => self.delete_event(event),
-        }
+        }?;
+        self.keep_in_view(self.secret.is_some())?;
+        Ok(outcome)
     }
 }

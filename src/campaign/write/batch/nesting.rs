@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 
 use crate::base::error::{Result, refuse};
 use crate::campaign::read::reader::Reader;
-use crate::model::{Entity, Face, Id, Kind, limits};
+use crate::model::{Entity, EntityId, Face, Kind, limits};
 use crate::store::WorldData;
 
 /// Its location, parent and holder.
-pub fn outers(entity: &Entity, face: Face) -> [Option<Id>; 3] {
+pub fn outers(entity: &Entity, face: Face) -> [Option<EntityId>; 3] {
     let whereabouts = entity.whereabouts(face);
     [whereabouts.location, entity.parent, whereabouts.holder]
 }
 
 /// Whether `inner` may go into `outer`.
-pub fn check_move(data: WorldData, face: Face, inner: &Entity, outer: Id) -> Result<()> {
+pub fn check_move(data: WorldData, face: Face, inner: &Entity, outer: EntityId) -> Result<()> {
     let chain = Chain { data, face, inner };
     let Some(above) = chain.above(outer)? else { return Ok(()) };
     // What is inside it fitted where it was, so it fits anywhere that is no deeper.
@@ -42,7 +42,7 @@ pub fn check_in_place(data: WorldData, inner: &Entity) -> Result<()> {
 }
 
 /// Whether `start` is `outer`, or inside it at any depth.
-pub fn is_within(data: WorldData, face: Face, start: Id, outer: Id) -> Result<bool> {
+pub fn is_within(data: WorldData, face: Face, start: EntityId, outer: EntityId) -> Result<bool> {
     let (mut open, mut seen) = (vec![start], BTreeSet::new());
     while let Some(id) = open.pop() {
         if id == outer {
@@ -63,7 +63,7 @@ struct Chain<'a> {
 }
 
 impl Chain<'_> {
-    fn outers_of(&self, id: Id) -> Result<Vec<Id>> {
+    fn outers_of(&self, id: EntityId) -> Result<Vec<EntityId>> {
         let Some(entity) = self.data.get::<Entity>(id)? else { return Ok(Vec::new()) };
         let mut found = Vec::new();
         for outer in outers(&entity, self.face).into_iter().flatten() {
@@ -78,7 +78,7 @@ impl Chain<'_> {
     }
 
     /// How many levels there are from `outer` up, unless it is of another kind.
-    fn above(&self, outer: Id) -> Result<Option<usize>> {
+    fn above(&self, outer: EntityId) -> Result<Option<usize>> {
         let stored: Entity = self.data.require(outer)?;
         if outer != self.inner.id && stored.kind != self.inner.kind {
             return Ok(None);
@@ -131,7 +131,7 @@ impl Chain<'_> {
 }
 
 /// The length of the longest chain from `start`, counted no further than past the limit.
-fn levels(start: Id, next: impl Fn(Id) -> Result<Vec<Id>>) -> Result<usize> {
+fn levels(start: EntityId, next: impl Fn(EntityId) -> Result<Vec<EntityId>>) -> Result<usize> {
     let (mut level, mut count) = (BTreeSet::from([start]), 0);
     while !level.is_empty() && count <= limits::NESTING {
         count += 1;

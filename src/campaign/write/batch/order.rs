@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::input::{Action, Change};
+use super::change::{Action, Change};
 use crate::base::error::{At, Result, refusal, refuse};
 
 /// As given, except that a create moves up to just before the first change that needs its ref.

@@ -2,13 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::input::Change;
+use super::change::Change;
 use super::nesting;
 use super::run::{Outcome, Run};
 use crate::base::error::{Result, refuse};
 use crate::campaign::read::listing::{Filter, List};
 use crate::campaign::write::warnings::Concern;
-use crate::model::{self, Entity, Event, Face, Fact, Id, Kind, Link, Provenance, Scene, Topic, Whereabouts, repointed};
+use crate::model::{
+    self, Entity, EntityId, Event, Face, Fact, Kind, Link, Provenance, Scene, Topic, Whereabouts, repointed,
+};
 use crate::store::{Index, Record};
 
 impl Run<'_, '_, '_> {
@@ -47,17 +49,17 @@ impl Run<'_, '_, '_> {
     }
 
     /// What is in or on an entity, or what anyone believes to be.
-    pub(super) fn contents_in_any_face(&self, id: Id) -> Result<Vec<Entity>> {
+    pub(super) fn contents_in_any_face(&self, id: EntityId) -> Result<Vec<Entity>> {
         let mut ids = BTreeSet::new();
         for index in [Index::Children, Index::At, Index::Held, Index::ToldAt] {
-            ids.extend(self.edit.data().ids(index.of(id))?);
+            ids.extend(self.edit.data().ids::<EntityId>(index.of(id))?);
         }
         self.reader().entities(ids)
     }
 
     /// Removes an entity. Its `heir`, if it has one, takes its place in scenes, events and knowledge.
-    pub(super) fn retire(&mut self, id: Id, heir: Option<Id>) -> Result<()> {
-        let new = |other: Id| if other == id { heir } else { Some(other) };
+    pub(super) fn retire(&mut self, id: EntityId, heir: Option<EntityId>) -> Result<()> {
+        let new = |other: EntityId| if other == id { heir } else { Some(other) };
         let repoint_event = |event: &mut Event| {
             for ids in [&mut event.known_by, &mut event.entities, &mut event.public_entities] {
                 *ids = repointed(ids, new);
@@ -69,7 +71,12 @@ impl Run<'_, '_, '_> {
         self.amend(Index::KnownEvents, id, repoint_event)?;
         self.amend(Index::EventsOf, id, repoint_event)?;
         self.amend(Index::ScenesOf, id, |scene: &mut Scene| {
-            (scene.location, scene.participants) = (scene.location.and_then(new), repointed(&scene.participants, new));
+            // Where two become one, players see the one if they saw either.
+            let seen: Vec<EntityId> =
+                scene.participants.iter().filter(|id| !scene.unseen.contains(id)).filter_map(|&id| new(id)).collect();
+            scene.location = scene.location.and_then(new);
+            scene.participants = repointed(&scene.participants, new);
+            scene.unseen = repointed(&scene.unseen, |id| new(id).filter(|id| !seen.contains(id)));
         })?;
         self.amend(Index::ProvenanceOf, id, |provenance: &mut Provenance| {
             provenance.outcome = heir.map_or(model::Outcome::Deleted, model::Outcome::MergedInto);
@@ -83,7 +90,7 @@ impl Run<'_, '_, '_> {
     }
 
     /// Changes every record that an index lists under `owner`.
-    fn amend<R: Record>(&mut self, index: Index, owner: Id, change: impl Fn(&mut R)) -> Result<()> {
+    fn amend<R: Record>(&mut self, index: Index, owner: EntityId, change: impl Fn(&mut R)) -> Result<()> {
         for id in self.edit.data().ids(index.of(owner))? {
             let mut record = self.edit.data().require(id)?;
             change(&mut record);
@@ -95,7 +102,7 @@ impl Run<'_, '_, '_> {
     pub(super) fn check_kind_change(&self, before: &Entity, after: &Entity) -> Result<()> {
         let (data, id, kind) = (self.edit.data(), before.id, after.kind);
         let has = |indexes: &[Index]| {
-            indexes.iter().try_fold(false, |found, index| Result::<_>::Ok(found || !data.ids(index.of(id))?.is_empty()))
+            indexes.iter().try_fold(false, |found, index| Result::<_>::Ok(found || data.has_any(index.of(id))?))
         };
         let faces = || [Face::Players].into_iter().chain(after.told_characters().into_iter().map(Face::Character));
         let can_carry = matches!(kind, Kind::Item | Kind::Character);
@@ -129,7 +136,7 @@ fn leave_behind(entity: &mut Entity, gone: &Entity) -> Result<()> {
     entity.combine(gone, &Topic::Whereabouts, |entity, face| {
         let own = entity.whereabouts(face);
         let own = if own.holder == Some(gone.id) { gone.whereabouts(face) } else { own };
-        let stays = |outer: &Id| ![gone.id, entity.id].contains(outer);
+        let stays = |outer: &EntityId| ![gone.id, entity.id].contains(outer);
         Ok(Fact::Whereabouts(Whereabouts { location: own.location.filter(stays), holder: own.holder.filter(stays) }))
     })
 }

@@ -2,21 +2,22 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::input::Change;
+use super::change::Change;
 use crate::base::error::{At, Result, refusal, refuse};
+use crate::campaign::grant::Grant;
 use crate::campaign::read::names;
 use crate::campaign::read::reader::Reader;
 use crate::campaign::write::dating::put_dated;
 use crate::campaign::write::warnings::Warnings;
-use crate::model::{Attribute, Entity, Event, Id, Kind, Link, distinct_ids, limits};
+use crate::model::{Attribute, Entity, EntityId, Event, EventId, Kind, Link, Ref, distinct_ids, limits};
 use crate::store::Edit;
 
 pub enum Outcome {
     Saved { entity: Box<Entity>, changed_attributes: Vec<String> },
-    Deleted { id: Id, name: String },
-    Merged { entity: Box<Entity>, from: Id },
+    Deleted { id: EntityId, name: String },
+    Merged { entity: Box<Entity>, from: EntityId },
     Corrected(Box<Event>),
-    EventDeleted(Id),
+    EventDeleted(EventId),
     Linked { link: Link, from: String, to: String, removed: bool },
 }
 
@@ -38,13 +39,14 @@ impl Outcome {
 pub struct Run<'r, 'a, 't> {
     pub edit: &'r mut Edit<'a, 't>,
     pub warnings: &'r mut Warnings,
+    pub grant: Grant,
     /// Each create's `ref`, with the ID that it got.
-    pub created: Vec<(String, Id)>,
+    pub created: Vec<(String, EntityId)>,
     /// What those stand for now, which a merge changes.
-    pub refs: HashMap<String, Id>,
-    pub touched: BTreeSet<Id>,
+    pub refs: HashMap<String, EntityId>,
+    pub touched: BTreeSet<EntityId>,
     /// Those whose change a player can see.
-    pub publicly_changed: BTreeSet<Id>,
+    pub publicly_changed: BTreeSet<EntityId>,
     /// The first change that a player can see.
     pub shown: Option<String>,
     /// The first secret that the batch touched.
@@ -54,20 +56,51 @@ pub struct Run<'r, 'a, 't> {
 }
 
 impl<'r, 'a, 't> Run<'r, 'a, 't> {
-    pub fn new(edit: &'r mut Edit<'a, 't>, warnings: &'r mut Warnings) -> Self {
+    pub fn new(edit: &'r mut Edit<'a, 't>, warnings: &'r mut Warnings, grant: Grant) -> Self {
         let (created, refs, touched, publicly_changed) = Default::default();
-        Self { edit, warnings, created, refs, touched, publicly_changed, shown: None, secret: None, result_bytes: 0 }
+        Self {
+            edit,
+            warnings,
+            grant,
+            created,
+            refs,
+            touched,
+            publicly_changed,
+            shown: None,
+            secret: None,
+            result_bytes: 0,
+        }
     }
 
+    /// The truth, by which the rules are checked.
     pub fn reader(&self) -> Reader<'_> {
         Reader::game_master(self.edit.data())
     }
 
+    /// What the writer can name, and what it may be told.
+    pub fn writer(&self) -> Reader<'_> {
+        self.grant.writer(self.edit.data())
+    }
+
+    /// Refuses what would touch a secret for a writer that sees none.
+    pub fn keep_in_view(&self, touches_secret: bool) -> Result<()> {
+        if touches_secret && !self.grant.sees_secrets() {
+            refuse!(Unseen, "It runs into something that this writer cannot see.");
+        }
+        Ok(())
+    }
+
+    /// With all that is hidden of it, so that storing it again loses nothing.
+    fn as_stored(&self, seen: Entity) -> Result<Entity> {
+        if self.grant.sees_secrets() { Ok(seen) } else { self.edit.data().require(seen.id) }
+    }
+
     /// Writes take no bare name: it could be a batch's ref that was mistyped.
     fn resolve(&self, reference: &str, kinds: &[Kind]) -> Result<Entity> {
-        let (reference, reader) = (reference.trim(), self.reader());
+        let reference = reference.trim();
+        let reader = self.writer();
         let own = self.refs.get(reference).copied();
-        match (own.or_else(|| names::parse_id(reference)), reference.strip_prefix('@')) {
+        let seen = match (own.or_else(|| names::parse_id(reference)), reference.strip_prefix('@')) {
             (Some(id), _) => reader.by_id(id, kinds),
             (None, Some(name)) => reader.by_name(name, kinds),
             (None, None) => Err(match reader.by_name(reference, kinds) {
@@ -82,22 +115,23 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
                 ),
                 Err(failure) => failure,
             }),
-        }
+        };
+        self.as_stored(seen?)
     }
 
     /// The entity that `<field>Id` or `<field>Ref` gives.
     pub fn pointed_at(
         &self,
         field: &str,
-        id: Option<Id>,
-        reference: Option<&String>,
+        id: Option<EntityId>,
+        reference: Option<&Ref>,
         kinds: &[Kind],
     ) -> Result<Option<Entity>> {
         match (id, reference) {
             (Some(_), Some(_)) => {
                 refuse!(at = &*format!("{field}Ref"), "{field}Id is given too.", hint = "Give one of them.")
             }
-            (Some(id), None) => self.reader().by_id(id, kinds).at(&*format!("{field}Id")).map(Some),
+            (Some(id), None) => self.as_stored(self.writer().by_id(id, kinds).at(&*format!("{field}Id"))?).map(Some),
             (None, Some(reference)) => self.resolve(reference, kinds).at(&*format!("{field}Ref")).map(Some),
             (None, None) => Ok(None),
         }
@@ -108,9 +142,8 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
         target.ok_or_else(|| refusal!(at = "entityRef", "It is missing.", hint = "Give \"@Name\", or entityId."))
     }
 
-    pub fn characters(&self, argument: &str, references: &[String]) -> Result<Vec<Entity>> {
-        let resolve =
-            |(at, reference): (usize, &String)| self.resolve(reference, &[Kind::Character]).at((argument, at));
+    pub fn characters(&self, argument: &str, references: &[Ref]) -> Result<Vec<Entity>> {
+        let resolve = |(at, reference): (usize, &Ref)| self.resolve(reference, &[Kind::Character]).at((argument, at));
         references.iter().enumerate().map(resolve).collect()
     }
 
@@ -143,24 +176,25 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
     }
 
     /// Only what a brief answer shows, once no full one could fit: 1,000 copies of a large entity would be gigabytes.
-    pub fn as_result(&mut self, mut entity: Entity, changed_attributes: &[String]) -> Box<Entity> {
+    pub fn as_result(&mut self, stored: Entity, changed_attributes: &[String]) -> Result<Box<Entity>> {
+        let mut entity = self.writer().show_entity(stored)?.unwrap_or_default();
         let texts = [&entity.description, &entity.gm_notes, &entity.status, &entity.role].into_iter();
         let names = entity.aliases.iter().chain(&entity.tags).chain(entity.timers.iter().map(|timer| &timer.name));
         self.result_bytes += texts.chain(names).map(String::len).sum::<usize>();
         self.result_bytes +=
             entity.attributes.iter().map(Attribute::text_bytes).sum::<usize>() + 16 * entity.hidden.len();
         if !self.results_are_brief() {
-            return Box::new(entity);
+            return Ok(Box::new(entity));
         }
         entity.attributes.retain(|attribute| changed_attributes.contains(&attribute.name));
-        Box::new(Entity {
+        Ok(Box::new(Entity {
             attributes: entity.attributes,
             ..Entity::new(entity.id, entity.kind, entity.name, entity.created_at)
-        })
+        }))
     }
 }
 
 /// In the order given, each once.
-pub fn ids(entities: &[Entity]) -> Vec<Id> {
+pub fn ids(entities: &[Entity]) -> Vec<EntityId> {
     distinct_ids(entities.iter().map(|entity| entity.id))
 }

@@ -9,7 +9,6 @@ use crate::campaign::read::reader::SceneView;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
 use crate::model::{Entity, Face, Kind, Scene, Topic, World};
-use crate::store::RecordKind;
 
 impl Run<'_, '_, '_> {
     pub(super) fn scene(&mut self, new: &NewScene) -> Result<SceneView> {
@@ -26,14 +25,15 @@ impl Run<'_, '_, '_> {
         location: Option<Entity>,
         participants: Vec<Entity>,
     ) -> Result<SceneView> {
-        let world: World = self.edit.data().require(0)?;
+        let world: World = self.edit.data().world()?;
         let last = world.current_scene.map_or(Ok(None), |id| self.reader().scene(id))?.unwrap_or_default();
         let mut scene = Scene {
-            id: self.edit.next_id(RecordKind::Scene)?,
+            id: self.edit.next_id::<Scene>()?,
             title: not_blank(&new.title).at("title")?,
             summary: new.summary.clone(),
             location: location.map(|place| place.id),
             participants: ids(&participants),
+            unseen: Vec::new(),
             time: new.time.as_deref().unwrap_or_default().trim().into(),
             when: world.clock.now,
             created_at: self.edit.now(),
@@ -50,7 +50,7 @@ impl Run<'_, '_, '_> {
         for (argument, text) in [("title", &scene.title), ("summary", &scene.summary), ("time", &scene.time)] {
             self.warnings.check_public_text(self.edit.data(), &format!("{prefix}{argument}"), text)?;
         }
-        let view = self.reader().current_scene()?.ok_or_else(|| Error::Internal("The new scene is missing".into()))?;
+        let view = self.writer().current_scene()?.ok_or_else(|| Error::Internal("The new scene is missing".into()))?;
         self.check_cast(&view, &last)?;
         Ok(view)
     }

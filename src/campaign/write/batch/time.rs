@@ -1,8 +1,10 @@
 //! Moving the clock, and setting timers.
 
-use super::input::{Batch, TimerChange};
+use super::change::TimerChange;
+use super::input::Batch;
 use super::run::Run;
 use crate::base::error::{At, Result, refuse};
+use crate::campaign::grant::Power;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
 use crate::model::{Advance, Clock, Entity, Face, Fact, Moment, Topic, World, limits};
@@ -22,7 +24,8 @@ impl Run<'_, '_, '_> {
         if batch.now.is_none() && batch.advance.is_none() {
             return Ok(None);
         }
-        let mut world: World = self.edit.data().require(0)?;
+        self.grant.require(Power::Play).at("advance")?;
+        let mut world: World = self.edit.data().world()?;
         let to = match (&batch.now, &batch.advance) {
             (Some(moment), None) => world.clock.read(moment).at("now")?,
             (None, Some(duration)) => after(&world.clock, duration).at("advance")?,
@@ -30,6 +33,7 @@ impl Run<'_, '_, '_> {
         };
         let from = world.clock.now.replace(to);
         if let Some(from) = from.filter(|&from| to < from) {
+            self.grant.require(Power::Retcon).at("now")?;
             let [from, to] = [from, to].map(|moment| world.clock.show(moment));
             self.warnings
                 .add(Concern::Time, format!("now turns the clock back, from {from} to {to}. Nothing else is undone."));

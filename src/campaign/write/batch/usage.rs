@@ -1,8 +1,9 @@
 //! Which arguments of a change its action has a use for.
 
-use super::input::{Action, Change, Pointer};
-use crate::base::error::{Result, refuse};
-use crate::model::Id;
+use super::change::{Action, Change, Part, Pointer};
+use crate::base::error::{At, Result, refuse};
+use crate::campaign::grant::{Grant, Power};
+use crate::model::EventId;
 
 /// What a change does, once its target is taken into account.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,51 +14,47 @@ pub enum Operation {
     Link,
     Unlink,
     Merge,
-    CorrectEvent(Id),
-    DeleteEvent(Id),
+    CorrectEvent(EventId),
+    DeleteEvent(EventId),
 }
 
-const TARGET: &str = "entityId entityRef";
-const LINK: &str = "toRef relation";
-const KNOWLEDGE: &str = "secret knownBy tell";
-const FIELDS: &str = "description append status role pinned locationRef locationId parentRef parentId holderRef";
-/// Beside a delete, these say that only a part was meant.
-const PARTS: &str = "gmNotes aliases tags attributes timers";
-
 impl Operation {
-    fn uses(self) -> &'static [&'static str] {
+    fn uses(self) -> &'static [Part] {
+        use Part::*;
         match self {
-            Self::Create => &["ref kind name active", KNOWLEDGE, FIELDS, PARTS],
-            Self::Update => &[TARGET, "kind name active clear offStage reveal", KNOWLEDGE, FIELDS, PARTS],
-            Self::Delete => &[TARGET],
-            Self::Link => &[TARGET, LINK, KNOWLEDGE, "reveal"],
-            Self::Unlink => &[TARGET, LINK],
-            Self::Merge => &[TARGET, "toRef"],
-            Self::CorrectEvent(_) => &["eventId summary reveal", KNOWLEDGE],
-            Self::DeleteEvent(_) => &["eventId"],
+            Self::Create => &[Label, Identity, Active, Knowledge, Field, Detail],
+            Self::Update => &[Target, Identity, Active, Clear, Staging, Reveal, Knowledge, Field, Detail],
+            Self::Delete => &[Target],
+            Self::Link => &[Target, OtherEnd, Relation, Knowledge, Reveal],
+            Self::Unlink => &[Target, OtherEnd, Relation],
+            Self::Merge => &[Target, OtherEnd],
+            Self::CorrectEvent(_) => &[Event, Wording, Reveal, Knowledge],
+            Self::DeleteEvent(_) => &[Event],
         }
     }
 
     /// Going on without these would do something else than the caller meant.
-    fn refuses(self, argument: &str, change: &Change) -> bool {
-        let clears_holder =
-            argument == "clear" && change.clear.iter().flatten().any(|pointer| *pointer == Pointer::Holder);
-        match self {
-            Self::Create => has(&[LINK, TARGET], argument),
-            Self::Update => has(&[LINK], argument),
-            Self::Delete => has(&[LINK, PARTS], argument) || clears_holder,
-            Self::Link => {
-                has(&[FIELDS, PARTS], argument) || clears_holder || argument == "active" && change.active == Some(false)
+    fn refuses(self, part: Part, change: &Change) -> bool {
+        match (self, part) {
+            (Self::Create | Self::Update | Self::Delete, Part::OtherEnd | Part::Relation)
+            | (Self::Create | Self::CorrectEvent(_) | Self::DeleteEvent(_), Part::Target)
+            | (Self::Delete | Self::Link | Self::Unlink, Part::Detail)
+            | (Self::Link | Self::Unlink, Part::Field) => true,
+            (Self::Delete | Self::Link | Self::Unlink, Part::Clear) => {
+                change.clear.iter().flatten().any(|pointer| *pointer == Pointer::Holder)
             }
-            Self::Unlink => has(&[FIELDS, PARTS], argument) || clears_holder,
-            Self::Merge => false,
-            Self::CorrectEvent(_) | Self::DeleteEvent(_) => has(&[TARGET], argument),
+            (Self::Link, Part::Active) => change.active == Some(false),
+            _ => false,
         }
     }
-}
 
-fn has(groups: &[&str], argument: &str) -> bool {
-    groups.iter().flat_map(|group| group.split(' ')).any(|name| name == argument)
+    fn power(self) -> Power {
+        match self {
+            Self::Create | Self::Update | Self::Link => Power::Add,
+            Self::Unlink => Power::Play,
+            Self::Delete | Self::Merge | Self::CorrectEvent(_) | Self::DeleteEvent(_) => Power::Retcon,
+        }
+    }
 }
 
 impl Change {
@@ -91,57 +88,29 @@ impl Change {
             );
         }
         let mut unused = self.given();
-        unused.retain(|argument| !has(operation.uses(), argument));
-        if let Some(argument) = unused.iter().find(|argument| operation.refuses(argument, self)) {
+        // Clients send empty values for the fields that they do not use.
+        unused
+            .retain(|given| !operation.uses().contains(&given.part) && (!given.is_empty || given.part == Part::Active));
+        if let Some(given) = unused.iter().find(|given| operation.refuses(given.part, self)) {
             refuse!(
-                at = *argument,
+                at = given.name,
                 "{} does not take it.",
                 self.action_name(),
                 hint = "Check the action, or make it a change of its own."
             );
         }
-        Ok(unused)
+        Ok(unused.iter().map(|given| given.name).collect())
     }
 
-    /// Without what a client sends for the fields that it does not use.
-    fn given(&self) -> Vec<&'static str> {
-        fn list<T>(field: &Option<Vec<T>>) -> bool {
-            field.as_ref().is_some_and(|list| !list.is_empty())
+    pub(super) fn check_powers(&self, grant: Grant) -> Result<()> {
+        let operation = self.operation();
+        grant.require(operation.power()).at("action")?;
+        for given in self.given() {
+            let keeps_a_secret = given.power == Power::KeepSecrets && !given.is_empty;
+            if operation == Operation::Update || keeps_a_secret {
+                grant.require(given.power).at(given.name)?;
+            }
         }
-        let text = |field: &Option<String>| field.as_ref().is_some_and(|text| !text.is_empty());
-        let arguments = [
-            ("ref", text(&self.label)),
-            ("entityId", self.entity_id.is_some()),
-            ("entityRef", text(&self.entity_ref)),
-            ("toRef", text(&self.to_ref)),
-            ("relation", text(&self.relation)),
-            ("kind", self.kind.is_some()),
-            ("name", text(&self.name)),
-            ("description", text(&self.description)),
-            ("append", text(&self.append)),
-            ("status", text(&self.status)),
-            ("role", text(&self.role)),
-            ("active", self.active.is_some()),
-            ("secret", self.secret == Some(true)),
-            ("pinned", self.pinned == Some(true)),
-            ("gmNotes", text(&self.gm_notes)),
-            ("knownBy", list(&self.known_by)),
-            ("aliases", list(&self.aliases)),
-            ("tags", list(&self.tags)),
-            ("attributes", list(&self.attributes)),
-            ("timers", list(&self.timers)),
-            ("offStage", self.off_stage == Some(true)),
-            ("reveal", list(&self.reveal)),
-            ("tell", list(&self.tell)),
-            ("locationRef", text(&self.location_ref)),
-            ("locationId", self.location_id.is_some()),
-            ("parentRef", text(&self.parent_ref)),
-            ("parentId", self.parent_id.is_some()),
-            ("holderRef", text(&self.holder_ref)),
-            ("clear", list(&self.clear)),
-            ("eventId", self.event_id.is_some()),
-            ("summary", text(&self.summary)),
-        ];
-        arguments.into_iter().filter(|(_, is_given)| *is_given).map(|(name, _)| name).collect()
+        Ok(())
     }
 }

@@ -120,7 +120,7 @@ pub fn baseline<'a>(entity: &Entity, links: impl IntoIterator<Item = &'a Link>) 
     }
 }
 
-pub fn by_source(links: &[Link]) -> HashMap<crate::model::Id, Vec<&Link>> {
+pub fn by_source(links: &[Link]) -> HashMap<crate::model::EntityId, Vec<&Link>> {
     let mut grouped = HashMap::<_, Vec<&Link>>::new();
     for link in links {
         grouped.entry(link.from).or_default().push(link);

@@ -3,24 +3,24 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::base::error::Result;
-use crate::model::{Baseline, ChatMessage, Digest};
-use crate::store::{Edit, RecordKind};
+use crate::model::{Baseline, Digest, Message};
+use crate::store::Edit;
 
 /// `log` is what `now` describes. Returns how many messages it added.
-pub fn merge(edit: &mut Edit, log: Vec<ChatMessage>, now: &Baseline, before: &Baseline) -> Result<usize> {
+pub fn merge(edit: &mut Edit, log: Vec<Message>, now: &Baseline, before: &Baseline) -> Result<usize> {
     let mut known = HashMap::<Digest, usize>::new();
     for digest in &before.messages {
         *known.entry(*digest).or_default() += 1;
     }
-    let marked: HashSet<Digest> = log.iter().filter(|message| message.secret).map(ChatMessage::digest).collect();
-    let open: HashSet<Digest> = log.iter().filter(|message| !message.secret).map(ChatMessage::digest).collect();
+    let marked: HashSet<Digest> = log.iter().filter(|message| message.secret).map(Message::digest).collect();
+    let open: HashSet<Digest> = log.iter().filter(|message| !message.secret).map(Message::digest).collect();
     let is_marked = |digest: Digest| {
         known.contains_key(&digest) && (now.secret || marked.contains(&digest) && !open.contains(&digest))
     };
     if !marked.is_empty() {
-        let stored: Vec<ChatMessage> = edit.data().all()?.collect::<Result<_>>()?;
+        let stored: Vec<Message> = edit.data().all()?.collect::<Result<_>>()?;
         for message in stored.into_iter().filter(|message| !message.secret && is_marked(message.digest())) {
-            edit.put(&ChatMessage { secret: true, ..message })?;
+            edit.put(&Message { secret: true, ..message })?;
         }
     }
     let mut added = 0;
@@ -28,8 +28,8 @@ pub fn merge(edit: &mut Edit, log: Vec<ChatMessage>, now: &Baseline, before: &Ba
         match known.get_mut(&message.digest()) {
             Some(count @ 1..) => *count -= 1,
             _ => {
-                let id = edit.next_id(RecordKind::Chat)?;
-                edit.put(&ChatMessage { id, secret: message.secret || before.secret, ..message })?;
+                let id = edit.next_id::<Message>()?;
+                edit.put(&Message { id, secret: message.secret || before.secret, ..message })?;
                 added += 1;
             }
         }

@@ -6,7 +6,7 @@ use super::baseline::name_digest;
 use crate::base::error::Result;
 use crate::campaign::read::contents::Contents;
 use crate::campaign::read::reader::Reader;
-use crate::model::{Baseline, Digest, Id, Outcome, Provenance};
+use crate::model::{Baseline, Digest, EntityId, Outcome, Provenance};
 use crate::store::WorldData;
 
 /// For each of the contents' provenances, the one that it follows. One that has ID 0 adopts an entity of the same
@@ -23,7 +23,7 @@ pub fn earlier(data: WorldData, contents: &Contents) -> Result<Vec<Option<Proven
     // A file that was moved has left its provenance behind.
     let mut left: Vec<Provenance> = by_path.into_values().collect();
     left.sort_by_key(|stored| std::cmp::Reverse(stored.id));
-    let entities: HashMap<Id, _> = contents.entities.iter().map(|entity| (entity.id, entity)).collect();
+    let entities: HashMap<EntityId, _> = contents.entities.iter().map(|entity| (entity.id, entity)).collect();
     let entity_of = |new: &Provenance| entities.get(&new.outcome.entity()?).copied();
     let mut by_name = HashMap::<Option<Digest>, Vec<Provenance>>::new();
     for stored in left {
@@ -34,7 +34,7 @@ pub fn earlier(data: WorldData, contents: &Contents) -> Result<Vec<Option<Proven
         *slot = candidates.iter().rposition(|stored| follows(new, stored)).map(|at| candidates.remove(at));
     }
 
-    let mut taken: HashSet<Id> = found.iter().flatten().filter_map(|stored| stored.outcome.entity()).collect();
+    let mut taken: HashSet<EntityId> = found.iter().flatten().filter_map(|stored| stored.outcome.entity()).collect();
     for (new, slot) in contents.provenances.iter().zip(&mut found).filter(|(_, slot)| slot.is_none()) {
         let Some(entity) = entity_of(new) else { continue };
         let namesakes = Reader::game_master(data).twins_of(entity)?;

@@ -10,8 +10,10 @@ use crate::campaign::read::contents::Contents;
 use crate::campaign::read::reader::Reader;
 use crate::campaign::write::batch::nesting;
 use crate::campaign::write::dating::put_dated;
-use crate::model::{Baseline, Entity, Face, Id, Kind, Link, Outcome, Provenance, Topic, limits, text};
-use crate::store::{Edit, Index, RecordKind};
+use crate::model::{
+    Baseline, Entity, EntityId, Face, Kind, Link, Outcome, Provenance, ProvenanceId, Topic, limits, text,
+};
+use crate::store::{Edit, Index};
 
 pub struct Merge<'e, 'a, 't> {
     edit: &'e mut Edit<'a, 't>,
@@ -33,17 +35,18 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
 
     pub fn run(mut self, Refresh { contents, stand_ins, .. }: Refresh) -> Result<Refreshed> {
         let earlier = matching::earlier(self.edit.data(), &contents)?;
-        let Contents { entities, mut links, chat, imports, provenances, .. } = contents;
+        let Contents { entities, mut links, messages: chat, imports, provenances, .. } = contents;
         self.edit.put(&imports)?;
-        let mut entities: HashMap<Id, Entity> = entities.into_iter().map(|entity| (entity.id, entity)).collect();
-        let (mut ids, mut subjects, mut messages) = (HashMap::<Id, Id>::new(), Vec::new(), chat.into_iter());
+        let mut entities: HashMap<EntityId, Entity> = entities.into_iter().map(|entity| (entity.id, entity)).collect();
+        let (mut ids, mut subjects, mut messages) =
+            (HashMap::<EntityId, EntityId>::new(), Vec::new(), chat.into_iter());
         for (own, id) in stand_ins {
             ids.extend(self.edit.data().get::<Entity>(id)?.map(|_| (own, id)));
         }
         for (new, old) in provenances.into_iter().zip(earlier) {
-            let id = match old.as_ref().map_or(0, |old| old.id) {
-                0 => self.edit.next_id(RecordKind::Provenance)?,
-                id => id,
+            let id = match &old {
+                Some(old) if old.id != ProvenanceId::default() => old.id,
+                _ => self.edit.next_id::<Provenance>()?,
             };
             let Some(entity) = new.outcome.entity().and_then(|own| entities.remove(&own)) else {
                 let log = messages.by_ref().take(new.baseline.messages.len()).collect();
@@ -53,7 +56,7 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
             let is_new = old.is_none();
             let provenance = match old {
                 Some(old) => Provenance { id, outcome: old.outcome, baseline: old.baseline, ..new },
-                None => Provenance { id, outcome: Outcome::Entity(self.edit.next_id(RecordKind::Entity)?), ..new },
+                None => Provenance { id, outcome: Outcome::Entity(self.edit.next_id::<Entity>()?), ..new },
             };
             ids.extend(provenance.outcome.entity().map(|id| (entity.id, id)));
             subjects.push(Subject { entity, provenance, is_new });
@@ -61,15 +64,15 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
 
         // Their links went to the entity that stayed, which may have lost them since.
         let merged = subjects.iter().filter(|subject| matches!(subject.provenance.outcome, Outcome::MergedInto(_)));
-        let merged: HashSet<Id> = merged.map(|subject| subject.entity.id).collect();
+        let merged: HashSet<EntityId> = merged.map(|subject| subject.entity.id).collect();
         links.retain(|link| !merged.contains(&link.from));
-        let in_world = |own: Id| ids.get(&own).copied();
+        let in_world = |own: EntityId| ids.get(&own).copied();
         links.retain_mut(|link| {
             link.known_by = crate::model::repointed(&link.known_by, in_world);
             in_world(link.from).zip(in_world(link.to)).map(|ends| (link.from, link.to) = ends).is_some()
         });
         for subject in &mut subjects {
-            subject.entity.id = in_world(subject.entity.id).unwrap_or(0);
+            subject.entity.id = in_world(subject.entity.id).unwrap_or_default();
             subject.entity.repoint(in_world);
             self.merge_values(subject)?;
         }
@@ -94,7 +97,7 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
         Ok(self.done)
     }
 
-    fn merge_chat(&mut self, mut new: Provenance, log: Vec<crate::model::ChatMessage>, old: Baseline) -> Result<()> {
+    fn merge_chat(&mut self, mut new: Provenance, log: Vec<crate::model::Message>, old: Baseline) -> Result<()> {
         self.done.messages += chat::merge(self.edit, log, &new.baseline, &old)?;
         new.baseline.secret |= old.secret;
         // A message that has left the log, and then comes back, is still not new.
@@ -209,7 +212,7 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
     fn stands_alone(&self, entity: &Entity) -> Result<bool> {
         use Index::*;
         for index in [At, Children, Held, ToldAt, ToldTo, ScenesOf, KnownEntities, KnownLinks, KnownEvents] {
-            if !self.edit.data().ids(index.of(entity.id))?.is_empty() {
+            if self.edit.data().has_any(index.of(entity.id))? {
                 return Ok(false);
             }
         }
@@ -253,7 +256,7 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
                     self.edit.put(&Link { secret: true, ..stored })?;
                 }
                 None if was.is_none() => {
-                    let id = self.edit.next_id(RecordKind::Link)?;
+                    let id = self.edit.next_id::<Link>()?;
                     self.edit.put(&Link { id, ..link.clone() })?;
                 }
                 _ => {}

@@ -15,7 +15,7 @@ use crate::base::error::{Error, Result};
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::contents::Contents;
 use crate::campaign::read::reader::Reader;
-use crate::model::{Entity, Id, Imports, Kind, Outcome, Provenance};
+use crate::model::{Entity, EntityId, Imports, Kind, Outcome, Provenance, WorldId};
 use crate::store::{Author, Revised, Transaction};
 
 /// What a world knows of its earlier imports, and of the entities that new notes may link to.
@@ -28,7 +28,7 @@ pub struct Memory {
 }
 
 pub struct Known {
-    pub id: Id,
+    pub id: EntityId,
     pub kind: Kind,
     pub secret: bool,
     /// The name, then the aliases.
@@ -74,12 +74,12 @@ impl Reader<'_> {
 
 impl Campaign {
     /// One revision.
-    pub fn import_into(&self, world: Id, refresh: Refresh) -> Result<Refreshed> {
+    pub fn import_into(&self, world: WorldId, refresh: Refresh) -> Result<Refreshed> {
         self.write(|transaction| merge_into(transaction, world, refresh))
     }
 
     /// What [`Self::import_into`] would do.
-    pub fn rehearse_import_into(&self, world: Id, refresh: Refresh) -> Result<Refreshed> {
+    pub fn rehearse_import_into(&self, world: WorldId, refresh: Refresh) -> Result<Refreshed> {
         let mut rehearsed = None;
         let dropped = self.write(|transaction| {
             rehearsed = Some(merge_into(transaction, world, refresh)?);
@@ -90,7 +90,7 @@ impl Campaign {
     }
 }
 
-fn merge_into(transaction: &mut Transaction, world: Id, refresh: Refresh) -> Result<Refreshed> {
+fn merge_into(transaction: &mut Transaction, world: WorldId, refresh: Refresh) -> Result<Refreshed> {
     transaction.author = Author::Import;
     let summary = format!("Imported from {}", refresh.source);
     let (refreshed, revision) =

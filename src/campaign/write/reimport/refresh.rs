@@ -1,19 +1,19 @@
 //! What an import into a world in play brings, and what came of it.
 
 use crate::campaign::read::contents::Contents;
-use crate::model::Id;
+use crate::model::{EntityId, RevisionId};
 
 /// Sources as they are now.
 pub struct Refresh {
     pub contents: Contents,
     /// The entities of `contents` that only stand for one of the world, and its ID there.
-    pub stand_ins: Vec<(Id, Id)>,
+    pub stand_ins: Vec<(EntityId, EntityId)>,
     pub source: String,
 }
 
 #[derive(Default)]
 pub struct Refreshed {
-    pub revision: u64,
+    pub revision: RevisionId,
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,

@@ -8,7 +8,7 @@ use crate::web::pieces::shown_name;
 use crate::web::visit::no_such_page;
 
 pub fn subject(page: &Page) -> Result<Entity> {
-    page.reader.entity(page.visit.id)?.ok_or_else(no_such_page)
+    page.reader.entity(page.visit.id())?.ok_or_else(no_such_page)
 }
 
 /// Any change of the entity is a conflict.

@@ -4,7 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::common::{about, subject};
 use crate::base::error::{At, Result, refuse};
-use crate::model::{Advance, Attribute, Entity, Kind, Scalar, Timestamp};
+use crate::model::{Advance, Attribute, Entity, EntityId, Kind, Scalar, Timestamp};
 use crate::web::desk::batch;
 use crate::web::form::{Control, Editor, Field, Plan, Sheet, Typed};
 use crate::web::page::Page;
@@ -17,7 +17,11 @@ const BLANK_ROWS: usize = 2;
 /// The one that is edited, or a new one with ID 0.
 fn entity_of(page: &Page) -> Result<Entity> {
     let kind = Kind::parse(page.visit.text("kind")).unwrap_or(Kind::Character);
-    if page.visit.id == 0 { Ok(Entity::new(0, kind, String::new(), Timestamp::default())) } else { subject(page) }
+    if page.visit.id == 0 {
+        Ok(Entity::new(EntityId::default(), kind, String::new(), Timestamp::default()))
+    } else {
+        subject(page)
+    }
 }
 
 /// A field is named after its attribute, so that it is still that one's if others come or go.
@@ -60,7 +64,7 @@ fn sheet(page: &Page) -> Result<Sheet> {
             Field::new(&format!("timer {row} moment"), &format!("Due, for timer {row}"), Control::Line, "").narrow(),
         );
     }
-    if entity.id == 0 {
+    if entity.id == EntityId::default() {
         return Ok(Sheet::new("New entity", format!("{}/desk", page.base), fields));
     }
     fields.push(Field::group("Off stage").hint("For status, role, active, whereabouts, attributes and timers."));
@@ -99,7 +103,7 @@ fn attribute_fields(entity: &Entity) -> Vec<Field> {
 fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
     let (entity, mut change) = (entity_of(page)?, Map::new());
     for name in ["name", "kind", "description", "gmNotes", "role", "status"] {
-        let is_needed = entity.id == 0 && ["name", "kind"].contains(&name);
+        let is_needed = entity.id == EntityId::default() && ["name", "kind"].contains(&name);
         change.extend(
             typed.changed(name).or(is_needed.then(|| typed.get(name))).map(|value| (name.into(), value.into())),
         );
@@ -124,7 +128,7 @@ fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
     if change.is_empty() {
         return Ok(batch::unchanged());
     }
-    let target = if entity.id == 0 {
+    let target = if entity.id == EntityId::default() {
         json!({"action": "create", "ref": "new"})
     } else {
         json!({"action": "update", "entityId": entity.id})

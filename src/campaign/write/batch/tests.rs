@@ -1,0 +1,101 @@
+//! What no tool call can reach: a writer with a narrow view, and a view without some public events.
+
+use serde_json::{Value, json};
+
+use crate::base::error::Error;
+use crate::base::refusal::{Ground, Refusal};
+use crate::campaign::grant::Power;
+use crate::campaign::{Campaign, EventQuery, IfMissing, Outcome, Reader, WorldFields};
+use crate::model::{EntityId, Extent, Sort, View, Viewer, WorldId};
+use crate::search::{Scope, Searcher};
+
+const WORLD: WorldId = WorldId(1);
+
+fn apply(campaign: &Campaign, batch: Value) -> Result<String, Refusal> {
+    let told = campaign.apply(WORLD, &serde_json::from_value(batch).unwrap(), None, |_, written| {
+        let entities = written.value.results.iter().filter_map(|outcome| match outcome {
+            Outcome::Saved { entity, .. } => Some(entity),
+            _ => None,
+        });
+        Ok(format!("{:?} {:?}", entities.collect::<Vec<_>>(), written.warnings))
+    });
+    told.map_err(|error| if let Error::Refused(refusal) = error { *refusal } else { panic!("{error}") })
+}
+
+fn mystery() -> (tempfile::TempDir, Campaign) {
+    let directory = tempfile::tempdir().unwrap();
+    let campaign = Campaign::new(directory.path(), IfMissing::Create, 0);
+    campaign.create_world(WorldFields::named("Fen")).unwrap();
+    let changes = json!([
+        {"action": "create", "kind": "character", "name": "Wick", "status": "Drinking", "gmNotes": "A spy."},
+        {"action": "create", "kind": "character", "name": "Ilse"},
+        {"action": "create", "kind": "character", "name": "Sable", "secret": true},
+        {"action": "link", "entityRef": "@Wick", "toRef": "@Ilse", "relation": "betrays", "secret": true},
+        {"action": "update", "entityRef": "@Wick", "status": "Murdered", "offStage": true},
+    ]);
+    apply(&campaign, json!({"changes": changes, "summary": "The bell rang.", "gmSummary": "A bell was stolen.", "eventKnownBy": ["@Ilse"]})).unwrap();
+    (directory, campaign)
+}
+
+#[test]
+fn a_narrow_writer_learns_no_secret_and_loses_none() {
+    let (_directory, campaign) = mystery();
+    let scribe = campaign.delegating(&[Power::Add, Power::Play]).unwrap();
+    let changes = json!([
+        {"action": "update", "entityRef": "@Sabel", "role": "Guard"},
+        {"action": "create", "kind": "item", "name": "Sable", "ref": "fur"},
+        {"action": "update", "entityRef": "fur", "status": "Wet"},
+        {"action": "link", "entityRef": "@Wick", "toRef": "@Ilse", "relation": "betrays"},
+        {"action": "unlink", "entityRef": "@Wick", "toRef": "@Ilse", "relation": "loves"},
+        {"action": "delete", "entityRef": "@Ilse"},
+        {"action": "update", "entityRef": "@Wick", "gmNotes": ""},
+        {"action": "update", "entityRef": "@Ilse", "role": "Guard"},
+    ]);
+    let refusal = apply(&scribe, json!({"changes": changes})).unwrap_err();
+    let all: Vec<_> = [&refusal]
+        .into_iter()
+        .chain(&refusal.others)
+        .map(|own| (own.index_in("changes").unwrap(), own.ground))
+        .collect();
+    assert_eq!(
+        all,
+        [
+            (0, Ground::NotFound),
+            (1, Ground::Unseen),
+            (3, Ground::Unseen),
+            (4, Ground::Rule),
+            (5, Ground::Rule),
+            (6, Ground::Rule)
+        ]
+    );
+    assert!(!refusal.to_string().contains("Sable") && !refusal.to_string().contains("betrays"), "{refusal}");
+
+    let missing = json!({"changes": [{"action": "update", "entityRef": "@Wick", "status": "Missing"}], "summary": "Sable sings."});
+    assert!(apply(&campaign.delegating(&[Power::Add]).unwrap(), missing.clone()).is_err());
+    let told = apply(&scribe, missing).unwrap();
+    assert!(
+        told.contains("Missing") && !["Murdered", "spy", "Sable"].iter().any(|secret| told.contains(secret)),
+        "{told}"
+    );
+    let wick = campaign.read(WORLD, &Viewer::GameMaster, |reader| reader.find("Wick", &[])).unwrap();
+    assert_eq!((&*wick.status, &*wick.gm_notes), ("Murdered", "A spy."));
+}
+
+#[test]
+fn a_view_can_leave_out_a_public_event_in_lists_and_in_search() {
+    let (_directory, campaign) = mystery();
+    let seen = campaign.indexes.read(&campaign.store, WORLD, |data, segments| {
+        let mut view = View::new(Viewer::Character(EntityId(2)));
+        view.extents[Sort::Event][false] = Extent::Known;
+        let reader = Reader::in_view(data, view)?;
+        let scope = Scope { segments, view: &reader.view, link_ends: &|_| Ok(None), cancel: campaign.store.cancel() };
+        let query = EventQuery::default();
+        let lists = [
+            reader.events(&query)?,
+            reader.search_events(&Searcher(scope), "bell", &query)?,
+            reader.events_of(EntityId(1))?,
+        ];
+        Ok(lists.map(|events| events.map(|event| event.unwrap().summary().into_owned()).collect::<Vec<_>>()))
+    });
+    assert_eq!(seen.unwrap(), [["A bell was stolen."]; 3]);
+}

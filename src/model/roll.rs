@@ -1,0 +1,198 @@
+//! Dice as they fell.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use serde::{Deserialize, Serialize};
+
+use super::text;
+use crate::base::pattern::pattern;
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Roll {
+    pub notation: String,
+    pub reason: String,
+    /// In the order rolled.
+    pub dice: Vec<Die>,
+    /// `None` if the dice left it without one, as in a division by zero.
+    pub total: Option<i64>,
+    pub against: Option<Comparison>,
+    pub roller: Roller,
+    /// It stays so when its event is revealed.
+    pub is_secret: bool,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub enum Roller {
+    #[default]
+    GameMaster,
+    /// With the name that the player's character had, which is empty if that is a secret.
+    Seat(String),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Die {
+    /// `None` in a roll from format 2, which did not keep them.
+    pub faces: Option<Faces>,
+    /// With all that it compounded.
+    pub value: i64,
+    pub fate: Fate,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Fate {
+    Kept,
+    Dropped,
+    Rerolled,
+}
+
+/// How an outcome introduces the dice of each fate.
+const FATES: [(Fate, &str); 3] = [(Fate::Kept, ""), (Fate::Dropped, "dropped "), (Fate::Rerolled, "rerolled ")];
+
+impl Roll {
+    /// `None` if it was against nothing.
+    pub fn success(&self) -> Option<bool> {
+        Some(self.against?.holds(self.total?))
+    }
+
+    /// Empty unless players know who made it.
+    pub fn by(&self) -> &str {
+        if let Roller::Seat(name) = &self.roller { name } else { "" }
+    }
+
+    /// Of a roll from a seat.
+    pub fn roller_name(&self) -> &str {
+        if self.by().is_empty() { "A player" } else { self.by() }
+    }
+
+    /// `13 (3, 6, 4; dropped 3), a success against >=12`.
+    pub fn outcome(&self) -> String {
+        let mut parts = Vec::new();
+        for (fate, label) in FATES {
+            let dice = self.dice.iter().filter(|die| die.fate == fate);
+            let values: Vec<String> = dice.map(|die| die.value.to_string()).collect();
+            if !values.is_empty() {
+                parts.push(format!("{label}{}", values.join(", ")));
+            }
+        }
+        let mut outcome = self.total.map_or("no total".into(), |total| total.to_string());
+        if !parts.is_empty() {
+            outcome += &format!(" ({})", parts.join("; "));
+        }
+        if let Some((against, success)) = self.against.zip(self.success()) {
+            outcome += &format!(", a {} against {against}", if success { "success" } else { "failure" });
+        }
+        outcome
+    }
+
+    /// From format 2 or its exports, which kept only the words of [`Self::outcome`].
+    pub fn from_words(notation: &str, reason: &str, outcome: &str, by: &str) -> Option<Self> {
+        let found = pattern!(r"^(-?\d+)(?: \((.*)\))?(?:, a \w+ against (.*))?$").captures(outcome)?;
+        let mut dice = Vec::new();
+        for part in found.get(2).into_iter().flat_map(|parts| parts.as_str().split("; ")) {
+            let (fate, label) = FATES.into_iter().rfind(|(_, label)| part.starts_with(label))?;
+            for value in part[label.len()..].split(", ") {
+                dice.push(Die { faces: None, value: value.parse().ok()?, fate });
+            }
+        }
+        Some(Self {
+            notation: notation.into(),
+            reason: reason.into(),
+            dice,
+            total: Some(found[1].parse().ok()?),
+            against: found.get(3).and_then(|against| Comparison::read(against.as_str())),
+            roller: if by.is_empty() { Roller::GameMaster } else { Roller::Seat(by.into()) },
+            is_secret: false,
+        })
+    }
+}
+
+/// One line. A player's own words come last and in quotes, so that they cannot pass for the result or push it away.
+impl fmt::Display for Roll {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (notation, outcome) = (&self.notation, self.outcome());
+        match (&self.roller, self.reason.as_str()) {
+            (Roller::GameMaster, "") => write!(f, "Rolled {notation}: {outcome}"),
+            (Roller::GameMaster, reason) => write!(f, "Rolled {notation} for {reason}: {outcome}"),
+            (Roller::Seat(_), reason) => {
+                write!(f, "{} rolled {notation}: {outcome}", self.roller_name())?;
+                if reason.is_empty() {
+                    Ok(())
+                } else {
+                    write!(f, ". The player's reason: “{}”", text::quotable(reason))
+                }
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Faces {
+    Numbered(i64),
+    Fudge,
+}
+
+impl Faces {
+    pub fn range(self) -> RangeInclusive<i64> {
+        match self {
+            Self::Numbered(sides) => 1..=sides,
+            Self::Fudge => -1..=1,
+        }
+    }
+}
+
+impl fmt::Display for Faces {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Numbered(sides) => write!(f, "d{sides}"),
+            Self::Fudge => f.write_str("dF"),
+        }
+    }
+}
+
+/// Read literally: `<3` is 1 and 2.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Comparison {
+    AtLeast(i64),
+    AtMost(i64),
+    Above(i64),
+    Below(i64),
+    Exactly(i64),
+}
+
+impl Comparison {
+    /// As it is displayed.
+    pub fn read(written: &str) -> Option<Self> {
+        let number = written.trim_start_matches(['<', '>', '=']).parse::<i32>().ok()?.into();
+        let all = [Self::AtLeast, Self::AtMost, Self::Above, Self::Below, Self::Exactly];
+        all.into_iter().map(|relation| relation(number)).find(|own| own.to_string() == written)
+    }
+
+    pub fn passing(self) -> RangeInclusive<i64> {
+        match self {
+            Self::AtLeast(number) => number..=i64::MAX,
+            Self::AtMost(number) => i64::MIN..=number,
+            Self::Above(number) => number + 1..=i64::MAX,
+            Self::Below(number) => i64::MIN..=number - 1,
+            Self::Exactly(number) => number..=number,
+        }
+    }
+
+    pub fn holds(self, value: i64) -> bool {
+        self.passing().contains(&value)
+    }
+}
+
+impl fmt::Display for Comparison {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::AtLeast(number) => write!(f, ">={number}"),
+            Self::AtMost(number) => write!(f, "<={number}"),
+            Self::Above(number) => write!(f, ">{number}"),
+            Self::Below(number) => write!(f, "<{number}"),
+            Self::Exactly(number) => write!(f, "={number}"),
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! What format 2 stored otherwise than format 3, and what becomes of it. The old types must never change.
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::base::error::Result;
+use crate::model::{
+    self, Account, Check, Deed, EntityId, EventId, Game, Message, Moment, Occasion, RevisionId, Roll, SceneId,
+    Timestamp,
+};
+use crate::store::codec::{decode, encode};
+use crate::store::kind;
+
+pub type Table = redb::TableDefinition<'static, (u64, u64), &'static [u8]>;
+
+/// Format 1 has the first eight.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub enum Kind {
+    World,
+    Entity,
+    Link,
+    Scene,
+    Event,
+    Checkpoint,
+    Turn,
+    Game,
+    Chat,
+    Imports,
+    Provenance,
+}
+
+/// Each kind by its number, with its table and what it is now.
+pub const KINDS: [(Kind, Table, kind::RecordKind); 11] = [
+    (Kind::World, Table::new("worlds"), kind::RecordKind::World),
+    (Kind::Entity, Table::new("entities"), kind::RecordKind::Entity),
+    (Kind::Link, Table::new("links"), kind::RecordKind::Link),
+    (Kind::Scene, Table::new("scenes"), kind::RecordKind::Scene),
+    (Kind::Event, Table::new("events"), kind::RecordKind::Event),
+    (Kind::Checkpoint, Table::new("checkpoints"), kind::RecordKind::Checkpoint),
+    (Kind::Turn, Table::new("turns"), kind::RecordKind::Message),
+    (Kind::Game, Table::new("games"), kind::RecordKind::Game),
+    (Kind::Chat, Table::new("chat"), kind::RecordKind::Message),
+    (Kind::Imports, Table::new("imports"), kind::RecordKind::Imports),
+    (Kind::Provenance, Table::new("provenance"), kind::RecordKind::Provenance),
+];
+
+#[derive(Deserialize)]
+pub struct Revision {
+    pub number: RevisionId,
+    pub parent: RevisionId,
+    pub stamp: u64,
+    pub abandoned: bool,
+    pub created_at: Timestamp,
+    pub summary: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Scene {
+    pub id: SceneId,
+    pub title: String,
+    pub summary: String,
+    pub location: Option<EntityId>,
+    pub participants: Vec<EntityId>,
+    pub time: String,
+    pub when: Option<u64>,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Event {
+    pub id: EventId,
+    pub summary: String,
+    pub secret: bool,
+    pub known_by: Vec<EntityId>,
+    pub entities: Vec<EntityId>,
+    pub public_entities: Vec<EntityId>,
+    /// The notation, the reason, the outcome in words, and who rolled.
+    pub rolls: Vec<[String; 4]>,
+    pub time: String,
+    pub when: Option<u64>,
+    pub created_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+struct Turn {
+    number: u64,
+    action: String,
+    narrative: String,
+    /// The roll, and what it had to reach.
+    check: Option<(u8, u8)>,
+    next_difficulty: u8,
+    attempt: u64,
+    created_at: Timestamp,
+}
+
+#[derive(Deserialize)]
+enum Roller {
+    Public,
+    Secret,
+    Invite(#[expect(dead_code, reason = "it is only skipped")] u64),
+}
+
+pub fn scene(bytes: &[u8]) -> Result<Vec<u8>> {
+    let Scene { id, title, summary, location, participants, time, when, created_at, updated_at } = decode(bytes)?;
+    let when = when.map(Moment::from_minutes);
+    let unseen = Vec::new();
+    encode(&model::Scene { id, title, summary, location, participants, unseen, time, when, created_at, updated_at })
+}
+
+pub fn event(bytes: &[u8]) -> Result<Vec<u8>> {
+    let Event { id, summary, secret, known_by, entities, public_entities, rolls, time, when, created_at } =
+        decode(bytes)?;
+    let roll = |[notation, reason, outcome, by]: &[String; 4]| {
+        Some(Roll { is_secret: secret, ..Roll::from_words(notation, reason, outcome, by)? })
+    };
+    let account = Account::of(rolls.iter().map(roll), summary);
+    let when = when.map(Moment::from_minutes);
+    encode(&model::Event { id, account, secret, known_by, entities, public_entities, time, when, created_at })
+}
+
+/// The counts of rolls are left behind: the dice have new streams.
+pub fn game(bytes: &[u8]) -> Result<Vec<u8>> {
+    let (summary, summarized_through, last_check_turn, summary_asked_through, _, inherited) =
+        decode::<(_, _, _, _, Vec<(Roller, u64)>, _)>(bytes)?;
+    let drawn = BTreeMap::new();
+    encode(&Game { summary, summarized_through, last_check_turn, summary_asked_through, drawn, inherited })
+}
+
+pub fn chat_message(bytes: &[u8]) -> Result<Message> {
+    let (id, speaker, text, secret, created_at) = decode(bytes)?;
+    Ok(Message { id, speaker, text, secret, occasion: Occasion::Chat, created_at })
+}
+
+/// Its action and its narration.
+pub fn turn(bytes: &[u8]) -> Result<[Option<Message>; 2]> {
+    let Turn { number, action, narrative, check, next_difficulty, attempt, created_at } = decode(bytes)?;
+    let deed = Deed { check: check.map(|(roll, required)| Check { roll, required }), next_difficulty, attempt };
+    Ok(model::Turn { number, action, narrative, deed, created_at }.into_messages())
+}

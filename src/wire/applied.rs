@@ -1,0 +1,84 @@
+//! The answer to a batch.
+
+use serde::Serialize;
+use serde_json::{Map, Value};
+
+use super::room::{self, Omitted, Room};
+use super::rows::{self, EntityRow, EventRow, LinkRow, ReminderRow, SceneRow};
+use crate::base::error::Result;
+use crate::base::lean::lean;
+use crate::campaign::{Applied, Outcome, Reader, Written};
+use crate::model::{EntityId, EventId, RevisionId, Scalar, SceneId, limits};
+
+lean! {
+    struct Answer {
+        results: Vec<Part>, created_refs: Map<String, Value>, revision: RevisionId, warnings: Vec<String>;
+        scene: Option<Part>, now: Option<String>, due: Option<Vec<ReminderRow>>,
+        #[serde(flatten)] omitted: Omitted,
+    }
+
+    struct Brief { id: EntityId, name: String; attributes: Map<String, Value>, }
+}
+
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum Part {
+    Entity(Box<EntityRow>),
+    BriefEntity(Brief),
+    DeletedEntity { deleted: bool, entity_id: EntityId },
+    Event(EventRow),
+    BriefEvent { id: EventId },
+    DeletedEvent { deleted: bool, event_id: EventId },
+    Link(LinkRow),
+    Scene(SceneRow),
+    BriefScene { id: SceneId },
+}
+
+/// Its results are `brief` also if the full ones would not fit.
+pub fn answer(reader: &Reader, written: Written<Applied>, brief: bool) -> Result<String> {
+    let Written { value: applied, revision, now, warnings } = written;
+    let results =
+        |brief: bool| applied.results.iter().map(|outcome| result(reader, outcome, brief)).collect::<Result<_>>();
+    let scene = match &applied.scene {
+        Some(view) if brief => Some(Part::BriefScene { id: view.scene.id }),
+        Some(view) => Some(Part::Scene(rows::scene(reader, view)?)),
+        None => None,
+    };
+    let created_refs = applied.created_refs.iter().map(|(label, id)| (label.clone(), id.0.into())).collect();
+    let mut answer = Answer { created_refs, revision, warnings, scene, now, ..Answer::default() };
+    if let Some(due) = &applied.due {
+        let (shown, _) = Room::beside(&answer)?.fill(due.first.iter().map(|timer| rows::reminder(reader, timer)))?;
+        answer.omitted.note("due", due.total, shown.len(), "recall, once these are removed");
+        answer.due = Some(shown);
+    }
+    answer.results = results(brief || applied.results_are_brief)?;
+    if room::characters(&answer)? > limits::ANSWER {
+        answer.results = results(true)?;
+    }
+    room::json(&answer)
+}
+
+fn result(reader: &Reader, outcome: &Outcome, brief: bool) -> Result<Part> {
+    let only_named =
+        |id: EntityId, name: &str| Part::BriefEntity(Brief { id, name: name.into(), attributes: Map::new() });
+    Ok(match outcome {
+        Outcome::Deleted { id, .. } => Part::DeletedEntity { deleted: true, entity_id: *id },
+        Outcome::Saved { entity, changed_attributes } if brief => {
+            let value = |name: &str| Some(Scalar::to_json(entity.attribute(name)?.value.as_ref()?));
+            let attributes = changed_attributes.iter().map(|name| (name.clone(), value(name).into())).collect();
+            Part::BriefEntity(Brief { id: entity.id, name: entity.name.clone(), attributes })
+        }
+        Outcome::Saved { entity, .. } => Part::Entity(rows::entity(reader, entity)?.into()),
+        Outcome::Merged { entity, .. } if brief => only_named(entity.id, &entity.name),
+        Outcome::Merged { entity, from } => {
+            Part::Entity(EntityRow { merged_id: Some(*from), ..rows::entity(reader, entity)? }.into())
+        }
+        Outcome::Corrected(event) if brief => Part::BriefEvent { id: event.id },
+        Outcome::Corrected(event) => Part::Event(rows::event(reader, event)?),
+        Outcome::EventDeleted(id) => Part::DeletedEvent { deleted: true, event_id: *id },
+        Outcome::Linked { link, from, .. } if brief => only_named(link.from, from),
+        Outcome::Linked { link, from, to, removed } => {
+            Part::Link(LinkRow { unlinked: *removed, ..rows::link(link, from, to) })
+        }
+    })
+}
