@@ -22,7 +22,7 @@ const NESTED_ARCHIVES: usize = 3;
 trait Stream: Read + Seek {}
 impl<T: Read + Seek> Stream for T {}
 
-pub struct Entry {
+pub struct SourceFile {
     /// With `/` between its parts. The path's own name, if that is a file.
     pub path: String,
     pub size: u64,
@@ -36,7 +36,7 @@ enum Place {
 
 #[derive(Default)]
 pub struct Listing {
-    pub entries: Vec<Entry>,
+    pub entries: Vec<SourceFile>,
     /// The path itself is the one entry.
     pub is_single: bool,
     pub contents: Contents,
@@ -76,7 +76,7 @@ impl Listing {
                 && start.starts_with(b"PK")
                 && start[2] < 8;
             listing.is_single = !is_zip && !has_extension(&name, &["charx"]);
-            let entry = Entry { path: name, size: metadata.len(), place: Place::Disk(root.into()) };
+            let entry = SourceFile { path: name, size: metadata.len(), place: Place::Disk(root.into()) };
             if listing.is_single {
                 listing.entries.push(entry);
             } else {
@@ -103,7 +103,7 @@ impl Listing {
                 }
             } else if kind.is_file() {
                 let size = found.metadata().map_or(0, |metadata| metadata.len());
-                self.add(Entry { path, size, place: Place::Disk(found.into_path()) }, 0, report)?;
+                self.add(SourceFile { path, size, place: Place::Disk(found.into_path()) }, 0, report)?;
             } else if !kind.is_dir() {
                 report.skipped(path, "it is a link or a special file");
             }
@@ -111,7 +111,7 @@ impl Listing {
         Ok(())
     }
 
-    fn add(&mut self, entry: Entry, depth: usize, report: &mut Report) -> Result<()> {
+    fn add(&mut self, entry: SourceFile, depth: usize, report: &mut Report) -> Result<()> {
         if self.entries.len() >= FILES {
             return Err(over_the_limit());
         }
@@ -131,7 +131,7 @@ impl Listing {
         Ok(())
     }
 
-    fn add_archive(&mut self, file: &Entry, folder: &str, depth: usize, report: &mut Report) -> Result<()> {
+    fn add_archive(&mut self, file: &SourceFile, folder: &str, depth: usize, report: &mut Report) -> Result<()> {
         let stream: Box<dyn Stream> = match &file.place {
             Place::Disk(path) => {
                 Box::new(BufReader::new(File::open(path).map_err(|cause| refusal!("It cannot be read: {cause}."))?))
@@ -155,7 +155,7 @@ impl Listing {
             let parts: Vec<&str> = name.split(['/', '\\']).filter(|part| !["", ".", ".."].contains(part)).collect();
             if packed.is_file() && !name.ends_with(['/', '\\']) {
                 let place = Place::Archive { archive: self.contents.archives.len(), index };
-                entries.push(Entry { path: parts.join("/"), size: packed.size(), place });
+                entries.push(SourceFile { path: parts.join("/"), size: packed.size(), place });
             }
         }
         self.contents.archives.push(archive);
@@ -181,14 +181,14 @@ impl Listing {
             .filter(|outer| outer.starts_with("Export-") && entries.iter().all(|entry| entry.path.starts_with(outer)));
         for entry in entries {
             let path = format!("{folder}{}", &entry.path[wrapper.as_ref().map_or(0, String::len)..]);
-            self.add(Entry { path, ..entry }, depth, report)?;
+            self.add(SourceFile { path, ..entry }, depth, report)?;
         }
         Ok(())
     }
 }
 
 impl Contents {
-    pub fn read(&mut self, entry: &Entry) -> Result<Vec<u8>> {
+    pub fn read(&mut self, entry: &SourceFile) -> Result<Vec<u8>> {
         if entry.size > BYTES && matches!(entry.place, Place::Disk(_)) {
             refuse!("It is larger than the limit of 1 GiB for one file.");
         }

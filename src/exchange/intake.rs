@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::document::{Chat, Document, file_stem, is_index, is_markdown, without_extension, without_id};
 use super::draft::{Draft, Source, Splitting};
-use super::files::{Entry, Listing};
+use super::files::{Listing, SourceFile};
 use super::formats::{self, Sink, unread};
 use super::import::Import;
 use super::report::Report;
@@ -219,7 +219,7 @@ fn read_path(
     Ok(())
 }
 
-fn reason_to_skip(entry: &Entry, folders: &HashSet<String>, entries: &[Entry]) -> Option<String> {
+fn reason_to_skip(entry: &SourceFile, folders: &HashSet<String>, entries: &[SourceFile]) -> Option<String> {
     let (path, stem) = (entry.path.as_str(), without_extension(&entry.path));
     let mut parts = stem.split('/').rev();
     let (name, mut outer) = (parts.next().unwrap_or_default(), parts);

@@ -18,7 +18,8 @@ impl Address {
     /// `None` unless it is a whole URL, without a user or a fragment.
     pub fn parse(text: &str) -> Option<Self> {
         let uri: Uri = text.parse().ok().filter(|_| text.is_ascii() && !text.contains(['#', '\\']))?;
-        let (scheme, authority) = (uri.scheme_str()?.to_lowercase(), uri.authority()?.as_str().to_lowercase());
+        let scheme = uri.scheme_str()?.to_lowercase();
+        let authority = uri.authority()?.as_str().to_lowercase();
         let usual = if scheme == "https" { ":443" } else { ":80" };
         (!authority.contains('@') && !uri.host()?.is_empty()).then(|| Self {
             origin: format!("{scheme}://{}", authority.strip_suffix(usual).unwrap_or(&authority)),

@@ -42,7 +42,8 @@ impl Doors {
         if let Some(credential) = self.fixed(bearer).filter(|_| self.public_url.is_none()) {
             return self.handle(credential);
         }
-        let (doors, token) = (self.clone(), String::from_utf8_lossy(bearer).into_owned());
+        let doors = self.clone();
+        let token = String::from_utf8_lossy(bearer).into_owned();
         survive(move || {
             let seat = doors.campaign.for_invite(&token)?;
             let (None, Some(url)) = (&seat, &doors.public_url) else { return Ok(seat) };

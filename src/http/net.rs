@@ -88,7 +88,8 @@ pub fn reachable(mut address: SocketAddr) -> SocketAddr {
 
 /// Serves until `stop`, then finishes the calls in flight.
 pub async fn serve(listener: TcpListener, tls: Option<TlsAcceptor>, router: Router, stop: impl Future<Output = ()>) {
-    let (shutdown, mut stop) = (watch::Sender::new(()), std::pin::pin!(stop));
+    let shutdown = watch::Sender::new(());
+    let mut stop = std::pin::pin!(stop);
     let mut strangers: VecDeque<(Trusted, AbortHandle)> = VecDeque::new();
     loop {
         let accepted = tokio::select! {

@@ -132,7 +132,8 @@ async fn one(service: &Service, head: Parts, mut message: Value) -> Response {
 async fn in_turn(service: &Service, head: Parts, batch: Vec<Value>) -> Response {
     let mut replies = Vec::new();
     for message in batch {
-        let (id, response) = (message["id"].clone(), one(service, head.clone(), message).await);
+        let id = message["id"].clone();
+        let response = one(service, head.clone(), message).await;
         if response.status() == StatusCode::ACCEPTED {
             continue;
         }

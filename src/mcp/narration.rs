@@ -13,7 +13,7 @@ use rmcp::service::PeerRequestOptions;
 
 use super::round_trip::RoundTrip;
 use super::session::{Call, Session, Turnstile, is_stateless, reply};
-use super::tool::{self, Entry};
+use super::tool::{self, Offered};
 use super::tools::play::{DungeonMaster, turn_answer};
 use crate::base::error::{Result, refuse};
 use crate::base::pattern::pattern;
@@ -32,7 +32,7 @@ pub fn can_sample(session: &Session, call: &Call) -> bool {
 
 pub async fn play(
     session: &Session,
-    tool: &'static Entry,
+    tool: &'static Offered,
     request: CallToolRequestParams,
     mut call: Call,
 ) -> Result<CallToolResponse> {

@@ -13,7 +13,7 @@ use rmcp::{ErrorData, ServerHandler};
 
 use super::context::Context;
 use super::session::{Call, Session, reply};
-use super::tool::{Entry, Tool};
+use super::tool::{Offered, Tool};
 use super::tools::play::DungeonMaster;
 use super::{narration, prompts, resources, tools};
 use crate::base::error::{Error, Result, refusal};
@@ -31,7 +31,7 @@ impl Server {
         self.0.context.campaign.is_for_players()
     }
 
-    fn offers(&self, tool: &Entry) -> bool {
+    fn offers(&self, tool: &Offered) -> bool {
         tool.about.for_players || !self.for_players()
     }
 }

@@ -73,7 +73,7 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     fn run(self, context: &Context) -> Result<Answer>;
 }
 
-pub struct Entry {
+pub struct Offered {
     pub about: About,
     pub schema: Value,
     on_secrets: &'static str,
@@ -83,7 +83,7 @@ pub struct Entry {
     run: fn(&Context, Value, &Value) -> Result<Answer>,
 }
 
-impl Entry {
+impl Offered {
     pub fn of<T: Tool>() -> Self {
         Self {
             about: T::ABOUT,
@@ -103,7 +103,8 @@ impl Entry {
     /// As `tools/list` shows it.
     pub fn listing(&self, campaign: &Campaign) -> rmcp::model::Tool {
         let About { name, title, description, mut effect, .. } = self.about;
-        let (mut description, mut hidden) = (description.to_owned(), Vec::new());
+        let mut description = description.to_owned();
+        let mut hidden = Vec::new();
         if campaign.is_for_players() {
             let allowed = if campaign.may_roll() { self.for_seats } else { &[] };
             effect = if allowed.is_empty() { Effect::Reads } else { effect };

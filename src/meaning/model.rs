@@ -175,7 +175,7 @@ impl Model {
     }
 
     /// `None` while another process embeds for this save. It spares work, and protects nothing.
-    pub fn take_turn(&self) -> Option<Turn> {
+    pub fn try_lock_work(&self) -> Option<Turn> {
         let Ok(file) = appendable(&self.path.with_file_name("vectors.lock"), &self.save) else {
             return Some(Turn { _lock: None });
         };

@@ -54,7 +54,8 @@ impl Scalar {
         if let (Self::Integer(a), Self::Integer(b)) = (self, other) {
             return a.checked_add(*b).map(Self::Integer);
         }
-        let (a, b) = (self.as_float()?, other.as_float()?);
+        let a = self.as_float()?;
+        let b = other.as_float()?;
         let decimal = |value: &Self| Decimal::from_str_exact(&value.to_string()).ok();
         let exact = decimal(self).zip(decimal(other)).and_then(|(a, b)| a.checked_add(b));
         Self::from_float(exact.and_then(|sum| sum.to_string().parse().ok()).unwrap_or(a + b))

@@ -105,7 +105,8 @@ impl Calendar {
 
     /// The clock's day that has this date. Without a year, it is the first such day from `today` on.
     pub fn day_of(&self, given: &str, today: u64) -> Result<u64> {
-        let (date, length) = (self.read(given)?, self.year_length());
+        let date = self.read(given)?;
+        let length = self.year_length();
         match (date.year, self.first.year) {
             (None, _) => {
                 let today_of_year = (self.first.day_of_year + today - 1) % length;
@@ -131,7 +132,8 @@ impl Calendar {
         for (index, month) in self.months.iter().enumerate() {
             let name = tokens(&month.name);
             for at in (0..given_tokens.len()).filter(|&at| given_tokens[at..].starts_with(&name)) {
-                let (before, after) = (numbers(&given_tokens[..at]), numbers(&given_tokens[at + name.len()..]));
+                let before = numbers(&given_tokens[..at]);
+                let after = numbers(&given_tokens[at + name.len()..]);
                 match (before.as_deref(), after.as_deref()) {
                     (Some([day]), Some([])) | (Some([]), Some([day])) => readings.push((name.len(), index, *day, None)),
                     (Some([day]), Some([year])) | (Some([]), Some([day, year])) => {

@@ -282,8 +282,8 @@ impl Entity {
     pub fn combine(&mut self, other: &Self, topic: &Topic, rule: impl Fn(&Self, Face) -> Result<Fact>) -> Result<()> {
         let combined = |face: Face| rule(self, face);
         let own = self.hidden_on(topic);
-        let (truth, mut hidden) =
-            (combined(Face::Truth)?, Hidden { players_see: combined(Face::Players)?, told: Vec::new() });
+        let truth = combined(Face::Truth)?;
+        let mut hidden = Hidden { players_see: combined(Face::Players)?, told: Vec::new() };
         for (character, _) in own.into_iter().chain(other.hidden_on(topic)).flat_map(|hidden| &hidden.told) {
             let believed = combined(Face::Character(*character))?;
             if believed != hidden.players_see || own.is_some_and(|own| own.told_to(*character).is_some()) {

@@ -112,7 +112,8 @@ impl Advance {
             refuse!("A duration cannot be negative.", hint = "To turn the clock back, give now.");
         }
         let part = pattern!(r"^(?:([0-9]+(?:\.[0-9]+)?)\s*|an?\s+)([a-z]+)[\s,]*(?:and\s+)?");
-        let (mut rest, mut total) = (lowered.trim_start_matches('+').trim_start_matches("in ").trim_start(), 0_u64);
+        let mut rest = lowered.trim_start_matches('+').trim_start_matches("in ").trim_start();
+        let mut total = 0_u64;
         loop {
             let found = part.captures(rest).ok_or_else(|| not_a_duration(given))?;
             let unit = unit_minutes(&found[2]).ok_or_else(|| not_a_duration(given))?;

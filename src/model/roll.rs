@@ -111,7 +111,8 @@ impl Roll {
 /// One line. A player's own words come last and in quotes, so that they cannot pass for the result or push it away.
 impl fmt::Display for Roll {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (notation, outcome) = (&self.notation, self.outcome());
+        let notation = &self.notation;
+        let outcome = self.outcome();
         match (&self.roller, self.reason.as_str()) {
             (Roller::GameMaster, "") => write!(f, "Rolled {notation}: {outcome}"),
             (Roller::GameMaster, reason) => write!(f, "Rolled {notation} for {reason}: {outcome}"),

@@ -176,7 +176,8 @@ pub fn clip(text: &str, chars: usize) -> Cow<'_, str> {
 
 /// Sentences and lines, none longer than `longest` bytes.
 pub fn sentences(text: &str, longest: usize) -> Vec<std::ops::Range<usize>> {
-    let (mut spans, mut start) = (Vec::new(), 0);
+    let mut spans = Vec::new();
+    let mut start = 0;
     while start < text.len() {
         let window = &text[start..text.floor_char_boundary(start + longest)];
         let ends_sentence = |&(at, c): &(usize, char)| {

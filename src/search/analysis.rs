@@ -161,7 +161,9 @@ fn is_punctuation(symbol: &str) -> bool {
 pub fn content_words(message: &str) -> Vec<Word> {
     let lowered = text::lower(message);
     let capitalized = capitalized_words(message);
-    let (mut words, mut evidence, mut previous) = (Vec::new(), Evidence::default(), None);
+    let mut words = Vec::new();
+    let mut evidence = Evidence::default();
+    let mut previous = None;
     for piece in text::pieces(&lowered) {
         words.extend(glyph_pair(&lowered, previous, piece).map(|pair| Word::new(pair, Shape::Glyph)));
         if piece.shape != Shape::Symbol {

@@ -87,7 +87,8 @@ pub fn write(path: &Path, save: &Path, files: &RamDirectory, index: &Index, mark
 
 pub fn read(path: &Path) -> io::Result<(RamDirectory, Mark)> {
     let mut file = File::open(path)?;
-    let (mut length, mut hash) = ([0; 8], [0; 32]);
+    let mut length = [0; 8];
+    let mut hash = [0; 32];
     file.read_exact(&mut length)?;
     file.read_exact(&mut hash)?;
     let manifest = verified(&file, u64::from_le_bytes(length), hash)?;

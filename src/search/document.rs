@@ -133,7 +133,8 @@ impl Facts {
             Some(Face::Players) => (2, 0),
             Some(Face::Character(id)) => (3, id.0),
         };
-        let (source, languages) = (source.into_usize() as u64, [public_languages, notes_languages].map(u64::from));
+        let source = source.into_usize() as u64;
+        let languages = [public_languages, notes_languages].map(u64::from);
         [id, source, kind as u64, secret.into(), active.into(), face, character, languages[0], languages[1]]
     }
 

@@ -173,7 +173,8 @@ const SAMPLE: usize = 40;
 /// Words by which to tell whether a model knows a text's language: its glyphs, or that language's stop words. None for
 /// a text that may be English.
 pub fn common_words(message: &str) -> Vec<String> {
-    let (lowered, mut evidence) = (text::lower(text::prefix(message, 2_000)), Evidence::default());
+    let lowered = text::lower(text::prefix(message, 2_000));
+    let mut evidence = Evidence::default();
     let words: Vec<text::Piece> = text::pieces(&lowered).filter(|piece| piece.shape != text::Shape::Symbol).collect();
     let glyphs: Vec<&text::Piece> = words.iter().filter(|piece| piece.shape == text::Shape::Glyph).collect();
     if 2 * glyphs.len() > words.len() {

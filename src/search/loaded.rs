@@ -65,7 +65,8 @@ impl Indexes {
         crate::store::sweep_drafts(&self.directory);
         let entries = std::fs::read_dir(&self.directory).and_then(Iterator::collect::<Result<Vec<_>, _>>);
         for entry in entries.map_err(|cause| Error::io(format_args!("list {}", self.directory.display()), cause))? {
-            let (name, path) = (entry.file_name(), entry.path());
+            let name = entry.file_name();
+            let path = entry.path();
             if name.to_str().is_some_and(|name| name.starts_with(cache::PREFIX) && name.ends_with(cache::SUFFIX)) {
                 std::fs::remove_file(&path)
                     .map_err(|cause| Error::io(format_args!("remove {}", path.display()), cause))?;

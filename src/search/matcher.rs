@@ -121,7 +121,8 @@ impl<'a> Matcher<'a> {
     /// [`Self::matches`], which also works out how well it matches.
     pub fn containing(&self, word: &Word) -> Result<Vec<bool>> {
         self.scope.cancel.check()?;
-        let (mut found, mut first) = (vec![false; self.size()], 0);
+        let mut found = vec![false; self.size()];
+        let mut first = 0;
         for segment in self.scope.segments {
             for lexicon in self.parts_in_view().map(|part| segment.lexicon(part)) {
                 for term in lexicon.containing(&word.folded) {
@@ -138,7 +139,8 @@ impl<'a> Matcher<'a> {
         if !self.sources[Source::Entity] {
             return Ok(());
         }
-        let (mut expansion, mut links) = (Expansion::new(word, reach), Vec::new());
+        let mut expansion = Expansion::new(word, reach);
+        let mut links = Vec::new();
         expansion.start = None;
         for segment in self.scope.segments {
             let lexicon = segment.lexicon(Part::Relation);
@@ -153,7 +155,8 @@ impl<'a> Matcher<'a> {
         }
         links.sort_unstable_by(|a, b| b.cmp(a));
         links.dedup_by_key(|(id, _)| *id);
-        let (mut ends, mut room) = (HashMap::<u64, Quality>::new(), most);
+        let mut ends = HashMap::<u64, Quality>::new();
+        let mut room = most;
         for (link, quality) in links {
             let Some(found) = (self.scope.link_ends)(LinkId(link))? else { continue };
             for end in found {
@@ -208,7 +211,8 @@ impl<'a> Matcher<'a> {
         if expansion.start.map_or(Ok(false), |start| self.is_common_start(start))? {
             expansion.start = None;
         }
-        let (mut matches, mut first) = (Vec::<Match>::new(), 0);
+        let mut matches = Vec::<Match>::new();
+        let mut first = 0;
         for segment in self.scope.segments {
             for part in self.parts_in_view() {
                 let lexicon = segment.lexicon(part);

@@ -18,7 +18,8 @@ pub struct Passages {
 
 /// Whole sentences, as many as fit. Adding to a text changes only its last part.
 fn parts(whole: &str) -> Vec<&str> {
-    let (mut parts, mut start) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
     for sentence in text::sentences(whole, PASSAGE_BYTES) {
         if sentence.end - start > PASSAGE_BYTES {
             parts.push(&whole[start..sentence.start]);

@@ -53,7 +53,8 @@ impl<'a> Searcher<'a> {
     pub fn everywhere(&self, query: &str) -> Result<Vec<Hit>> {
         let mut matcher = Matcher::new(self.0, |source| source != Source::Link, &Part::OWN);
         matcher.finds_slight_parts = false;
-        let (mut words, telling) = (required_words(query), content_words(query));
+        let mut words = required_words(query);
+        let telling = content_words(query);
         words.retain(|word| !word.is_slight() || telling.iter().any(|own| own.folded == word.folded));
         self.all_words_in(matcher, words)
     }
@@ -109,7 +110,8 @@ impl<'a> Searcher<'a> {
     pub fn any_word(&self, words: &[Word]) -> Result<Vec<Hit>> {
         let mut matcher = Matcher::new(self.0, |_| true, &Part::OWN);
         let total = matcher.measure();
-        let (mut hits, mut positions) = (Vec::<Hit>::with_capacity(total), vec![0_u32; matcher.size()]);
+        let mut hits = Vec::<Hit>::with_capacity(total);
+        let mut positions = vec![0_u32; matcher.size()];
         for word in words {
             let mut matches = matcher.forgiving(word, Reach::Related, slips_in_prose(word))?;
             matcher.add_linked(&mut matches, word, Reach::Forms, RECALLED_LINKS)?;
@@ -197,7 +199,8 @@ fn intersect(matcher: &mut Matcher, words: &[Word], read: Reading) -> Result<Vec
             hits.retain(|(place, _)| found[*place as usize]);
             continue;
         }
-        let (matches, mut scores) = (read(matcher, word)?, vec![0.0; matcher.size()]);
+        let matches = read(matcher, word)?;
+        let mut scores = vec![0.0; matcher.size()];
         if matches.is_empty() && word.may_span_words {
             continue;
         }

@@ -134,8 +134,9 @@ impl Lexicon {
     fn read(reader: &SegmentReader, part: Part) -> Result<Self> {
         let inverted = reader.inverted_index(part.field())?;
         let size = inverted.terms().num_terms();
-        let (mut text, mut entries, mut signatures) =
-            (String::new(), Vec::with_capacity(size), Vec::with_capacity(size));
+        let mut text = String::new();
+        let mut entries = Vec::with_capacity(size);
+        let mut signatures = Vec::with_capacity(size);
         let narrow = |range: Range<usize>| match (u32::try_from(range.start), u32::try_from(range.end)) {
             (Ok(start), Ok(end)) => Ok(start..end),
             _ => Err(TantivyError::InternalError("a field is larger than 4 GiB".into())),
@@ -174,7 +175,8 @@ impl Lexicon {
     /// The terms that contain `part`, as folded or as typed with digraphs.
     pub fn containing<'a>(&'a self, part: &'a str) -> impl Iterator<Item = usize> + 'a {
         const BLOCK: usize = 32;
-        let (wanted, finder) = (signature(part), memchr::memmem::Finder::new(part));
+        let wanted = signature(part);
+        let finder = memchr::memmem::Finder::new(part);
         let contains = move |word: &str| finder.find(word.as_bytes()).is_some();
         let fits = move |bits: &u64| bits & wanted == wanted;
         // Blocks are tested without a branch, which the compiler turns into vector code.

@@ -24,13 +24,17 @@ pub struct Similar {
 }
 
 pub fn find(scope: Scope, probe: &Probe) -> Result<Similar> {
-    let (vectors, message, mut similar) = (probe.model.vectors(), Factor::new(&probe.vector), Similar::default());
-    let (cosine, mut languages) = (vectors.products(&message), Census::default());
+    let vectors = probe.model.vectors();
+    let message = Factor::new(&probe.vector);
+    let mut similar = Similar::default();
+    let cosine = vectors.products(&message);
+    let mut languages = Census::default();
     let sees_notes = scope.view.sees_notes();
     for segment in scope.segments {
         scope.cancel.check()?;
         for passages in segment.passages()?.chunk_by(|a, b| a.doc == b.doc) {
-            let (doc, document) = (passages[0].doc, &segment.documents[passages[0].doc as usize]);
+            let doc = passages[0].doc;
+            let document = &segment.documents[passages[0].doc as usize];
             if !segment.is_current(doc) || !document.is_in(scope.view) {
                 continue;
             }

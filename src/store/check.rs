@@ -56,7 +56,9 @@ impl WorldData<'_> {
     }
 
     fn index_faults(self) -> Result<Vec<String>> {
-        let (mut faults, mut found, mut counts) = (Vec::new(), 0, BTreeMap::<Shelf, u64>::new());
+        let mut faults = Vec::new();
+        let mut found = 0;
+        let mut counts = BTreeMap::<Shelf, u64>::new();
         self.each_due_entry(|owner, (shelf, text), id| {
             match self.ids_under(shelf, &text, id..=id)?.next().transpose()? {
                 Some(_) => found += 1,

@@ -59,7 +59,8 @@ impl Source for Earlier<'_> {
 
     fn rows(&self, table: Rows, range: RangeInclusive<RowKey>) -> Result<Scan<'_, (RowKey, Vec<u8>)>> {
         let Rows::Records(kind) = table else { return self.now.source.rows(table, range) };
-        let (world, today) = (self.now.id.0, self.now.source.rows(table, range.clone())?);
+        let world = self.now.id.0;
+        let today = self.now.source.rows(table, range.clone())?;
         let states = self.states.iter().filter(move |(key, _)| key.kind == kind && range.contains(&(world, key.id)));
         Ok(Box::new(overlay(today, states.map(move |(key, state)| ((world, key.id), state.clone())))))
     }

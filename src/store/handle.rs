@@ -207,7 +207,8 @@ impl Store {
                 None => (self.open_for_writing(&Patience::new(&self.cancel))?, None),
             };
             let tables = Tables::new(file.begin_read()?);
-            let (format, has_index) = (format_of(&tables, path)?, has_current_index(&tables)?);
+            let format = format_of(&tables, path)?;
+            let has_index = has_current_index(&tables)?;
             if format == CURRENT_FORMAT {
                 // Before anything opens the file for writing, which changes its bytes.
                 tables.register()?;
@@ -263,7 +264,8 @@ impl Store {
 
     /// Of two processes that make a save at once, one wins and both use its file.
     fn make_if_missing(&self, seed: Option<&Seed>) -> Result<()> {
-        let (path, directory) = (self.path(), self.path().parent().unwrap_or(Path::new(".")));
+        let path = self.path();
+        let directory = self.path().parent().unwrap_or(Path::new("."));
         let seed = match (seed, path.exists()) {
             (None, true) => return Ok(()),
             (None, false) => {

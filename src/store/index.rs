@@ -124,8 +124,8 @@ impl Shelf {
 
     /// What [`Self::class`] was given.
     pub(super) fn parting(self) -> Option<(Class, Side)> {
-        let (kind, side) =
-            (Kind::ALL.get(usize::from(self.part >> 4))?, Side::ALL.get(usize::from(self.part >> 2 & 3))?);
+        let kind = Kind::ALL.get(usize::from(self.part >> 4))?;
+        let side = Side::ALL.get(usize::from(self.part >> 2 & 3))?;
         Some((Class { kind: *kind, secret: self.part & 2 != 0, active: self.part & 1 != 0 }, *side))
     }
 

@@ -59,7 +59,8 @@ where
 {
     fn take(&mut self, end: End) -> Option<Result<(K, V)>> {
         loop {
-            let (stored, change) = (self.stored.at(end), self.changes.at(end));
+            let stored = self.stored.at(end);
+            let change = self.changes.at(end);
             let stored_comes = match (&*stored, &*change, end) {
                 (Some(Err(_)), ..) | (_, None, _) => Ordering::Less,
                 (None, ..) => Ordering::Greater,
@@ -108,7 +109,9 @@ fn reads_like_the_changed_map_from_both_ends() {
 
     let mut rng = StdRng::seed_from_u64(1);
     for _ in 0..500 {
-        let (mut stored, mut changes, mut expected) = (Vec::new(), Vec::new(), VecDeque::new());
+        let mut stored = Vec::new();
+        let mut changes = Vec::new();
+        let mut expected = VecDeque::new();
         for key in 0..rng.random_range(0..12) {
             let old = rng.random_bool(0.5).then_some("old");
             let change = *[None, Some(None), Some(Some("new"))].choose(&mut rng).unwrap();

@@ -85,7 +85,8 @@ pub(super) struct Crossing<'a> {
 impl<'a> WorldData<'a> {
     /// The revisions between two, in the order of crossing them: up to the common ancestor, then down.
     pub(super) fn route(self, mut from: RevisionId, mut to: RevisionId) -> Result<Vec<RevisionId>> {
-        let (mut up, mut down) = (Vec::new(), Vec::new());
+        let mut up = Vec::new();
+        let mut down = Vec::new();
         while from != to {
             let (end, crossed) = if from > to { (&mut from, &mut up) } else { (&mut to, &mut down) };
             crossed.push(*end);
@@ -123,7 +124,8 @@ impl<'a> WorldData<'a> {
             lineage.changed_in.iter().rev().copied().filter(|&number| number <= last).collect();
         Ok(numbers.into_iter().map(move |number| {
             let revision = self.require_revision(number)?;
-            let (after, before) = (lineage.at(number)?, lineage.at(revision.parent)?);
+            let after = lineage.at(number)?;
+            let before = lineage.at(revision.parent)?;
             Ok(Version { revision, before, after })
         }))
     }
@@ -160,7 +162,8 @@ impl<'a> WorldData<'a> {
             }
         }
         let mut branches_at = |number: RevisionId| branches.remove(&number).into_iter().flatten().map(Move::Cross);
-        let (head, mut past) = (self.head()?.revision, Past::present(self));
+        let head = self.head()?.revision;
+        let mut past = Past::present(self);
         let mut moves = vec![Move::Cross(head)];
         moves.extend(branches_at(head));
         while let Some(next) = moves.pop() {
@@ -178,7 +181,9 @@ impl<'a> WorldData<'a> {
                 near: near.as_deref(),
                 far: past.states.get(&key).and_then(Option::as_deref),
             });
-            let (number, parent, abandoned) = (revision.number, self.parent_of(&revision)?, revision.abandoned);
+            let number = revision.number;
+            let parent = self.parent_of(&revision)?;
+            let abandoned = revision.abandoned;
             visit(revision, crossings.collect())?;
             if abandoned {
                 moves.push(Move::Return(back));
@@ -207,8 +212,10 @@ struct Lineage<'a> {
 
 impl<'a> Lineage<'a> {
     fn new(data: WorldData<'a>, entity: EntityId) -> Result<Self> {
-        let (key, changed_in) = (RecordKey { kind: RecordKind::Entity, id: entity.0 }, Index::RevisionsOf.of(entity));
-        let (changed_in, state) = (data.ids(changed_in)?, data.state(key)?);
+        let key = RecordKey { kind: RecordKind::Entity, id: entity.0 };
+        let changed_in = Index::RevisionsOf.of(entity);
+        let changed_in = data.ids(changed_in)?;
+        let state = data.state(key)?;
         Ok(Self { data, key, changed_in, abandoned_parents: HashMap::new(), state, crossed: Vec::new() })
     }
 

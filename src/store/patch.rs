@@ -37,7 +37,8 @@ impl Patch {
         let (Some(from), Some(to)) = (from, to) else { return Self::Set(to.map(<[u8]>::to_vec)) };
         let mut differences = Differences { from, to, found: Vec::new() };
         differences.find(0..from.len(), 0..to.len(), &GRAINS);
-        let (mut splices, mut done) = (Vec::new(), 0);
+        let mut splices = Vec::new();
+        let mut done = 0;
         for (removed, inserted) in differences.found {
             splices.push(Splice { keep: removed.start - done, remove: removed.len(), insert: to[inserted].to_vec() });
             done = removed.end;
@@ -53,7 +54,8 @@ impl Patch {
         };
         let misfit = || Error::Damaged("the journal does not fit a record".into());
         let mut rest = state.as_deref().ok_or_else(misfit)?;
-        let (mut new, mut back) = (Vec::with_capacity(rest.len()), Vec::with_capacity(splices.len()));
+        let mut new = Vec::with_capacity(rest.len());
+        let mut back = Vec::with_capacity(splices.len());
         for Splice { keep, remove, insert } in splices {
             new.extend_from_slice(rest.split_off(..keep).ok_or_else(misfit)?);
             new.extend_from_slice(&insert);
@@ -85,7 +87,8 @@ impl Differences<'_> {
         let mut input = InternedInput::default();
         input.update_before(old_pieces.iter().copied());
         input.update_after(new_pieces.iter().copied());
-        let (old_starts, new_starts) = (starts(old.start, &old_pieces), starts(new.start, &new_pieces));
+        let old_starts = starts(old.start, &old_pieces);
+        let new_starts = starts(new.start, &new_pieces);
         let bytes = |starts: &[usize], pieces: Range<u32>| starts[pieces.start as usize]..starts[pieces.end as usize];
         for hunk in Diff::compute(Algorithm::Myers, &input).hunks() {
             self.find(bytes(&old_starts, hunk.before), bytes(&new_starts, hunk.after), finer);
@@ -93,7 +96,8 @@ impl Differences<'_> {
     }
 
     fn without_equal_ends(&self, old: Range<usize>, new: Range<usize>) -> (Range<usize>, Range<usize>) {
-        let (from, to) = (&self.from[old.clone()], &self.to[new.clone()]);
+        let from = &self.from[old.clone()];
+        let to = &self.to[new.clone()];
         let start = from.iter().zip(to).take_while(|(a, b)| a == b).count();
         let end = from[start..].iter().rev().zip(to[start..].iter().rev()).take_while(|(a, b)| a == b).count();
         (old.start + start..old.end - end, new.start + start..new.end - end)
@@ -157,7 +161,8 @@ mod tests {
             let sheet =
                 |hp: i64| Vec::from_iter((0..900).map(|at| (format!("a{at}"), if at % 800 == 7 { hp } else { at })));
             let record = |text: &str, hp: i64| encode(&(text, sheet(hp), hp)).unwrap();
-            let (before, after) = (record(&text, 1), record(&format!("{text}\n\n{}", "x".repeat(100)), 2));
+            let before = record(&text, 1);
+            let after = record(&format!("{text}\n\n{}", "x".repeat(100)), 2);
             let size = |from: &[u8], to: &[u8]| encode(&Patch::between(Some(from), Some(to))).unwrap().len();
             assert!(size(&after, &before) < 50 && size(&before, &after) < 150, "{sentence}");
         }

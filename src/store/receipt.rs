@@ -59,7 +59,8 @@ impl Receipt {
             }
         }
         quotes.sort_by_key(|(place, ..)| place.start);
-        let (mut pieces, mut done) = (Vec::new(), 0);
+        let mut pieces = Vec::new();
+        let mut done = 0;
         for (place, entity, text) in quotes {
             if place.start >= done {
                 pieces.extend([Piece::Literal(answer[done..place.start].into()), Piece::Quote(entity, text)]);
@@ -110,7 +111,8 @@ impl Transaction<'_> {
         fingerprint: Fingerprint,
         answer: &str,
     ) -> Result<()> {
-        let (data, mut changed) = (self.snapshot().world(world)?, Vec::new());
+        let data = self.snapshot().world(world)?;
+        let mut changed = Vec::new();
         if answer.len() >= WORTH_QUOTING {
             for (key, _) in data.step(revision)?.patches.iter().filter(|(key, _)| key.kind == RecordKind::Entity) {
                 changed.extend(data.get::<Entity>(EntityId(key.id))?);

@@ -104,7 +104,8 @@ impl Record for Entity {
     }
 
     fn entries(&self) -> Vec<Filing> {
-        let (name, mut entries) = (sort_name(self), Vec::new());
+        let name = sort_name(self);
+        let mut entries = Vec::new();
         for ((list, class), side) in sided(self, |face| lists_of(self, face)) {
             entries.push((list.class(class, side), name.clone()));
         }

@@ -173,7 +173,8 @@ pub(super) fn copy_all(from: &ReadTransaction, to: &WriteTransaction, each_row: 
         (from, to, each_row): (&ReadTransaction, &WriteTransaction, &dyn Fn() -> Result<()>),
         table: TableDefinition<K, V>,
     ) -> Result<()> {
-        let (source, mut copy) = (from.open_table(table)?, to.open_table(table)?);
+        let source = from.open_table(table)?;
+        let mut copy = to.open_table(table)?;
         for pair in source.iter()? {
             each_row()?;
             let (key, value) = pair?;

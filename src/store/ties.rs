@@ -47,7 +47,8 @@ impl Tie {
 
 /// Of one record.
 pub(super) fn between(kind: RecordKind, before: Option<&[u8]>, after: Option<&[u8]>) -> Result<Vec<TieChange>> {
-    let (lost, gained) = (Tie::of(kind, before)?, Tie::of(kind, after)?);
+    let lost = Tie::of(kind, before)?;
+    let gained = Tie::of(kind, after)?;
     if lost == gained {
         return Ok(Vec::new());
     }

@@ -104,7 +104,9 @@ impl<'t> Transaction<'t> {
         let mut edit = Edit { transaction: self, world, number, now, joins_step: false, before: BTreeMap::new() };
         let Revised { value, summary } = make(&mut edit)?;
 
-        let (mut patches, mut ties, mut checkpoint) = (Vec::new(), Vec::new(), None);
+        let mut patches = Vec::new();
+        let mut ties = Vec::new();
+        let mut checkpoint = None;
         for (key, before) in std::mem::take(&mut edit.before) {
             if key.kind == RecordKind::Checkpoint && before.is_none() {
                 checkpoint = Some(CheckpointId(key.id));
@@ -155,8 +157,10 @@ impl<'t> Transaction<'t> {
     /// Moves a world to one of its revisions, and returns those that it undid, newest first.
     pub fn rewind(&mut self, world: WorldId, target: RevisionId) -> Result<Vec<Revision>> {
         let data = self.snapshot().world(world)?;
-        let (head, arrival) = (data.head()?, data.require_revision(target)?);
-        let (mut past, mut steps) = (Past::present(data), Vec::new());
+        let head = data.head()?;
+        let arrival = data.require_revision(target)?;
+        let mut past = Past::present(data);
+        let mut steps = Vec::new();
         for number in data.route(head.revision, target)? {
             let Step { revision, patches, ties } = data.step(number)?;
             let revision = Revision { abandoned: !revision.abandoned, ..revision };

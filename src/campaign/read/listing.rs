@@ -188,7 +188,9 @@ impl Reader<'_> {
 
     /// Everything inside an entity at any depth, in no order. A secret hides what is inside it.
     pub(in crate::campaign) fn descendants(&self, root: EntityId) -> Result<Vec<Place>> {
-        let (mut found, mut seen, mut open) = (Vec::new(), HashSet::from([root]), vec![root]);
+        let mut found = Vec::new();
+        let mut seen = HashSet::from([root]);
+        let mut open = vec![root];
         while let Some(owner) = open.pop() {
             for place in self.places(&Self::inside(owner), Filter::ANY)? {
                 let (kind, listed) = place?;

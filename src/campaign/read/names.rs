@@ -107,7 +107,8 @@ impl Reader<'_> {
 
     /// Also ignoring accents and punctuation.
     pub(in crate::campaign) fn ids_with_phrase(&self, name: &str) -> Result<Vec<EntityId>> {
-        let (key, mut ids) = (name_key(name), Vec::new());
+        let key = name_key(name);
+        let mut ids = Vec::new();
         for secret in self.view.secrecies(Sort::Entity) {
             for id in self.data.ids_under(Index::Named.whole().secret(secret), &key, EntityId::ALL)? {
                 ids.extend(Some(id?).filter(|&id| self.view.sees(id, secret)));
@@ -165,7 +166,8 @@ impl Reader<'_> {
     pub fn names_from(&self, start: &str, most: usize) -> Result<Vec<(String, EntityId)>> {
         let mut found = Vec::new();
         for secret in self.view.secrecies(Sort::Entity) {
-            let (before, entries) = (found.len(), self.data.listed_from(Index::Named.whole().secret(secret), start)?);
+            let before = found.len();
+            let entries = self.data.listed_from(Index::Named.whole().secret(secret), start)?;
             for entry in entries {
                 let Listed { text, id } = entry?;
                 if found.len() - before == most

@@ -5,7 +5,7 @@
 use crate::base::error::Result;
 use crate::base::token::{is_token, new_token};
 use crate::campaign::handle::Campaign;
-use crate::model::{ConnectionId, InviteId, Timestamp};
+use crate::model::{ConnectionId, Timestamp};
 use crate::store::{Connection, Credential, Transaction};
 
 pub const ACCESS_SECONDS: i64 = 60 * 60;
@@ -40,7 +40,8 @@ fn is_younger(connection: &Connection, seconds: i64) -> bool {
 
 fn renew(transaction: &mut Transaction, mut connection: Connection, family: &str) -> Result<Tokens> {
     let id = connection.id;
-    let (access, refresh) = (format!("{id}.{}", new_token()), format!("{id}.{family}.{}", new_token()));
+    let access = format!("{id}.{}", new_token());
+    let refresh = format!("{id}.{family}.{}", new_token());
     (connection.access_token, connection.refresh_token) = (hash(&access).into(), hash(&refresh).into());
     connection.renewed_at = transaction.now();
     transaction.put_connection(&connection)?;
@@ -51,7 +52,8 @@ fn renew(transaction: &mut Transaction, mut connection: Connection, family: &str
 impl Campaign {
     pub fn connect(&self, credential: Credential, client: &str, resource: &str) -> Result<Tokens> {
         self.store.write(|transaction| {
-            let (mut others, mut own) = (transaction.snapshot().connections()?, 1);
+            let mut others = transaction.snapshot().connections()?;
+            let mut own = 1;
             others.sort_by_key(|other| std::cmp::Reverse(other.renewed_at));
             for other in others {
                 let is_own = other.credential == credential;

@@ -27,7 +27,8 @@ impl Campaign {
             refuse!("The label is longer than {} characters.", limits::NAME);
         }
         self.write(|transaction| {
-            let (save, token) = (transaction.snapshot(), new_token());
+            let save = transaction.snapshot();
+            let token = new_token();
             let data = save.world(world)?;
             let find =
                 |reference: &str| Reader::game_master(data).find(reference, &[Kind::Character]).of("The character");

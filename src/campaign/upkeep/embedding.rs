@@ -47,7 +47,8 @@ impl Texts {
 
     fn next_missing(&mut self, store: &Store, model: &Model) -> Result<Option<Vec<String>>> {
         let Some(mut texts) = self.next(store)? else { return Ok(None) };
-        let (vectors, mut seen) = (model.vectors(), HashSet::new());
+        let vectors = model.vectors();
+        let mut seen = HashSet::new();
         texts.retain(|text| vectors.get(TextKey::of(text)).is_none() && seen.insert(TextKey::of(text)));
         Ok(Some(texts))
     }
@@ -59,7 +60,8 @@ impl Campaign {
     }
 
     fn text_keys(&self, world: WorldId) -> Result<BTreeSet<TextKey>> {
-        let (mut backlog, mut keys) = (Backlog::default(), BTreeSet::new());
+        let mut backlog = Backlog::default();
+        let mut keys = BTreeSet::new();
         while let Some(texts) = self.own_store()?.read(|save| backlog.next(save.world(world)?))? {
             keys.extend(texts.iter().map(|text| TextKey::of(text)));
         }
@@ -71,9 +73,11 @@ impl Campaign {
     }
 
     pub fn coverage(&self) -> Result<Vec<Coverage>> {
-        let (model, mut worlds) = (self.meaning.model()?, Vec::new());
+        let model = self.meaning.model()?;
+        let mut worlds = Vec::new();
         for (id, name) in self.world_names()? {
-            let (keys, vectors) = (self.text_keys(id)?, model.as_ref().map(|model| model.vectors()));
+            let keys = self.text_keys(id)?;
+            let vectors = model.as_ref().map(|model| model.vectors());
             let embedded = vectors.map_or(0, |vectors| keys.iter().filter(|&&key| vectors.get(key).is_some()).count());
             worlds.push(Coverage { id, name, texts: keys.len(), embedded });
         }
@@ -96,9 +100,11 @@ impl Campaign {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let threads: Vec<Thread> = (0..cores).map(|_| Thread::new()).collect::<Result<_>>()?;
         model.prepare(&Thread::new()?)?;
-        let (mut texts, mut turn, mut done) = (Texts::default(), None, 0);
+        let mut texts = Texts::default();
+        let mut turn = None;
+        let mut done = 0;
         while let Some(missing) = texts.next_missing(self.own_store()?, model)? {
-            turn = turn.or_else(|| model.take_turn());
+            turn = turn.or_else(|| model.try_lock_work());
             let queue = Mutex::new(missing.iter());
             let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
             std::thread::scope(|scope| {
@@ -167,7 +173,8 @@ impl Worker {
     /// Returns how long to pause before the next.
     fn step(&mut self) -> Result<Duration> {
         let Some(model) = self.meaning.model()? else { return Ok(PAUSE) };
-        let (losses, same_model) = (model.vectors().losses, Arc::downgrade(&model));
+        let losses = model.vectors().losses;
+        let same_model = Arc::downgrade(&model);
         let shift = match self.shift.take().filter(|shift| shift.model.ptr_eq(&same_model) && shift.losses == losses) {
             Some(shift) => self.shift.insert(shift),
             None => {
@@ -184,7 +191,7 @@ impl Worker {
         if !missing.is_empty() || !model.is_prepared() {
             model.load()?;
             let _turn = loop {
-                match model.take_turn() {
+                match model.try_lock_work() {
                     Some(turn) => break turn,
                     None => std::thread::sleep(PAUSE),
                 }

@@ -34,7 +34,8 @@ impl Campaign {
             })),
         };
         let store = Store::new(directory, seed, snapshots_kept);
-        let (indexes, meaning) = (Indexes::new(store.path()).into(), Meaning::new(None, store.path()).into());
+        let indexes = Indexes::new(store.path()).into();
+        let meaning = Meaning::new(None, store.path()).into();
         let grant = Grant::GAME_MASTER;
         Self { store, indexes, meaning, allowances: Arc::default(), grant, only_world: None, expected: None }
     }

@@ -22,7 +22,8 @@ impl Campaign {
         self.store.read(|save| {
             let mut checked = Vec::new();
             for data in save.worlds()? {
-                let (faults, journal_bytes) = (data.faults()?, data.journal_bytes()?);
+                let faults = data.faults()?;
+                let journal_bytes = data.journal_bytes()?;
                 checked.push(Checked {
                     world: data.id,
                     faults,

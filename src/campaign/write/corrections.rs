@@ -35,7 +35,8 @@ fn done(summary: String) -> Result<Revised<()>> {
 impl Campaign {
     pub fn correct_scene(&self, world: WorldId, id: SceneId, text: SceneText) -> Result<Written<()>> {
         self.revise(world, |edit, warnings| {
-            let (title, time) = (not_blank(&text.title).at("title")?, text.time.unwrap_or_default().trim().into());
+            let title = not_blank(&text.title).at("title")?;
+            let time = text.time.unwrap_or_default().trim().into();
             let scene = Scene { title, summary: text.summary, time, updated_at: edit.now(), ..stored(edit, id)? };
             for (argument, text) in [("title", &scene.title), ("summary", &scene.summary), ("time", &scene.time)] {
                 warnings.check_public_text(edit.data(), argument, text)?;
@@ -65,8 +66,8 @@ impl Campaign {
 
     pub fn correct_recap(&self, world: WorldId, id: CheckpointId, text: RecapText) -> Result<Written<()>> {
         self.revise(world, |edit, warnings| {
-            let (title, player_recap) =
-                (not_blank(&text.title).at("title")?, not_blank(&text.player_recap).at("playerRecap")?);
+            let title = not_blank(&text.title).at("title")?;
+            let player_recap = not_blank(&text.player_recap).at("playerRecap")?;
             warnings.check_public_text(edit.data(), "title", &title)?;
             warnings.check_public_text(edit.data(), "playerRecap", &player_recap)?;
             let checkpoint =

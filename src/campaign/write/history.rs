@@ -42,7 +42,8 @@ impl Campaign {
         self.grant.require(Power::Administer)?;
         self.once(world, Request::new(request, &target)?, |transaction| {
             let data = transaction.snapshot().world(world)?;
-            let (previous_revision, revision) = (data.head()?.revision, resolve(data, target)?);
+            let previous_revision = data.head()?.revision;
+            let revision = resolve(data, target)?;
             let name = data.world()?.name;
             let undone = transaction.rewind(world, revision)?;
 
@@ -64,7 +65,8 @@ impl Campaign {
     pub fn fork(&self, world: WorldId, name: &str, checkpoint: Option<CheckpointId>) -> Result<Written<WorldInfo>> {
         self.write(|transaction| {
             let data = transaction.snapshot().world(world)?;
-            let (head, name) = (data.head()?, free_name(transaction.snapshot(), name, None).at("name")?);
+            let head = data.head()?;
+            let name = free_name(transaction.snapshot(), name, None).at("name")?;
             let source = checkpoint.map_or(Ok(head.revision), |id| resolve(data, Target::Checkpoint(id)))?;
             let mut contents = Contents::stored(&Past::at(data, source)?, transaction.now())?;
             contents.world = World { name, created_at: transaction.now(), ..contents.world };

@@ -76,11 +76,14 @@ impl Warnings {
         if self.counts[Concern::Twin] > SHOWN {
             return Ok(());
         }
-        let (reader, key) = (Reader::game_master(data), name_key(&entity.name));
+        let reader = Reader::game_master(data);
+        let key = name_key(&entity.name);
         let near = |other: &Listed| other.id != entity.id && nearly_equal(&key, &other.text);
         let Some(other) = reader.neighbours(&entity.name)?.into_iter().find(near) else { return Ok(()) };
         let other: Entity = data.require(other.id)?;
-        let (own, kind, other) = (entity.label(), other.kind, other.label());
+        let own = entity.label();
+        let kind = other.kind;
+        let other = other.label();
         self.add(
             Concern::Twin,
             format!("{own} is nearly the name of the {kind} {other}. If they are one, merge them."),
@@ -91,7 +94,9 @@ impl Warnings {
     pub fn check_new_alias(&mut self, data: WorldData, entity: &Entity, alias: &str) -> Result<()> {
         let mut namesakes = Reader::game_master(data).named(alias)?.into_iter();
         if let Some(other) = namesakes.find(|other| other.id != entity.id && text::same(other.name.trim(), alias)) {
-            let (own, kind, other) = (entity.label(), other.kind, other.label());
+            let own = entity.label();
+            let kind = other.kind;
+            let other = other.label();
             let way_out = "If they are one, merge them";
             self.add(
                 Concern::Twin,
@@ -104,7 +109,8 @@ impl Warnings {
     pub fn check_new_attribute(&mut self, before: &Entity, name: &str) {
         let mut others = before.attributes.iter().filter(|attribute| !attribute.is_unset());
         if let Some(other) = others.find(|other| may_be_one_attribute(name, &other.name)) {
-            let (own, other) = (before.label(), &other.name);
+            let own = before.label();
+            let other = &other.name;
             self.add(
                 Concern::Twin,
                 format!("{own} now has \"{name}\" beside \"{other}\". If they are one, remove the new one."),
@@ -116,7 +122,8 @@ impl Warnings {
 /// "hp", "HitPoints" and "hit_points"; "str" and "strength"; "gold" and "gold coins". But not "max hp".
 fn may_be_one_attribute(a: &str, b: &str) -> bool {
     let shortens = |short: &str, long: &str| {
-        let (short, words) = (text::words(short).concat(), text::words(&text::fold(long).replace("points", " points")));
+        let short = text::words(short).concat();
+        let words = text::words(&text::fold(long).replace("points", " points"));
         let initials: String = words.iter().filter_map(|word| word.chars().next()).collect();
         match &words[..] {
             [word] => {

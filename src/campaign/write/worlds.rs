@@ -87,8 +87,10 @@ pub(super) fn free_name(save: Snapshot, name: &str, owner: Option<WorldId>) -> R
 /// Makes an empty world as its own first revision.
 pub(super) fn found_world(transaction: &mut Transaction, fields: WorldFields) -> Result<WorldId> {
     let name = free_name(transaction.snapshot(), &fields.name.unwrap_or_default(), None).at("name")?;
-    let (id, now) = (transaction.next_id(RecordKind::World)?, transaction.now());
-    let (description, summary) = (fields.description.unwrap_or_default(), fields.summary.unwrap_or_default());
+    let id = transaction.next_id(RecordKind::World)?;
+    let now = transaction.now();
+    let description = fields.description.unwrap_or_default();
+    let summary = fields.summary.unwrap_or_default();
     transaction.found_world(id, Chance::from_os().bytes(), now, |edit| {
         edit.put(&World { name, description, summary, created_at: now, ..World::default() })?;
         Ok(Revised { value: (), summary: "Created the world".into() })
@@ -162,7 +164,8 @@ impl Campaign {
     pub fn update_world(&self, id: WorldId, fields: WorldFields) -> Result<Written<WorldInfo>> {
         self.write(|transaction| {
             let save = transaction.snapshot();
-            let (data, mut warnings) = (save.world(id)?, Warnings::default());
+            let data = save.world(id)?;
+            let mut warnings = Warnings::default();
             let mut world: World = data.world()?;
             if let Some(name) = fields.name.filter(|name| *name != world.name) {
                 world.name = free_name(save, &name, Some(id)).at("name")?;
@@ -208,8 +211,8 @@ impl Campaign {
     }
 
     pub fn create_checkpoint(&self, world: WorldId, new: NewCheckpoint) -> Result<Written<Checkpoint>> {
-        let (title, player_recap) =
-            (not_blank(&new.title).at("title")?, not_blank(&new.player_recap).at("playerRecap")?);
+        let title = not_blank(&new.title).at("title")?;
+        let player_recap = not_blank(&new.player_recap).at("playerRecap")?;
         self.revise(world, |edit, warnings| {
             let id = edit.next_id::<Checkpoint>()?;
             let data = edit.data();

@@ -20,14 +20,14 @@ pub enum Syntax {
     Toml,
 }
 
-pub struct Entry {
+pub struct ServerSettings {
     pub settings: Value,
     /// The key of a setting that is only a default, and leaves a stored one as it is.
     pub default_key: Option<&'static str>,
 }
 
 impl Syntax {
-    pub fn merged(self, old: &str, Entry { settings: entry, default_key }: &Entry) -> Result<String> {
+    pub fn merged(self, old: &str, ServerSettings { settings: entry, default_key }: &ServerSettings) -> Result<String> {
         let unreadable = |cause: &dyn std::fmt::Display| refusal!("It cannot be read, and was left as it is: {cause}");
         let misshapen =
             || refusal!("It has a remote server called {NAME}, or servers in another shape, and was left as it is.");
@@ -120,7 +120,7 @@ fn set_toml(table: &mut dyn TableLike, wanted: &Value, default_key: Option<&str>
 }
 
 /// Returns the copy of the file as it was, if there was one to change.
-pub fn into_file(file: &Path, syntax: Syntax, entry: &Entry) -> Result<Option<PathBuf>> {
+pub fn into_file(file: &Path, syntax: Syntax, entry: &ServerSettings) -> Result<Option<PathBuf>> {
     // A link stays a link.
     let file = &file.canonicalize().unwrap_or_else(|_| file.into());
     let old = match fs::read_to_string(file) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use self::merge::{Entry, Syntax};
+use self::merge::{ServerSettings, Syntax};
 use super::models::{MODELS_VARIABLE, given_folder};
 use super::output::{say, tell};
 use super::place::{Place, VARIABLE};
@@ -67,7 +67,7 @@ impl Client {
         })
     }
 
-    fn entry(self, place: &Place, for_players: bool) -> Result<Entry> {
+    fn entry(self, place: &Place, for_players: bool) -> Result<ServerSettings> {
         let program = std::env::current_exe().map_err(|cause| Error::io("find this program", cause))?;
         // Until a Node save has been imported, only its own path leads to it.
         let save = place.sqlite.as_ref().unwrap_or(&place.directory);
@@ -79,7 +79,7 @@ impl Client {
         if let Some(models) = given_folder() {
             entry["env"][MODELS_VARIABLE] = json!(models.to_string_lossy());
         }
-        Ok(Entry { settings: entry, default_key: (!place.is_given).then_some(VARIABLE) })
+        Ok(ServerSettings { settings: entry, default_key: (!place.is_given).then_some(VARIABLE) })
     }
 }
 

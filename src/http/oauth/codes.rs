@@ -38,7 +38,8 @@ impl Codes {
     }
 
     pub fn give(&self, consent: Consent) -> String {
-        let (mut codes, secret) = (self.current(), new_token());
+        let mut codes = self.current();
+        let secret = new_token();
         let own: Vec<usize> =
             (0..codes.len()).filter(|&at| codes[at].consent.credential == consent.credential).collect();
         if own.len() >= KEPT {
@@ -62,7 +63,8 @@ impl Codes {
 
 #[test]
 fn a_code_lasts_a_minute() {
-    let (codes, blank) = (Codes::default(), String::new);
+    let codes = Codes::default();
+    let blank = String::new;
     let secret = codes.give(Consent {
         credential: Credential::Invite(crate::model::InviteId(1)),
         client: blank(),

@@ -147,7 +147,8 @@ async fn decide(issuer: Arc<Issuer>, asking: &Asking, request: Request) -> Resul
     }
     let token = typed.get("token").trim();
     let link = pattern!("^https?://.*/([0-9a-fA-F]{32})(?:/|$)").captures(token);
-    let (token, own) = (link.map_or_else(|| token.to_owned(), |link| link[1].into()), issuer.clone());
+    let token = link.map_or_else(|| token.to_owned(), |link| link[1].into());
+    let own = issuer.clone();
     let Some(credential) = survive(move || own.doors.identify(&token, &own.guesses)).await? else {
         return Err(Failure {
             status: StatusCode::FORBIDDEN,

@@ -74,7 +74,8 @@ pub struct Parameters(HashMap<String, String>);
 impl Parameters {
     pub fn of_query(uri: &Uri) -> Result<Self, Failure> {
         let pairs = Query::<Vec<(String, String)>>::try_from_uri(uri).map(|query| query.0).unwrap_or_default();
-        let (count, named) = (pairs.len(), HashMap::from_iter(pairs));
+        let count = pairs.len();
+        let named = HashMap::from_iter(pairs);
         if named.len() < count { Err(bad("invalid_request", "A parameter is repeated.")) } else { Ok(Self(named)) }
     }
 

@@ -26,7 +26,8 @@ const REGISTRATIONS: u32 = 30;
 const GUESSES: u32 = 10;
 
 pub fn router(doors: Arc<Doors>, url: PublicUrl) -> Router {
-    let (registrations, guesses) = (Throttle::new(REGISTRATIONS), Throttle::new(GUESSES));
+    let registrations = Throttle::new(REGISTRATIONS);
+    let guesses = Throttle::new(GUESSES);
     Router::new()
         .route(RESOURCE_METADATA, get(describe_resource))
         .route(&format!("{RESOURCE_METADATA}{ROUTE}"), get(describe_resource))

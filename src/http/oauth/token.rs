@@ -33,7 +33,8 @@ pub async fn exchange(State(issuer): State<Arc<Issuer>>, request: Request) -> Re
 }
 
 fn for_code(issuer: &Issuer, given: &Parameters) -> Result<Option<Tokens>> {
-    let (campaign, verifier) = (&issuer.doors.campaign, given.get("code_verifier"));
+    let campaign = &issuer.doors.campaign;
+    let verifier = given.get("code_verifier");
     let spend = |code: &mut Code| {
         let consent = &code.consent;
         let is_its_client = consent.client == given.get("client_id")

@@ -12,32 +12,32 @@ mod worlds;
 
 use std::sync::LazyLock;
 
-use super::tool::Entry;
+use super::tool::Offered;
 
-pub static ALL: LazyLock<[Entry; 23]> = LazyLock::new(|| {
+pub static ALL: LazyLock<[Offered; 23]> = LazyLock::new(|| {
     [
-        Entry::of::<worlds::ListWorlds>(),
-        Entry::of::<worlds::CreateWorld>(),
-        Entry::of::<worlds::UpdateWorld>(),
-        Entry::of::<worlds::DeleteWorld>(),
-        Entry::of::<entities::Recall>(),
-        Entry::of::<changes::ApplyWorldChanges>(),
-        Entry::of::<entities::SearchEntities>(),
-        Entry::of::<entities::GetEntity>(),
-        Entry::of::<show::Show>(),
-        Entry::of::<changes::SetCurrentScene>(),
-        Entry::of::<worlds::GetWorldOverview>(),
-        Entry::of::<worlds::GetCurrentContext>(),
-        Entry::of::<timeline::CreateCheckpoint>(),
-        Entry::of::<timeline::GetRecentEvents>(),
-        Entry::of::<timeline::ListCheckpoints>(),
-        Entry::of::<history::RewindWorld>(),
-        Entry::of::<history::ForkWorld>(),
-        Entry::of::<history::GetHistory>(),
-        Entry::of::<dice::RandomNumbers>(),
-        Entry::of::<dice::RollDice>(),
-        Entry::of::<play::DungeonMaster>(),
-        Entry::of::<play::RollD20>(),
-        Entry::of::<play::DebugGameState>(),
+        Offered::of::<worlds::ListWorlds>(),
+        Offered::of::<worlds::CreateWorld>(),
+        Offered::of::<worlds::UpdateWorld>(),
+        Offered::of::<worlds::DeleteWorld>(),
+        Offered::of::<entities::Recall>(),
+        Offered::of::<changes::ApplyWorldChanges>(),
+        Offered::of::<entities::SearchEntities>(),
+        Offered::of::<entities::GetEntity>(),
+        Offered::of::<show::Show>(),
+        Offered::of::<changes::SetCurrentScene>(),
+        Offered::of::<worlds::GetWorldOverview>(),
+        Offered::of::<worlds::GetCurrentContext>(),
+        Offered::of::<timeline::CreateCheckpoint>(),
+        Offered::of::<timeline::GetRecentEvents>(),
+        Offered::of::<timeline::ListCheckpoints>(),
+        Offered::of::<history::RewindWorld>(),
+        Offered::of::<history::ForkWorld>(),
+        Offered::of::<history::GetHistory>(),
+        Offered::of::<dice::RandomNumbers>(),
+        Offered::of::<dice::RollDice>(),
+        Offered::of::<play::DungeonMaster>(),
+        Offered::of::<play::RollD20>(),
+        Offered::of::<play::DebugGameState>(),
     ]
 });

@@ -28,7 +28,8 @@ impl Patience {
     pub fn until<T>(&self, mut attempt: impl FnMut() -> Result<Option<T>>) -> Result<T> {
         const WORTH_TELLING: Duration = Duration::from_secs(1);
         const LONGEST_PAUSE: Duration = Duration::from_millis(2);
-        let (mut pause, mut has_told) = (Duration::from_micros(50), false);
+        let mut pause = Duration::from_micros(50);
+        let mut has_told = false;
         loop {
             self.cancel.check()?;
             if let Some(value) = attempt()? {

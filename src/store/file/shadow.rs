@@ -43,7 +43,8 @@ impl StorageBackend for Shadow {
     }
 
     fn read(&self, offset: u64, out: &mut [u8]) -> Result<()> {
-        let (changes, end) = (self.changes(), offset.saturating_add(out.len() as u64));
+        let changes = self.changes();
+        let end = offset.saturating_add(out.len() as u64);
         if end > changes.length {
             return Err(std::io::Error::from(std::io::ErrorKind::UnexpectedEof).into());
         }

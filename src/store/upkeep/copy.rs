@@ -32,7 +32,8 @@ pub fn backup(path: &Path, directory: &Path, patience: &Patience) -> Result<()> 
 pub fn copy_bytes(path: &Path, _: &Hold, draft: &Draft, cancel: &Cancel) -> Result<()> {
     const PART: u64 = 16 << 20;
     let failed = |cause: io::Error| Error::io(format_args!("copy the save to {}", draft.path().display()), cause);
-    let (from, mut to) = (File::open(path).map_err(storage)?, File::create(draft.path()).map_err(failed)?);
+    let from = File::open(path).map_err(storage)?;
+    let mut to = File::create(draft.path()).map_err(failed)?;
     while io::copy(&mut (&from).take(PART), &mut to).map_err(failed)? > 0 {
         cancel.check()?;
     }

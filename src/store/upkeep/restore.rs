@@ -157,7 +157,8 @@ fn carry_over(replaced: &dyn Source, restored: &mut Writable) -> Result<()> {
     }
     let mut heads = Vec::new();
     for world in Snapshot(restored).worlds()? {
-        let (head, last) = (world.head()?, last_revisions.get(&world.mark()?).copied().unwrap_or_default());
+        let head = world.head()?;
+        let last = last_revisions.get(&world.mark()?).copied().unwrap_or_default();
         heads.push((world.id, Head { last_revision: head.last_revision.max(last), ..head }));
     }
     for (world, head) in heads {

@@ -52,7 +52,8 @@ impl Snapshots {
         patience: &Patience,
         created_at: impl FnOnce() -> Result<Timestamp>,
     ) -> Result<()> {
-        let (now, mut next_look) = (Timestamp::now(), self.next_look.lock().unwrap_or_else(PoisonError::into_inner));
+        let now = Timestamp::now();
+        let mut next_look = self.next_look.lock().unwrap_or_else(PoisonError::into_inner);
         if self.kept == 0 || now < *next_look {
             return Ok(());
         }
@@ -90,7 +91,8 @@ impl Snapshots {
             return Ok(());
         }
         let failed = |cause: std::io::Error| Error::Io(cause.to_string());
-        let (earlier, name) = (self.list(), format!("{}.redb", time_as_name(Timestamp::now())));
+        let earlier = self.list();
+        let name = format!("{}.redb", time_as_name(Timestamp::now()));
         let draft = Draft::in_new_folder(&self.folder.join(name), path).map_err(failed)?;
         copy_bytes(path, hold, &draft, &patience.cancel)?;
         verify(&draft)?;

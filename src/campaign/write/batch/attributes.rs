@@ -73,7 +73,8 @@ impl Run<'_, '_, '_> {
     }
 
     fn add(&mut self, entity: &Entity, attribute: &mut Attribute, amount: &serde_json::Number) -> Result<()> {
-        let (name, current) = (&attribute.name, attribute.value.as_ref().unwrap_or(&ZERO));
+        let name = &attribute.name;
+        let current = attribute.value.as_ref().unwrap_or(&ZERO);
         if let Scalar::Text(text) = current {
             refuse!(
                 at = "add",
@@ -112,7 +113,8 @@ impl Run<'_, '_, '_> {
             _ => return,
         };
         let by = value.distance(bound).map_or_else(|| "far".into(), |distance| distance.to_string());
-        let (name, owner) = (&attribute.name, entity.label());
+        let name = &attribute.name;
+        let owner = entity.label();
         self.warnings.add(
             Concern::Number,
             format!("\"{name}\" of {owner} stops at its {which}, {bound}: {value} is {by} {how} it."),

@@ -70,7 +70,8 @@ impl Run<'_, '_, '_> {
     }
 
     pub(super) fn correct_event(&mut self, id: EventId, change: &Change) -> Result<Outcome> {
-        let (before, reveals) = (self.event(id)?, change.reveals_whole()?);
+        let before = self.event(id)?;
+        let reveals = change.reveals_whole()?;
         let (mut event, what) = (before.clone(), format!("event {id}"));
         if let Some(summary) = &change.summary {
             reword(&mut event, not_blank(summary).at("summary")?);

@@ -134,7 +134,8 @@ impl Run<'_, '_, '_> {
             None => {
                 hidden_now.retain(|topic| entity.hidden_on(topic).is_some());
                 if !hidden_now.is_empty() {
-                    let (what, whose) = (names(&hidden_now), entity.label());
+                    let what = names(&hidden_now);
+                    let whose = entity.label();
                     let message = format!(
                         "Players do not see the change to {what} of {whose}: what is hidden stays off stage until you reveal it."
                     );

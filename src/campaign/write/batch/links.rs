@@ -35,7 +35,8 @@ impl Run<'_, '_, '_> {
                 Link { id, from: ends.from.id, to: ends.to.id, relation: ends.relation.clone(), ..Link::default() }
             }
         };
-        let (was_secret, what) = (link.secret, format!("the link \"{}\"", link.relation));
+        let was_secret = link.secret;
+        let what = format!("the link \"{}\"", link.relation);
         link.secret = change.secret.unwrap_or(was_secret) && !reveals;
         self.share(&mut link.known_by, link.secret, change, &what)?;
         self.edit.put(&link)?;

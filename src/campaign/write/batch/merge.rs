@@ -103,7 +103,8 @@ impl Run<'_, '_, '_> {
 
 fn check_alike(first: &Entity, second: &Entity) -> Result<()> {
     let knowers = |entity: &Entity| entity.known_by.iter().copied().collect::<BTreeSet<EntityId>>();
-    let (a, b) = (first.label(), second.label());
+    let a = first.label();
+    let b = second.label();
     if first.id == second.id {
         refuse!("{a} cannot be merged into itself.");
     }
@@ -134,7 +135,8 @@ struct Pair<'a> {
 
 impl Pair<'_> {
     fn merged(&self) -> Result<Entity> {
-        let (first, mut merged) = (self.first, self.second.clone());
+        let first = self.first;
+        let mut merged = self.second.clone();
         let names = merged.aliases.iter().map(String::as_str).chain(first.names());
         merged.aliases = text::distinct(names.filter(|name| !text::same(name, &merged.name)));
         merged.tags = text::distinct(merged.tags.iter().chain(&first.tags));

@@ -32,7 +32,8 @@ pub fn check_in_place(data: WorldData, inner: &Entity) -> Result<()> {
         return Ok(());
     }
     for face in [Face::Truth, Face::Players] {
-        let (chain, mut above) = (Chain { data, face, inner }, 0);
+        let chain = Chain { data, face, inner };
+        let mut above = 0;
         for outer in outers(inner, face).into_iter().flatten() {
             above = above.max(chain.above(outer)?.unwrap_or(0));
         }
@@ -43,7 +44,8 @@ pub fn check_in_place(data: WorldData, inner: &Entity) -> Result<()> {
 
 /// Whether `start` is `outer`, or inside it at any depth.
 pub fn is_within(data: WorldData, face: Face, start: EntityId, outer: EntityId) -> Result<bool> {
-    let (mut open, mut seen) = (vec![start], BTreeSet::new());
+    let mut open = vec![start];
+    let mut seen = BTreeSet::new();
     while let Some(id) = open.pop() {
         if id == outer {
             return Ok(true);
@@ -132,7 +134,8 @@ impl Chain<'_> {
 
 /// The length of the longest chain from `start`, counted no further than past the limit.
 fn levels(start: EntityId, next: impl Fn(EntityId) -> Result<Vec<EntityId>>) -> Result<usize> {
-    let (mut level, mut count) = (BTreeSet::from([start]), 0);
+    let mut level = BTreeSet::from([start]);
+    let mut count = 0;
     while !level.is_empty() && count <= limits::NESTING {
         count += 1;
         level = level.into_iter().map(&next).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();

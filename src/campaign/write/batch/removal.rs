@@ -100,7 +100,9 @@ impl Run<'_, '_, '_> {
     }
 
     pub(super) fn check_kind_change(&self, before: &Entity, after: &Entity) -> Result<()> {
-        let (data, id, kind) = (self.edit.data(), before.id, after.kind);
+        let data = self.edit.data();
+        let id = before.id;
+        let kind = after.kind;
         let has = |indexes: &[Index]| {
             indexes.iter().try_fold(false, |found, index| Result::<_>::Ok(found || data.has_any(index.of(id))?))
         };

@@ -47,7 +47,8 @@ impl Run<'_, '_, '_> {
         if changes.is_empty() {
             return Ok(Vec::new());
         }
-        let (clock, most) = (self.reader().clock()?.clone(), limits::ATTRIBUTES.max(entity.timers.len()));
+        let clock = self.reader().clock()?.clone();
+        let most = limits::ATTRIBUTES.max(entity.timers.len());
         let mut written = Vec::new();
         for (at, change) in changes.iter().enumerate() {
             let timer = self.changed_timer(entity, &clock, change).at(("timers", at))?;

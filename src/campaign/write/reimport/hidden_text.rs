@@ -18,7 +18,8 @@ impl Secrets {
     }
 
     fn are_in(&self, line: &str) -> bool {
-        let (phrase, words) = (text::phrase(line), HashSet::from_iter(text::words(line)));
+        let phrase = text::phrase(line);
+        let words = HashSet::from_iter(text::words(line));
         let holds = |whole: &str, part: &str| part.chars().count() >= TELLING_CHARACTERS && whole.contains(part);
         self.0.iter().any(|(secret, secret_words)| {
             let shared = words.intersection(secret_words).count();
@@ -58,7 +59,8 @@ fn add_to_notes(notes: &mut String, line: &str) {
 
 /// Takes out of the `source`'s public side what is hidden in `play`, or was at the last import.
 pub fn withhold(source: &mut Entity, play: &Entity, base: &Baseline) -> bool {
-    let (secrets, seen) = (Secrets::new(lines(&play.gm_notes)), HashSet::<&str>::from_iter(lines(&play.description)));
+    let secrets = Secrets::new(lines(&play.gm_notes));
+    let seen = HashSet::<&str>::from_iter(lines(&play.description));
     let was_hidden = |line: &str| base.hidden_lines.contains(&Digest::of(line)) || secrets.are_in(line);
     let mut has_withheld = move_lines(source, |line| !seen.contains(line) && was_hidden(line));
     let is_new_secret = |value: &str, shown: &str| value != shown && secrets.have_value(value);

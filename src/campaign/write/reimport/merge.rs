@@ -38,8 +38,9 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
         let Contents { entities, mut links, messages: chat, imports, provenances, .. } = contents;
         self.edit.put(&imports)?;
         let mut entities: HashMap<EntityId, Entity> = entities.into_iter().map(|entity| (entity.id, entity)).collect();
-        let (mut ids, mut subjects, mut messages) =
-            (HashMap::<EntityId, EntityId>::new(), Vec::new(), chat.into_iter());
+        let mut ids = HashMap::<EntityId, EntityId>::new();
+        let mut subjects = Vec::new();
+        let mut messages = chat.into_iter();
         for (own, id) in stand_ins {
             ids.extend(self.edit.data().get::<Entity>(id)?.map(|_| (own, id)));
         }
@@ -119,7 +120,8 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
             return Ok(());
         };
         let before: Entity = self.edit.data().require(id)?;
-        let (mut play, base) = (before.clone(), subject.provenance.baseline.clone());
+        let mut play = before.clone();
+        let base = subject.provenance.baseline.clone();
         let is_newly_secret = subject.entity.secret && !base.secret;
         let is_merged = matches!(subject.provenance.outcome, Outcome::MergedInto(_));
         if is_merged {
@@ -181,10 +183,13 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
     }
 
     fn take_changes(&mut self, subject: &Subject, play: &mut Entity) -> Result<()> {
-        let (source, mut kept) = (&subject.entity, Vec::new());
+        let source = &subject.entity;
+        let mut kept = Vec::new();
         let base: HashMap<_, _> = subject.provenance.baseline.values.iter().copied().collect();
         for field in Field::all(source) {
-            let (was, wanted, is) = (base.get(&field.key()).copied(), field.digest(source), field.digest(play));
+            let was = base.get(&field.key()).copied();
+            let wanted = field.digest(source);
+            let is = field.digest(play);
             if wanted == was || wanted == is {
                 continue;
             }
@@ -220,7 +225,8 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
     }
 
     fn merge_container(&mut self, subject: &Subject) -> Result<()> {
-        let (data, was) = (self.edit.data(), subject.provenance.baseline.container);
+        let data = self.edit.data();
+        let was = subject.provenance.baseline.container;
         let before: Entity = data.require(subject.entity.id)?;
         let Some(wanted) = subject.entity.container().filter(|&id| Some(id) != was && Some(id) != before.container())
         else {
@@ -249,7 +255,8 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
 
     fn merge_links(&mut self, links: &[&Link], base: &Baseline) -> Result<()> {
         for &link in links.iter().filter(|link| link.from != link.to) {
-            let (data, new) = (self.edit.data(), imported_link(link));
+            let data = self.edit.data();
+            let new = imported_link(link);
             let was = base.links.iter().find(|old| (old.to, old.relation) == (new.to, new.relation));
             match data.link_between(link.from, link.to, &link.relation)? {
                 Some(stored) if new.secret && was.is_none_or(|old| !old.secret) => {

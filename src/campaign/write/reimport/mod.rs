@@ -65,7 +65,8 @@ impl Reader<'_> {
         }
         for entity in self.data.all::<Entity>()? {
             let entity = entity?;
-            let (names, source) = (entity.names().map(Into::into).collect(), sources.remove(&entity.id));
+            let names = entity.names().map(Into::into).collect();
+            let source = sources.remove(&entity.id);
             memory.entities.push(Known { id: entity.id, kind: entity.kind, secret: entity.secret, names, source });
         }
         Ok(memory)
