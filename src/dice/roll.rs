@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Dice;
+use super::chance::Dice;
 use super::expression::{Explosion, Expression, Pool, Selection, Tally};
 use super::notation::MAX_DICE;
 use crate::base::error::{Result, refusal, refuse};

@@ -1,8 +1,9 @@
 //! A roll that was asked for, and understood.
+use super::chance::Dice;
 use super::expression::Expression;
+use super::notation;
 use super::roll::roll;
 use super::surprises::surprises;
-use super::{Dice, notation};
 use crate::base::error::{At, Result};
 use crate::model::{Roll, text};
 

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use super::attribute::Attribute;
 use super::cue::Cue;
 use super::facts::{Face, Fact, Hidden, Timer, Topic, Whereabouts, repointed};
+use super::id::EntityId;
 use super::moment::Moment;
 use super::time::Timestamp;
-use super::{EntityId, limits, text};
+use super::{limits, text};
 use crate::base::error::Result;
 
 /// Its fields hold the truth. A view's copy holds what that view believes.

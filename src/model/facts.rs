@@ -5,8 +5,9 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use super::attribute::Attribute;
+use super::id::EntityId;
 use super::moment::Moment;
-use super::{EntityId, text};
+use super::text;
 
 /// Whose version of an entity.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

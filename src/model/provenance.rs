@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::entity::Kind;
-use super::{EntityId, ProvenanceId};
+use super::id::{EntityId, ProvenanceId};
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Imports {

@@ -6,9 +6,10 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
+use super::id::{CheckpointId, EntityId, EventId, LinkId, RevisionId, SceneId};
 use super::moment::Moment;
+use super::roll::{Faces, Roll};
 use super::time::Timestamp;
-use super::{CheckpointId, EntityId, EventId, Faces, LinkId, RevisionId, Roll, SceneId};
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct World {

@@ -2,7 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, MessageId, Timestamp};
+use super::id::MessageId;
+use super::provenance::Digest;
+use super::time::Timestamp;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Message {

@@ -1,11 +1,10 @@
 //! The questions that an index answers.
 
-use super::Scope;
 use super::analysis::{Word, content_words, required_words};
 use super::document::{Part, Source};
 use super::expand::{Reach, typo_distance};
 use super::hit::Hit;
-use super::matcher::{Match, Matcher, Tier};
+use super::matcher::{Match, Matcher, Scope, Tier};
 use super::score::{Bm25, Score};
 use super::similar::{self, Similar};
 use crate::base::error::{Result, refuse};

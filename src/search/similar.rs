@@ -5,10 +5,10 @@
 
 use std::collections::HashSet;
 
-use super::Scope;
 use super::document::{Part, Source};
 use super::hit::Hit;
 use super::language::Census;
+use super::matcher::Scope;
 use crate::base::error::Result;
 use crate::meaning::Probe;
 use crate::meaning::quantized::Factor;

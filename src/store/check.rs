@@ -2,13 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use super::FIRST_REVISION;
 use super::codec::decode;
 use super::index::{Filing, Shelf};
 use super::kind::RecordKind;
 use super::read::WorldData;
 use super::record::entries_of_stored;
-use super::revision::Step;
+use super::revision::{FIRST_REVISION, Step};
 use super::rows::Rows;
 use crate::base::error::{Error, Result};
 use crate::model::{Id, RevisionId};

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
-use super::Scan;
 use super::index::{Posting, Shelf};
 use super::kind::RecordKey;
 use super::overlay::overlay;
@@ -12,6 +11,7 @@ use super::patch::State;
 use super::read::WorldData;
 use super::record::entries_of_stored;
 use super::rows::{RowKey, Rows};
+use super::sealed::Scan;
 use super::tables::Source;
 use crate::base::error::Result;
 use crate::model::RevisionId;

@@ -11,7 +11,6 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use redb::{ReadTransaction, WriteTransaction};
 
-use super::Erased;
 use super::file::{
     CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, build, explain, format_of, has_current_index,
     mark_as_current, sweep_drafts,
@@ -20,7 +19,7 @@ use super::read::Snapshot;
 use super::register::Register;
 use super::tables::{Source, Tables};
 use super::upgrade::{rebuild_indexes, upgrade};
-use super::upkeep::{self, Restored, Snapshots};
+use super::upkeep::{self, Erased, Restored, Snapshots};
 use super::writable::Writable;
 use super::write::Transaction;
 use crate::base::cancel::Cancel;

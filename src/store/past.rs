@@ -2,14 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, btree_map};
 
-use super::FIRST_REVISION;
 use super::codec::decode;
 use super::index::Index;
 use super::kind::{RecordKey, RecordKind};
 use super::patch::{Patch, State};
 use super::read::WorldData;
 use super::record::Record;
-use super::revision::{Revision, Step};
+use super::revision::{FIRST_REVISION, Revision, Step};
 use super::rows::Rows;
 use super::ties::TieChange;
 use crate::base::error::{Error, Result};

@@ -5,7 +5,6 @@ use std::ops::RangeInclusive;
 
 use serde::de::DeserializeOwned;
 
-use super::Scan;
 use super::codec::decode;
 use super::index::{Class, Index, Listed, Posting, Shelf, Side, link_key, timer_spans};
 use super::kind::{RecordKey, RecordKind};
@@ -13,6 +12,7 @@ use super::patch::State;
 use super::record::Record;
 use super::revision::{FIRST_REVISION, Head, Revision, Step};
 use super::rows::{RowKey, Rows};
+use super::sealed::Scan;
 use super::tables::Source;
 use crate::base::error::{Error, Result, refusal};
 use crate::model::{CheckpointId, EntityId, Face, Game, Id, Link, LinkId, Moment, RevisionId, World, WorldId};

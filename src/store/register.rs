@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::RecordKind;
+use super::kind::RecordKind;
 use crate::model::Timestamp;
 
 #[derive(Default, Serialize, Deserialize)]

@@ -9,12 +9,11 @@ use redb::{
     Key, ReadOnlyTable, ReadTransaction, ReadableTable, ReadableTableMetadata, TableDefinition, Value, WriteTransaction,
 };
 
-use super::Scan;
 use super::codec::decode;
 use super::index::{Posting, Shelf};
 use super::register::Register;
 use super::rows::{RowKey, Rows};
-use super::sealed::{self, Bytes};
+use super::sealed::{self, Bytes, Scan};
 use crate::base::error::{Error, Result};
 
 /// World, index, owner, part, text, ID.

@@ -115,7 +115,8 @@ impl Campaign {
 fn tokens_expire_and_one_credential_has_only_so_many() {
     let directory = tempfile::tempdir().unwrap();
     let campaign = Campaign::new(directory.path(), crate::campaign::IfMissing::Create, 0);
-    let connect = |invite: u64| campaign.connect(Credential::Invite(InviteId(invite)), "client", "here").unwrap();
+    let connect =
+        |invite: u64| campaign.connect(Credential::Invite(crate::model::InviteId(invite)), "client", "here").unwrap();
     let aged = |seconds: i64| {
         let tokens = connect(1);
         let age = |transaction: &mut Transaction| {

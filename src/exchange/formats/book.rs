@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use regex::Captures;
 use serde_json::Value;
 
-use super::Sink;
+use super::sink::Sink;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::exchange::decode::{Json, Object};

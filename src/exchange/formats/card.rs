@@ -3,8 +3,8 @@
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD_NO_PAD;
 
-use super::Sink;
 use super::book::{self, Macros};
+use super::sink::Sink;
 use crate::base::error::{Result, refusal};
 use crate::exchange::decode::{self, Json, Object};
 use crate::exchange::document::{Document, file_stem};

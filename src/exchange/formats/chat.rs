@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::{Record, Sink};
+use super::sink::{Record, Sink};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::exchange::decode::{Json, Object};

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::{Record, Sink};
+use super::sink::{Record, Sink};
 use crate::base::error::Result;
 use crate::exchange::decode::Object;
 use crate::exchange::document::{Document, Relation, Shape};

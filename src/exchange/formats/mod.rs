@@ -8,8 +8,11 @@ mod front_matter;
 mod memory;
 mod note;
 mod sheet;
+mod sink;
 pub mod unread;
 
+use self::sink::Record;
+pub use self::sink::Sink;
 use super::decode::{self, Json, Object};
 use super::document::{Chat, Document, extension, is_markdown};
 use super::json;
@@ -19,26 +22,6 @@ use crate::campaign::Contents;
 
 const FORMATS: &str = "Markdown and text, CSV and TSV, character cards, lorebooks, story cards, Foundry journals and \
     actors, chat logs, memory-server JSONL, a SQLite save of the Node server, and rpg-worldstate's own JSON";
-
-/// Where a reader puts what it finds in one file.
-pub trait Sink {
-    /// The file, within what was given to `import`.
-    fn path(&self) -> &str;
-    fn report(&mut self) -> &mut Report;
-    fn document(&mut self, document: Document) -> Result<()>;
-    /// Whether the user wants this one of `count` conversations. It has any of `names`.
-    fn wants_chat(&mut self, names: [&str; 2], count: usize) -> bool;
-    fn chat(&mut self, chat: Chat);
-    /// A whole world of our own export.
-    fn world(&mut self, contents: Contents) -> Result<()>;
-    /// What a card or a book calls itself, and says of its world.
-    fn introduce(&mut self, name: &str, description: &str);
-
-    fn skipped(&mut self, part: &str, reason: &str) {
-        let source = if part.is_empty() { self.path().to_owned() } else { format!("{}, {part}", self.path()) };
-        self.report().skipped(source, reason);
-    }
-}
 
 /// Whether a file among others is worth opening.
 pub fn may_be_known(path: &str) -> bool {
@@ -132,19 +115,6 @@ fn read_json(file: Json, sink: &mut dyn Sink) -> Result<Option<&'static str>> {
         }
         () => return Ok(None),
     }))
-}
-
-/// A record, and where it is in its file.
-pub struct Record<'a> {
-    unit: &'static str,
-    number: usize,
-    pub json: Json<'a>,
-}
-
-impl Record<'_> {
-    pub fn place(&self) -> String {
-        format!("{} {}", self.unit, self.number)
-    }
 }
 
 fn numbered<'a>(unit: &'static str, records: &[Json<'a>]) -> Vec<Record<'a>> {

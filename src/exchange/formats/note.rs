@@ -3,7 +3,8 @@
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value};
 
-use super::{Sink, front_matter};
+use super::front_matter;
+use super::sink::Sink;
 use crate::base::error::{Result, refuse};
 use crate::base::pattern::pattern;
 use crate::exchange::document::{Document, Shape, file_stem, is_index, without_extension, without_id};

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::{Sink, note};
+use super::note;
+use super::sink::Sink;
 use crate::base::error::{Result, refusal, refuse};
 use crate::exchange::document::{Document, file_stem};
 use crate::exchange::report::Action;

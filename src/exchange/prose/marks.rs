@@ -167,7 +167,7 @@ impl Marker<'_, '_> {
         match block {
             Block::Heading { level, ref text, is_underlined } => {
                 let mut tags = Vec::new();
-                super::tags(&[Block::Lines(vec![text.clone()])], &mut tags);
+                super::inline::tags(&[Block::Lines(vec![text.clone()])], &mut tags);
                 if self.judge(text).hides() || tags.iter().any(|(tag, _)| self.reading.labels.is_marker(tag)) {
                     done.push(Block::Hidden(vec![block]));
                     return Open::new(Reach::Section { level, is_underlined });

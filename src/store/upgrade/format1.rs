@@ -4,8 +4,8 @@ use serde::Deserialize;
 use super::format2;
 use crate::base::error::Result;
 use crate::model::{self, Attribute, Clock, EntityId, Game, Kind, Scalar, Timestamp, World};
-use crate::store::RecordKind;
 use crate::store::codec::{decode, encode};
+use crate::store::kind::RecordKind;
 
 #[derive(Deserialize)]
 struct Entity {

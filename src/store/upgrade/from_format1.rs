@@ -4,20 +4,20 @@ use std::collections::BTreeMap;
 use redb::{ReadTransaction, ReadableTable, ReadableTableMetadata, TableDefinition, WriteTransaction};
 use serde::Deserialize;
 
+use super::format1;
 use super::format2::{KINDS, Kind, Revision, Table};
+use super::progress::Progress;
 use super::target::Target;
-use super::{Error, Progress, format1};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::model::{CheckpointId, Timestamp};
 use crate::store::codec::decode;
 use crate::store::patch::{Patch, State};
 use crate::store::receipt::{Piece, Receipt};
 use crate::store::register::Register;
-use crate::store::revision::Head;
+use crate::store::revision::{Author, FIRST_REVISION, Head};
 use crate::store::rows::{RowKey, Rows};
 use crate::store::tables::{HEADER, RECEIPTS};
 use crate::store::writable::Writable;
-use crate::store::{Author, FIRST_REVISION};
 
 /// World, kind of record, ID, revision.
 const IMAGES: TableDefinition<(u64, u8, u64, u64), &[u8]> = TableDefinition::new("journal");

@@ -5,18 +5,20 @@ use redb::{ReadTransaction, ReadableTable, TableDefinition, WriteTransaction};
 use serde::Deserialize;
 
 use super::format2::{self, KINDS, Kind, Revision, Table};
+use super::progress::Progress;
 use super::target::Target;
-use super::{Error, Progress};
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::model::Timestamp;
 use crate::store::codec::decode;
+use crate::store::connections::Connection;
+use crate::store::invites::Invite;
+use crate::store::kind::RecordKind;
 use crate::store::receipt::Receipt;
 use crate::store::register::Register;
 use crate::store::revision::Head;
 use crate::store::rows::{RowKey, Rows};
 use crate::store::tables::RECEIPTS;
 use crate::store::writable::Writable;
-use crate::store::{Connection, Invite, RecordKind};
 
 const LEDGER: TableDefinition<(), &[u8]> = TableDefinition::new("ledger");
 

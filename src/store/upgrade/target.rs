@@ -4,19 +4,22 @@ use std::collections::BTreeMap;
 use redb::WriteTransaction;
 
 use super::format2::{self, KINDS, Kind};
-use super::{Cancel, Progress};
+use super::progress::Progress;
+use crate::base::cancel::Cancel;
 use crate::base::error::Result;
 use crate::model::{CheckpointId, Message, MessageId, WorldId};
 use crate::store::codec::encode;
 use crate::store::file::mark_as_current;
 use crate::store::index::Posting;
+use crate::store::kind::{RecordKey, RecordKind};
 use crate::store::patch::{Patch, State};
+use crate::store::read::Snapshot;
 use crate::store::register::Register;
-use crate::store::revision::Step;
+use crate::store::revision::{Author, Revision, Step};
 use crate::store::rows::{RowKey, Rows};
 use crate::store::tables::Source;
+use crate::store::ties;
 use crate::store::writable::Writable;
-use crate::store::{Author, RecordKey, RecordKind, Revision, Snapshot, ties};
 
 pub struct Target<'t> {
     pub tables: Writable<'t>,

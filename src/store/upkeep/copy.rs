@@ -7,11 +7,11 @@ use std::path::Path;
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, refuse};
 use crate::model::Timestamp;
-use crate::store::Transaction;
 use crate::store::file::{CURRENT_FORMAT, Draft, FILE_NAME, Hold, OpenFile, Patience, build, format_of, storage};
 use crate::store::tables::{Tables, copy_all};
 use crate::store::upgrade::convert;
 use crate::store::writable::Writable;
+use crate::store::write::Transaction;
 
 /// Writers wait while it copies: a copy made beside one is corrupt.
 pub fn backup(path: &Path, directory: &Path, patience: &Patience) -> Result<()> {
