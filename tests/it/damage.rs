@@ -138,12 +138,17 @@ fn check_names_what_is_wrong_with_an_index_and_a_new_version_rebuilds_it() {
     drop(client);
     let transaction = save.database().begin_write().unwrap();
     {
-        let definition = redb::TableDefinition::<(u64, u8, u64, u8, &[u8], u64), ()>::new("index");
-        let mut index = transaction.open_table(definition).unwrap();
+        fn sealed<K: redb::Key>(key: &K::SelfType<'_>, value: &[u8]) -> Vec<u8> {
+            [value, &crc32fast::hash(&[K::as_bytes(key).as_ref(), value].concat()).to_le_bytes()].concat()
+        }
+        type Entry = (u64, u8, u64, u8, &'static [u8], u64);
+        let mut index = transaction.open_table(redb::TableDefinition::<Entry, &[u8]>::new("index")).unwrap();
         index.remove((1, 8, 0, 0, &b"mara"[..], 4)).unwrap().unwrap();
-        index.insert((1, 8, 0, 0, &b"ghost"[..], 999), ()).unwrap();
-        let definition = redb::TableDefinition::<(u64, u8, u64, u8), u64>::new("counts");
-        transaction.open_table(definition).unwrap().insert((1, 5, 0, 0), 3).unwrap();
+        let ghost = (1, 8, 0, 0, &b"ghost"[..], 999);
+        index.insert(ghost, &*sealed::<Entry>(&ghost, &[])).unwrap();
+        type Count = (u64, u8, u64, u8);
+        let mut counts = transaction.open_table(redb::TableDefinition::<Count, &[u8]>::new("counts")).unwrap();
+        counts.insert((1, 5, 0, 0), &*sealed::<Count>(&(1, 5, 0, 0), &[3])).unwrap();
     }
     transaction.commit().unwrap();
     let report = save.command(&["check"]).output().unwrap();
@@ -157,18 +162,88 @@ fn check_names_what_is_wrong_with_an_index_and_a_new_version_rebuilds_it() {
 }
 
 #[test]
-fn a_file_with_sound_pages_but_no_ledger_is_left_as_it_is_and_can_be_restored_over() {
+fn a_file_with_sound_pages_but_no_register_is_left_as_it_is_and_can_be_restored_over() {
     let save = furnished().save.clone();
     save.run(&["backup", "copy"]);
     save.set_header("index version", 0);
     let transaction = save.database().begin_write().unwrap();
-    assert!(transaction.delete_table(redb::TableDefinition::<(), &[u8]>::new("ledger")).unwrap());
+    assert!(transaction.delete_table(redb::TableDefinition::<(u64, u64), &[u8]>::new("register")).unwrap());
     transaction.commit().unwrap();
     let bytes = save.bytes();
     for arguments in [&[][..], &["worlds"], &["check"], &["compact"]] {
-        assert_has(save.fail(arguments), &["save.redb", "damaged", "ledger"]);
+        assert_has(save.fail(arguments), &["save.redb", "damaged", "register"]);
         assert!(save.bytes() == bytes, "{arguments:?} changed the file");
     }
     save.run(&["restore", "copy"]);
     assert_eq!(save.serve().entity("Mara")["id"], 4);
+}
+
+/// Flips a bit in place, under the servers that have the file open.
+fn flip_in_place(save: &Save, at: usize, bit: u8) {
+    use std::io::{Seek, SeekFrom, Write};
+    let byte = save.bytes()[at] ^ 1 << bit;
+    let mut file = fs::File::options().write(true).open(save.file()).unwrap();
+    file.seek(SeekFrom::Start(at as u64)).unwrap();
+    file.write_all(&[byte]).unwrap();
+}
+
+/// A server that has read nothing since another wrote, and so has no page in its cache.
+fn two_servers() -> (Client, Client) {
+    let mut writer = furnished();
+    let reader = writer.save.serve();
+    writer.apply(json!([update("Osric", json!({"description": "He owes 100 crowns."}))]));
+    (writer, reader)
+}
+
+#[test]
+fn a_running_server_that_meets_damage_refuses_the_call_and_further_writes() {
+    let (writer, mut client) = two_servers();
+    let save = client.save.clone();
+    save.run(&["backup", "copy"]);
+    drop(writer);
+    for at in memchr::memmem::find_iter(&save.bytes(), "100 crowns") {
+        flip_in_place(&save, at, 3);
+    }
+    assert_has(client.refusal("get_entity", json!({"ref": "Osric"})), &["is damaged", "rpg-worldstate restore"]);
+    assert_has(client.refusal("apply_world_changes", json!({"summary": "Rain."})), &["is damaged"]);
+    save.run(&["restore", "copy"]);
+    client.record("Rain.");
+    assert_eq!(client.entity("Osric")["description"], "He owes 100 crowns.");
+}
+
+#[test]
+fn a_bit_that_flips_under_a_running_server_never_changes_an_answer() {
+    let flips: usize = std::env::var("FLIPS").map_or(150, |flips| flips.parse().unwrap());
+    let mut rng = StdRng::seed_from_u64(2);
+    let (mut writer, mut reader) = two_servers();
+    writer.call("create_world", json!({"name": "Elsewhere"}));
+    let answers = |client: &mut Client| {
+        let pages = (1..=9).map(|id| ("get_entity", json!({"ref": id})));
+        let lists =
+            ["search_entities", "get_recent_events", "get_world_overview", "get_history"].map(|tool| (tool, json!({})));
+        pages.chain(lists).map(|(tool, arguments)| client.attempt(tool, in_world(arguments))).collect::<Vec<_>>()
+    };
+    let sound = answers(&mut reader);
+    let mut refused = 0;
+    for _ in 0..flips {
+        // Another's write makes the reader go back to the file.
+        writer.call("update_world", json!({"worldId": 2, "summary": rng.random::<u8>()}));
+        let bytes = writer.save.bytes();
+        let at = (4_096..bytes.len()).filter(|&at| bytes[at] != 0).choose(&mut rng).unwrap();
+        let bit = rng.random_range(0..8);
+        flip_in_place(&writer.save, at, bit);
+        let changed: Vec<_> =
+            answers(&mut reader).into_iter().zip(&sound).filter(|(now, before)| now != *before).collect();
+        for (now, before) in &changed {
+            assert!(
+                now.as_ref().is_err_and(|refusal| refusal.contains("is damaged")),
+                "byte {at}: {now:?}, not {before:?}"
+            );
+        }
+        refused += usize::from(!changed.is_empty());
+        flip_in_place(&writer.save, at, bit);
+        assert_eq!(answers(&mut reader), sound);
+    }
+    println!("{refused} of {flips} were refused");
+    assert!(refused > 0);
 }

@@ -34,7 +34,7 @@ fn json_comes_back_the_same() {
     let mut client = save.serve();
     assert_eq!(client.call("debug_gameState", json!({"worldId": 2})), client.ask("debug_gameState", json!({})));
     for (from, to, cause) in [
-        ("\"version\": 2", "\"version\": 3", "Upgrade"),
+        ("\"version\": 3", "\"version\": 4", "Upgrade"),
         ("\"secret\"", "\"isSecret\"", "issecret"),
         ("\"id\": 2", "\"id\": 1", "ID 1"),
     ] {

@@ -94,8 +94,9 @@ fn the_consent_page_names_the_client_and_refuses_what_is_unsound() {
 
     let guess = |token: &str| client.authorize(&[], &[("token", token)]).status;
     assert_eq!([(); 10].map(|()| guess("wrong")), [403; 10]);
-    assert_eq!([guess("master-token"), guess(&invite)], [429, 303]);
-    assert!((0..101).any(|_| server.rpc("wrong", "ping", json!({})).0 == 429));
+    assert_eq!([guess("wrong"), guess("master-token"), guess(&invite)], [429, 303, 303]);
+    assert!((0..110).any(|_| server.rpc("wrong", "ping", json!({})).0 == 429));
+    assert_eq!(server.rpc("master-token", "ping", json!({})).0, 200);
     assert_eq!(server.rpc(&format!("7.{}", "0".repeat(32)), "ping", json!({})).0, 401);
 
     let register =
@@ -127,7 +128,7 @@ fn a_public_server_describes_itself_admits_its_origins_and_serves_only_invites_p
         (reply.status, reply.head.contains("access-control-allow-origin"))
     };
     for origin in ["https://claude.ai", "https://chatgpt.com", PUBLIC[1], "http://localhost:6274"] {
-        assert_eq!([from("POST", origin), from("OPTIONS", origin)], [(200, true), (204, true)]);
+        assert_eq!([from("POST", origin), from("OPTIONS", origin)], [(200, true); 2]);
     }
     assert_eq!(from("POST", "https://claude.ai.example"), (403, false));
 

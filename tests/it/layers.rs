@@ -128,5 +128,9 @@ fn no_imports_go_in_a_circle() {
     while let Some(leaf) = needs.keys().find(|module| needs[*module].iter().all(|other| !needs.contains_key(other))) {
         needs.remove(&leaf.clone());
     }
-    assert_eq!(needs.into_keys().collect::<Vec<_>>(), Vec::<Module>::new());
+    // Those that only use a circle are no part of it.
+    while let Some(top) = needs.keys().find(|module| needs.values().all(|used| !used.contains(*module))) {
+        needs.remove(&top.clone());
+    }
+    assert_eq!(needs.keys().map(|module| module.join("/")).collect::<Vec<_>>(), [""; 0]);
 }

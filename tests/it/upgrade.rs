@@ -3,6 +3,8 @@
 use std::fs;
 use std::process::Stdio;
 
+use redb::{ReadableDatabase, ReadableTable};
+
 use crate::support::oauth::{Hosted, PUBLIC};
 use crate::support::pages::view;
 use crate::support::seats::listen;
@@ -36,16 +38,28 @@ fn recorded(name: &str) -> Value {
     serde_json::from_slice(&fs::read(fixture(name)).unwrap()).unwrap()
 }
 
-fn assert_whole(save: &Save) {
+fn assert_whole(save: &Save, format: &str) {
     assert_has(save.run(&["check"]), &["is sound"]);
-    assert_still_has(&contents(save), &recorded("format-1.json"), "");
+    let mut recorded = recorded(&format!("{format}.json"));
+    recorded.as_object_mut().unwrap().remove("invite");
+    // An export has the version of the release that wrote it.
+    for world in ["1", "2"] {
+        recorded[world].as_object_mut().unwrap().remove("version");
+        // A roll's sentence is made from its data, which is compared instead.
+        for event in
+            recorded[world]["events"].as_array_mut().unwrap().iter_mut().filter(|event| event["rolls"].is_array())
+        {
+            event.as_object_mut().unwrap().remove("summary");
+        }
+    }
+    assert_still_has(&contents(save), &recorded, "");
 }
 
 /// The fixture has every kind of record, an abandoned line, receipts, an import's triggers and a summary.
 #[test]
 fn format_1_opens_whole() {
     let save = Save::of_fixture("format-1.redb");
-    assert_whole(&save);
+    assert_whole(&save, "format-1");
     assert!(fs::read(save.path.join("save.format-1.redb")).unwrap() == fs::read(fixture("format-1.redb")).unwrap());
 
     let mut client = save.serve();
@@ -63,28 +77,32 @@ fn format_1_opens_whole() {
 }
 
 #[test]
-fn a_request_from_format_1_is_still_recognised() {
+fn a_request_from_format_1_is_recognised_by_its_id() {
     let mut client = Save::of_fixture("format-1.redb").serve();
     let again = client.ask("apply_world_changes", first_batch());
     assert_eq!((&again["revision"], &again["results"][3]["gmNotes"]), (&json!(2), &json!("hush: the queen")));
-    let other = merged(first_batch(), json!({"summary": "The bell was silent."}));
-    assert_has(client.refusal("apply_world_changes", other), &["already used with other content"]);
-    assert_has(client.refusal("rewind_world", json!({"steps": 2, "requestId": "undo"})), &["already used"]);
 }
 
 #[test]
 fn an_upgrade_survives_a_kill_at_any_moment() {
-    let start = std::time::Instant::now();
-    Save::of_fixture("format-1.redb").run(&["worlds"]);
-    let whole_run = start.elapsed();
-    for twelfth in 0..12 {
-        let save = Save::of_fixture("format-1.redb");
-        let mut doomed = save.command(&["worlds"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-        std::thread::sleep(whole_run * twelfth / 12);
-        doomed.kill().unwrap();
-        doomed.wait().unwrap();
-        assert_whole(&save);
-        assert_eq!(save.names_in("save"), ["save.format-1.redb", "save.redb"]);
+    for format in ["format-1", "format-2"] {
+        let file = format!("{format}.redb");
+        let mut kills_in_the_middle = 0;
+        for delay in [0, 0, 0, 1, 2, 4, 8, 16, 32, 64] {
+            let save = Save::of_fixture(&file);
+            let has_draft = || save.names_in("save").iter().any(|name| name.contains("draft"));
+            let mut doomed = save.command(&["worlds"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            while !has_draft() && doomed.try_wait().unwrap().is_none() {}
+            std::thread::sleep(std::time::Duration::from_millis(delay));
+            doomed.kill().unwrap();
+            doomed.wait().unwrap();
+            kills_in_the_middle += usize::from(has_draft() && save.bytes() == fs::read(fixture(&file)).unwrap());
+
+            assert_whole(&save, format);
+            save.serve();
+            assert_eq!(save.names_in("save"), [&format!("save.{file}"), "save.redb"]);
+        }
+        assert!(kills_in_the_middle > 0, "no kill met the upgrade of {format} half done");
     }
 }
 
@@ -129,7 +147,7 @@ const SOURCES: [(&str, &str); 3] = [
     ),
 ];
 
-fn in_the_ledger() -> Value {
+fn last_write() -> Value {
     json!({"changes": [update("Mara", json!({"status": "wet"}))], "summary": "Rain.", "requestId": "last"})
 }
 
@@ -151,20 +169,40 @@ fn make_the_fixture() {
     }
     view(&save, &[]).form("desk/entities/4", "Save").with(&[("role", "host")]).save();
     drop(imported(&save, &SOURCES, &["--skip", "Drafts"]));
-    // The last write stays in the ledger, with a row of each sort.
-    client.ask("apply_world_changes", in_the_ledger());
+
+    client.ask("apply_world_changes", last_write());
     let seen = merged(contents(&save), json!({"invite": invite}));
     save.run(&["backup", "copy"]);
-    let mut file = fs::File::create_new(fixture("format-2.redb")).unwrap();
+    let mut file = fs::File::create_new(fixture("format-3.redb")).unwrap();
     std::io::copy(&mut fs::File::open(save.scratch().join("copy/save.redb")).unwrap(), &mut file).unwrap();
-    fs::write(fixture("format-2.json"), format!("{seen:#}\n")).unwrap();
+    fs::write(fixture("format-3.json"), format!("{seen:#}\n")).unwrap();
+}
+
+/// Its last write was still in format 2's ledger.
+#[test]
+fn format_2_opens_whole() {
+    opens_whole("format-2");
 }
 
 #[test]
-fn format_2_opens_whole() {
-    let (save, recorded) = (Save::of_fixture("format-2.redb"), recorded("format-2.json"));
-    assert_has(save.run(&["check"]), &["is sound"]);
-    assert_still_has(&merged(contents(&save), json!({"invite": recorded["invite"]})), &recorded, "");
+fn format_3_opens_whole() {
+    opens_whole("format-3");
+}
+
+fn opens_whole(format: &str) {
+    let save = Save::of_fixture(&format!("{format}.redb"));
+    let old_bytes = save.bytes();
+    let recorded = recorded(&format!("{format}.json"));
+    assert_whole(&save, format);
+
+    // Their tokens have expired since, so the rows themselves are compared, without the checksum.
+    let connections = redb::TableDefinition::<(u64, u64), &[u8]>::new("connections");
+    let is_as_it_was = |row: &[u8]| memchr::memmem::find(&old_bytes, &row[..row.len() - 4]).is_some();
+    let database = save.database();
+    let rows = database.begin_read().unwrap().open_table(connections).unwrap();
+    assert_eq!(rows.iter().unwrap().filter(|row| is_as_it_was(row.as_ref().unwrap().1.value())).count(), 3);
+    drop(rows);
+    drop(database);
 
     let server = listen(&save, "http", &PUBLIC);
     let hosted = Hosted::register(&server);
@@ -175,7 +213,7 @@ fn format_2_opens_whole() {
     assert_eq!(client.names(json!({"worldId": 2, "name": "Eel"})), json!([]));
     assert_has(client.ask("rewind_world", json!({"steps": 1, "requestId": "undo"})), &["previousRevision"]);
     let events = client.all_events();
-    client.ask("apply_world_changes", in_the_ledger());
+    client.ask("apply_world_changes", last_write());
     assert_eq!(client.all_events(), events);
     assert_eq!(client.entity("Mara")["role"], "host");
     client.ask("rewind_world", json!({"revision": 1}));

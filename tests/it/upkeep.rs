@@ -111,7 +111,7 @@ fn a_backup_of_format_1_is_restored_and_stays_as_it_is() {
 }
 
 #[test]
-fn compact_removes_just_the_copies_that_hold_a_deleted_world() {
+fn compact_rewrites_just_the_copies_that_hold_a_deleted_world() {
     let save = Save::of_fixture("format-1.redb");
     save.run(&["worlds"]);
     play_an_evening(&save, "Before");
@@ -119,20 +119,36 @@ fn compact_removes_just_the_copies_that_hold_a_deleted_world() {
     play_an_evening(&save, "During");
     save.run(&["backup", "copy"]);
     save.run(&["restore", "copy"]);
-    assert_lacks(save.run(&["compact"]), &["Removed"]);
+    assert_lacks(save.run(&["compact"]), &["Rewrote"]);
 
     save.serve().call("delete_world", json!({"worldId": 3, "confirmation": "DELETE: Doomed"}));
     play_an_evening(&save, "After");
-    let before = save.names_in("save/snapshots");
-    assert_eq!(save.run(&["compact"]).matches("Removed").count(), 3);
-    let after = save.names_in("save/snapshots");
-    assert!(after.len() == 2 && after[0] == before[0] && after[1] > before[2], "{before:?} {after:?}");
-    assert_eq!(save.names_in("save"), ["save.format-1.redb", "save.redb", "snapshots"]);
+    let names = || [save.names_in("save"), save.names_in("save/snapshots")];
+    let before = names();
+    assert_eq!(save.run(&["compact"]).matches("Rewrote").count(), 3);
+    assert_eq!(names(), before);
     assert_lacks(save.all_bytes("save"), &["ephemeral"]);
 
     save.serve().call("delete_world", json!({"worldId": 2, "confirmation": "DELETE: Kopie für Zoë"}));
     save.run(&["compact"]);
     assert_lacks(save.all_bytes("save"), &["Kopie"]);
+}
+
+#[test]
+fn compact_keeps_the_only_copy_of_another_worlds_last_session() {
+    let mut client = world();
+    let save = client.save.clone();
+    client.call("create_world", json!({"name": "Doomed", "description": "ephemeral"}));
+    save.run(&["backup", "copy"]);
+    client.record("The last session.");
+    save.run(&["restore", "copy"]);
+    client.call("delete_world", json!({"worldId": 2, "confirmation": "DELETE: Doomed"}));
+    save.run(&["compact"]);
+    assert_lacks(save.all_bytes("save"), &["ephemeral"]);
+
+    let kept = save.names_in("save").into_iter().find(|name| name.starts_with("save.replaced-")).unwrap();
+    save.run(&["restore", &format!("save/{kept}")]);
+    assert_eq!(client.all_events(), ["The last session."]);
 }
 
 const READING_COMMANDS: [&[&str]; 4] =

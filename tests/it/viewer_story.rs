@@ -41,7 +41,7 @@ fn the_chronicle_has_every_strand_in_order_and_can_be_entered_anywhere() {
     let found = |query: &str| viewer.main(&format!("search?q={query}"));
     assert_has(found("deep+in+debt"), &["<mark>debt</mark>", "?at=checkpoint-1"]);
     assert_has(found("knocking"), &["?at=scene-2"]);
-    assert_has(found("gulls"), &["?at=turn-"]);
+    assert_has(found("gulls"), &["?at=chat-2", "Turn 1"]);
     assert_has(words(&found("mornnig")), &["“mornnig” was read as “morning”"]);
     assert_has(words(&found("step&page=99")), &["Page 6 of 6"]);
     assert_has(words(&found("step&page=x")), &["Page 1 of 6"]);
