@@ -191,9 +191,11 @@ impl Opening {
     /// Waits for an upgrade that is under way.
     fn finish(self) -> Result<()> {
         match self.outcome.recv() {
-            Ok(Err(Error::Cancelled | Error::Busy(_))) | Err(_) => Ok(()),
-            Ok(outcome) => outcome,
+            Ok(Err(Error::Cancelled | Error::Busy(_))) | Err(_) => {}
+            Ok(outcome) => outcome?,
         }
+        self.campaign.secure();
+        Ok(())
     }
 }
 

@@ -71,7 +71,11 @@ impl Options {
             }
             net::serve(listener, None, web::router(site), stop).await;
             Ok(())
-        })
+        })?;
+        if !for_players && !self.read_only {
+            whole.secure();
+        }
+        Ok(())
     }
 }
 

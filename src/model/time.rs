@@ -32,6 +32,10 @@ impl Timestamp {
         Self(self.0 - self.0.rem_euclid(DAY))
     }
 
+    pub fn an_hour_later(self) -> Self {
+        Self(self.0.saturating_add(DAY / 24))
+    }
+
     pub fn a_day_later(self) -> Self {
         Self(self.0.saturating_add(DAY))
     }

@@ -130,7 +130,7 @@ impl Store {
             self.shared.is_suspect.store(false, Ordering::Release);
         }
         let created_at = || self.read_tables(|tables| Ok(tables.register()?.created_at));
-        self.shared.snapshots.before_write(self.path(), patience, created_at)?;
+        self.shared.snapshots.before_write(self.path(), patience, Timestamp::now(), created_at)?;
         for _ in 0..REOPENINGS {
             let file = self.writable(patience)?;
             let begun = patience.until(|| file.try_begin_write()).and_then(|transaction| {
@@ -326,6 +326,15 @@ impl Store {
     pub fn backup(&self, directory: &Path) -> Result<()> {
         self.read(|_| Ok(()))?;
         self.explained(upkeep::backup(self.path(), directory, &Patience::new(&self.cancel)))
+    }
+
+    /// Takes a snapshot if the save has been written to, and has none.
+    pub fn secure(&self) -> Result<()> {
+        if self.slot().file.is_none() || is_write_protected(self.path()) || !self.read(|save| save.has_used_ids())? {
+            return Ok(());
+        }
+        let patience = Patience::brief(&self.cancel);
+        self.shared.snapshots.take_unless_one_since(Timestamp::default(), self.path(), &patience)
     }
 
     pub fn compact(&self) -> Result<Erased> {

@@ -100,7 +100,7 @@ fn an_upgrade_survives_a_kill_at_any_moment() {
 
             assert_whole(&save, format);
             save.serve();
-            assert_eq!(save.names_in("save"), [&format!("save.{file}"), "save.redb"]);
+            assert_eq!(save.names_in("save"), [&format!("save.{file}"), "save.redb", "snapshots"]);
         }
         assert!(kills_in_the_middle > 0, "no kill met the upgrade of {format} half done");
     }

@@ -23,25 +23,43 @@ fn play_an_evening(save: &Save, summary: &str) {
     client.record("Good night");
 }
 
+fn without_snapshots() -> Save {
+    let save = Save::new();
+    let mut command = save.command(&[]);
+    command.env("RPG_WORLDSTATE_SNAPSHOTS", "0");
+    drop(Client::spawn(&save, command).initialized(json!({})).with_world());
+    save
+}
+
 #[test]
 fn a_days_first_write_takes_a_snapshot_and_three_are_kept() {
     let save = world().save.clone();
+    let first = save.names_in("save/snapshots");
     save.serve().record("The first day");
+    assert_eq!((first.len(), save.names_in("save/snapshots")), (1, first.clone()));
     let_days_pass(&save);
     save.serve().all_events();
-    assert_eq!(save.names_in("save/snapshots"), [""; 0]);
+    assert_eq!(save.names_in("save/snapshots").len(), 1);
     for evening in 1..=4 {
         play_an_evening(&save, &format!("Evening {evening}"));
         save.serve().record("One more thing");
-        assert_eq!(save.names_in("save/snapshots").len(), evening.min(3));
+        assert_eq!(save.names_in("save/snapshots").len(), (evening + 1).min(3));
     }
     assert_has(save.run(&["restore"]), &["World 1, \"Harbour\", is restored up to 20"]);
     assert_eq!(save.serve().all_events()[2], "Evening 3");
 }
 
 #[test]
+fn a_save_that_is_damaged_on_its_first_day_can_be_restored() {
+    let save = furnished().save.clone();
+    save.put("save/save.redb", "scribble");
+    save.run(&["restore"]);
+    assert_eq!(save.serve().entity("Mara")["id"], 4);
+}
+
+#[test]
 fn the_variable_says_how_many_snapshots_and_a_failed_one_stops_no_write() {
-    let save = world().save.clone();
+    let save = without_snapshots();
     let import_with = |kept: &str, name: &str| {
         let_days_pass(&save);
         save.put("note.md", "# A note");
@@ -83,7 +101,7 @@ fn restore_works_under_a_running_server_and_can_be_taken_back() {
 
 #[test]
 fn restore_verifies_first_and_replaces_even_an_unreadable_file() {
-    let save = world().save.clone();
+    let save = without_snapshots();
     assert_has(save.fail(&["restore"]), &["no sound snapshot"]);
     assert_has(save.fail(&["restore", "nowhere"]), &["no save at nowhere"]);
     assert_has(save.fail(&["restore", "save"]), &["the save itself"]);

@@ -39,6 +39,13 @@ impl Campaign {
         self.own_store()?.backup(directory)
     }
 
+    /// For a server that ends cleanly: sees to it that the save has a snapshot.
+    pub fn secure(&self) {
+        if let Err(failure) = self.store.secure() {
+            tracing::warn!("no snapshot was taken: {failure}");
+        }
+    }
+
     /// Leaves no deleted world's text anywhere in the save.
     pub fn compact(&self) -> Result<Erased> {
         let erased = self.own_store()?.compact()?;

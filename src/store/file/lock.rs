@@ -17,11 +17,17 @@ use crate::base::error::Result;
 pub struct Patience {
     pub cancel: Cancel,
     since: Instant,
+    allowance: Duration,
 }
 
 impl Patience {
     pub fn new(cancel: &Cancel) -> Self {
-        Self { cancel: cancel.clone(), since: Instant::now() }
+        Self { cancel: cancel.clone(), since: Instant::now(), allowance: PATIENCE }
+    }
+
+    /// For work that another process can do as well.
+    pub fn brief(cancel: &Cancel) -> Self {
+        Self { allowance: Duration::from_millis(500), ..Self::new(cancel) }
     }
 
     /// Polls, because a wait for a file lock can be neither timed nor cancelled.
@@ -35,7 +41,7 @@ impl Patience {
             if let Some(value) = attempt()? {
                 return Ok(value);
             }
-            if self.since.elapsed() > PATIENCE {
+            if self.since.elapsed() > self.allowance {
                 return Err(busy());
             }
             if self.since.elapsed() > WORTH_TELLING && !has_told {

@@ -1,8 +1,8 @@
-//! The daily copies in `snapshots/`, each named after its time.
+//! The copies in `snapshots/`, each named after its time.
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::copy::{copy_bytes, verify};
 use crate::base::error::{Error, Result};
@@ -14,6 +14,8 @@ pub struct Snapshots {
     kept: usize,
     /// No snapshot is due before this, so a write need not look.
     next_look: Mutex<Timestamp>,
+    /// Of this process.
+    first_write: OnceLock<Timestamp>,
 }
 
 /// For a file's name, where Windows allows no colon.
@@ -23,7 +25,7 @@ pub fn time_as_name(time: Timestamp) -> String {
 
 impl Snapshots {
     pub fn new(save: &Path, kept: usize) -> Self {
-        Self { folder: save.join("snapshots"), kept, next_look: Mutex::default() }
+        Self { folder: save.join("snapshots"), kept, next_look: Mutex::default(), first_write: OnceLock::new() }
     }
 
     pub fn sweep(&self) {
@@ -50,46 +52,48 @@ impl Snapshots {
         &self,
         path: &Path,
         patience: &Patience,
+        now: Timestamp,
         created_at: impl FnOnce() -> Result<Timestamp>,
     ) -> Result<()> {
-        let now = Timestamp::now();
         let mut next_look = self.next_look.lock().unwrap_or_else(PoisonError::into_inner);
         if self.kept == 0 || now < *next_look {
             return Ok(());
         }
-        let created_at = created_at()?;
         let modified = fs::metadata(path).and_then(|file| file.modified()).map_or(now, Timestamp::from);
-        let old_enough = created_at.min(modified).a_day_later();
-        if now < old_enough {
-            *next_look = old_enough;
-            return Ok(());
-        }
-        let has_one_today = || self.list().iter().any(|(time, _)| time.midnight() == now.midnight());
-        if !has_one_today() {
-            let hold = Hold::exclusive(path, patience)?;
-            // Another process may have taken it while this one waited.
-            if !has_one_today() {
-                self.take(path, &hold, patience)?;
-            }
-        }
-        *next_look = now.midnight().a_day_later();
+        let second_day = created_at()?.min(modified).a_day_later();
+        let first_write = *self.first_write.get_or_init(|| now);
+        *next_look = if now >= second_day {
+            self.take_unless_one_since(now.midnight(), path, patience)?;
+            now.midnight().a_day_later()
+        } else if now >= first_write.an_hour_later() {
+            self.take_unless_one_since(first_write, path, patience)?;
+            second_day
+        } else {
+            first_write.an_hour_later().min(second_day)
+        };
         Ok(())
     }
 
-    /// A failure is logged: no work should stop for want of a snapshot.
-    pub fn take(&self, path: &Path, hold: &Hold, patience: &Patience) -> Result<()> {
-        match self.try_to_take(path, hold, patience) {
+    pub fn take_unless_one_since(&self, since: Timestamp, path: &Path, patience: &Patience) -> Result<()> {
+        let has_one = || self.kept == 0 || self.list().iter().any(|(time, _)| *time >= since);
+        if has_one() {
+            return Ok(());
+        }
+        let hold = Hold::exclusive(path, patience)?;
+        // Another process may have taken it while this one waited.
+        if has_one() {
+            return Ok(());
+        }
+        match self.take(path, &hold, patience) {
             Err(Error::Cancelled) => return Err(Error::Cancelled),
+            // No work should stop for want of a snapshot.
             Err(failure) => tracing::warn!("no snapshot was taken in {}: {failure}", self.folder.display()),
             Ok(()) => {}
         }
         Ok(())
     }
 
-    fn try_to_take(&self, path: &Path, hold: &Hold, patience: &Patience) -> Result<()> {
-        if self.kept == 0 {
-            return Ok(());
-        }
+    fn take(&self, path: &Path, hold: &Hold, patience: &Patience) -> Result<()> {
         let failed = |cause: std::io::Error| Error::Io(cause.to_string());
         let earlier = self.list();
         let name = format!("{}.redb", time_as_name(Timestamp::now()));
@@ -102,4 +106,19 @@ impl Snapshots {
         }
         Ok(())
     }
+}
+
+#[test]
+fn an_hour_of_writing_on_the_first_day_takes_one() {
+    let directory = tempfile::tempdir().unwrap();
+    let store = crate::store::Store::new(directory.path(), Some(Box::new(|_| Ok(()))), 0);
+    store.read(|_| Ok(())).unwrap();
+    let snapshots = Snapshots::new(directory.path(), 3);
+    let start = Timestamp::now();
+    let count_at = |now: Timestamp| {
+        snapshots.before_write(store.path(), &Patience::new(store.cancel()), now, || Ok(start)).unwrap();
+        snapshots.list().len()
+    };
+    let later = start.an_hour_later();
+    assert_eq!([start, start, later, later.an_hour_later()].map(count_at), [0, 0, 1, 1]);
 }
