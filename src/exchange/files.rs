@@ -61,6 +61,10 @@ fn has_extension(name: &str, extensions: &[&str]) -> bool {
     name.rsplit_once('.').is_some_and(|(_, own)| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
 }
 
+fn is_archive(name: &str) -> bool {
+    has_extension(name, &["zip", "charx"])
+}
+
 impl Listing {
     pub fn of(root: &Path, report: &mut Report) -> Result<Self> {
         let metadata = fs::metadata(root).map_err(|cause| refusal!("It cannot be read: {cause}."))?;
@@ -115,7 +119,7 @@ impl Listing {
         if self.entries.len() >= FILES {
             return Err(over_the_limit());
         }
-        if !has_extension(&entry.path, &["zip", "charx"]) {
+        if !is_archive(&entry.path) {
             self.entries.push(entry);
         } else if depth >= NESTED_ARCHIVES {
             report.skipped(&entry.path, "it is an archive inside too many others");
@@ -175,6 +179,7 @@ impl Listing {
             }
             is_kept
         });
+        self.contents.check_room_for(entries.iter().filter(|entry| is_archive(&entry.path)))?;
         let wrapper =
             entries.first().and_then(|first| first.path.split_once('/')).map(|(outer, _)| format!("{outer}/"));
         let wrapper = wrapper
@@ -188,14 +193,18 @@ impl Listing {
 }
 
 impl Contents {
+    /// Refuses by their listed sizes, before any of them is unpacked.
+    pub fn check_room_for<'a>(&self, entries: impl IntoIterator<Item = &'a SourceFile>) -> Result<()> {
+        let total = entries.into_iter().fold(self.bytes_read, |total, entry| total.saturating_add(entry.size));
+        if total > BYTES { Err(over_the_limit()) } else { Ok(()) }
+    }
+
     pub fn read(&mut self, entry: &SourceFile) -> Result<Vec<u8>> {
         if entry.size > BYTES && matches!(entry.place, Place::Disk(_)) {
             refuse!("It is larger than the limit of 1 GiB for one file.");
         }
-        self.bytes_read = self.bytes_read.saturating_add(entry.size);
-        if self.bytes_read > BYTES {
-            return Err(over_the_limit());
-        }
+        self.check_room_for([entry])?;
+        self.bytes_read += entry.size;
         room::require(2 * entry.size as usize)?;
         let mut bytes = Vec::with_capacity(entry.size as usize + 1);
         // An archive can lie about a size.

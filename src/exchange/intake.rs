@@ -173,15 +173,22 @@ fn read_path(
     let with_own_notes: HashSet<String> = paths().filter(|path| !is_index(path)).filter_map(folder_of).collect();
     let notes = paths().count();
     let is_alone = is_single || entries.len() == 1;
-    for (at, entry) in entries.iter().enumerate() {
-        progress(format_args!("Read {at} of {} files", entries.len()));
+    let mut wanted = Vec::new();
+    for entry in &entries {
         let path = format!("{}{}", place.within, entry.path);
         let ruling = rules.ruling(&path, "");
         let guess = || reason_to_skip(entry, &folders, &entries).filter(|_| !is_single && !ruling.is_asked_for());
-        if let Some(reason) = ruling.is_skipped.then(|| "--skip says so".into()).or_else(guess) {
-            draft.report.skipped(path, reason);
-            continue;
+        match ruling.is_skipped.then(|| "--skip says so".into()).or_else(guess) {
+            Some(reason) => draft.report.skipped(path, reason),
+            None => wanted.push((entry, path)),
         }
+    }
+    if !is_single {
+        contents.check_room_for(wanted.iter().map(|(entry, _)| *entry))?;
+    }
+    let count = wanted.len();
+    for (at, (entry, path)) in wanted.into_iter().enumerate() {
+        progress(format_args!("Read {at} of {count} files"));
         let splitting = match () {
             // The subjects of a folder's own note have their notes in the folder.
             () if is_index(&entry.path) && folder_of(&entry.path).is_some_and(|own| with_own_notes.contains(&own)) => {

@@ -224,6 +224,13 @@ fn an_archive_has_limits_and_known_formats_are_refused_by_name() {
         save.put("bomb.zip", &bomb);
         assert_has(save.fail(&["import", "bomb.zip"]), &[cause]);
     }
+    // Each is within the limit. Had the first been unpacked, the refusal would name it.
+    let mut pair = zipped(&[("a.md", &[b'x'; 100_000]), ("b.md", &[b'x'; 100_000])]);
+    for at in memchr::memmem::find_iter(&pair.clone(), &100_000_u32.to_le_bytes()) {
+        pair[at..at + 4].copy_from_slice(&(600_u32 << 20).to_le_bytes());
+    }
+    save.put("pair.zip", pair);
+    assert_has(save.fail(&["import", "pair.zip"]), &["pair.zip: It is over the limit"]);
     for (inside, name) in
         [("word/document.xml", "Word document"), ("xl/workbook.xml", "Excel workbook"), ("Page.html", "HTML page")]
     {
