@@ -134,7 +134,7 @@ fn refusals_name_the_cause() {
         ("", "It ends"),
     ];
     for (notation, cause) in cases {
-        let message = roll(notation, &mut chance()).err().expect(notation).to_string();
+        let message = roll(notation, &mut chance()).expect_err(notation).to_string();
         assert!(message.contains(cause), "{notation}: {message}");
     }
     assert_eq!(roll(&format!("1{}", "*1".repeat(499)), &mut chance()).unwrap().total, Some(1));

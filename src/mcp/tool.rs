@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::context::Context;
 use crate::base::error::Result;
 use crate::campaign::Campaign;
-use crate::wire::arguments::{self, schema};
+use crate::wire::arguments::{self, Coerced, schema};
 use crate::wire::room;
 
 pub struct Answer {
@@ -70,6 +70,9 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     /// A look at them afterwards, while nulls can still be told from what is missing.
     fn adjust(_arguments: &mut Value) {}
 
+    /// Called if empty values were passed over as filler.
+    fn note_filler(&mut self) {}
+
     fn run(self, context: &Context) -> Result<Answer>;
 }
 
@@ -126,7 +129,11 @@ impl Offered {
 
 pub fn parse<T: Tool>(mut arguments: Value, schema: &Value) -> Result<T> {
     T::screen(&mut arguments)?;
-    let mut arguments = arguments::coerce(arguments, schema)?;
+    let Coerced { mut arguments, had_filler } = arguments::coerce(arguments, schema)?;
     T::adjust(&mut arguments);
-    arguments::typed(arguments)
+    let mut call: T = arguments::typed(arguments)?;
+    if had_filler {
+        call.note_filler();
+    }
+    Ok(call)
 }

@@ -113,6 +113,10 @@ impl Attribute {
         self.value.is_none() && !self.is_bounded()
     }
 
+    pub fn is_number(&self) -> bool {
+        matches!(self.value, Some(Scalar::Integer(_) | Scalar::Float(_)))
+    }
+
     pub fn is_bounded(&self) -> bool {
         self.min.is_some() || self.max.is_some()
     }

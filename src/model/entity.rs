@@ -176,6 +176,17 @@ impl Entity {
         self.hidden.iter().map(|hidden| &hidden.players_see)
     }
 
+    /// The same without the attributes and timers that neither side has.
+    pub fn players_see_instead(&self) -> impl Iterator<Item = &Fact> {
+        self.players_see().filter(|believed| !self.is_void(believed))
+    }
+
+    /// Whether an attribute or a timer is as absent in truth as in this belief.
+    fn is_void(&self, believed: &Fact) -> bool {
+        let topic = believed.topic();
+        !topic.needs_secret_event() && believed.is_unset() && self.fact(&topic, Face::Truth).is_unset()
+    }
+
     pub fn told_to(&self, character: EntityId) -> impl Iterator<Item = &Fact> {
         self.hidden.iter().filter_map(move |hidden| hidden.told_to(character))
     }
@@ -240,6 +251,21 @@ impl Entity {
         let is_hidden =
             |name: &str| self.hidden.iter().any(|hidden| hidden.players_see.is_about(&Topic::Attribute(name.into())));
         self.attributes.retain(|attribute| !attribute.is_unset() || is_hidden(&attribute.name));
+    }
+
+    /// Stops hiding an attribute or a timer that nobody has, or believes in.
+    pub fn forget_if_void(&mut self, topic: &Topic) {
+        let is_void = |hidden: &Hidden| {
+            self.is_void(&hidden.players_see) && hidden.told.iter().all(|(_, believed)| believed.is_unset())
+        };
+        if self.hidden_on(topic).is_some_and(is_void) {
+            self.reveal(topic);
+        }
+    }
+
+    /// What players, and those who were told, believe in place of one value. Nothing unless it is hidden.
+    pub fn beliefs_mut(&mut self, topic: &Topic) -> impl Iterator<Item = &mut Fact> {
+        self.hidden.iter_mut().find(|hidden| hidden.players_see.is_about(topic)).into_iter().flat_map(Hidden::facts_mut)
     }
 
     /// Lets players go on seeing `players_see`, unless that value is hidden already.

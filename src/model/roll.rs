@@ -61,9 +61,26 @@ impl Roll {
         if let Roller::Seat(name) = &self.roller { name } else { "" }
     }
 
-    /// Of a roll from a seat.
-    pub fn roller_name(&self) -> &str {
-        if self.by().is_empty() { "A player" } else { self.by() }
+    /// Whether its reason can stand before the result, where it could neither pass for that nor push it out of sight.
+    pub fn has_plain_reason(&self) -> bool {
+        self.roller == Roller::GameMaster
+            && self.reason.len() <= 120
+            && !self.reason.contains([':', '：', '꞉', '∶', '='])
+            && text::quotable(&self.reason) == self.reason
+    }
+
+    /// Who rolled, as its sentence starts.
+    pub fn opening(&self) -> String {
+        match &self.roller {
+            Roller::GameMaster => "Rolled".into(),
+            Roller::Seat(name) if name.is_empty() => "A player rolled".into(),
+            Roller::Seat(name) => format!("{name} rolled"),
+        }
+    }
+
+    /// What comes before a reason that is quoted.
+    pub fn reason_label(&self) -> &'static str {
+        if self.roller == Roller::GameMaster { "The reason" } else { "The player's reason" }
     }
 
     /// `13 (3, 6, 4; dropped 3), a success against >=12`.
@@ -108,22 +125,18 @@ impl Roll {
     }
 }
 
-/// One line. A player's own words come last and in quotes, so that they cannot pass for the result or push it away.
+/// One line. Any reason that is not plain comes last and in quotes.
 impl fmt::Display for Roll {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let notation = &self.notation;
+        let Self { notation, reason, .. } = self;
+        let opening = self.opening();
         let outcome = self.outcome();
-        match (&self.roller, self.reason.as_str()) {
-            (Roller::GameMaster, "") => write!(f, "Rolled {notation}: {outcome}"),
-            (Roller::GameMaster, reason) => write!(f, "Rolled {notation} for {reason}: {outcome}"),
-            (Roller::Seat(_), reason) => {
-                write!(f, "{} rolled {notation}: {outcome}", self.roller_name())?;
-                if reason.is_empty() {
-                    Ok(())
-                } else {
-                    write!(f, ". The player's reason: “{}”", text::quotable(reason))
-                }
-            }
+        if reason.is_empty() {
+            write!(f, "{opening} {notation}: {outcome}")
+        } else if self.has_plain_reason() {
+            write!(f, "{opening} {notation} for {reason}: {outcome}")
+        } else {
+            write!(f, "{opening} {notation}: {outcome}. {}: “{}”", self.reason_label(), text::quotable(reason))
         }
     }
 }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 /// The keyword under which a schema has its kind. IDs have it too.
 pub const MARK: &str = "x-is";
 pub const UNSET_WHEN_EMPTY: &str = "x-unset-when-empty";
+/// On an argument whose empty value is meant even where a client fills every field.
+pub const NEVER_FILLER: &str = "x-never-filler";
 /// On the items of a list that may also come as an object of names: the argument that a plain value stands for.
 pub const BY_NAME: &str = "x-by-name";
 
@@ -62,4 +64,8 @@ texts! {
 /// only those mean that it is not given. The older ones keep their own rules, by which `[]` clears a list.
 pub fn unset_when_empty(schema: &mut Schema) {
     schema.insert(UNSET_WHEN_EMPTY.into(), true.into());
+}
+
+pub fn never_filler(schema: &mut Schema) {
+    schema.insert(NEVER_FILLER.into(), true.into());
 }

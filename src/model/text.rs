@@ -14,14 +14,17 @@ pub fn lower(text: &str) -> String {
     if text.is_ascii() {
         return text.to_ascii_lowercase();
     }
-    let mut lowered = String::with_capacity(text.len());
-    for c in text.chars().filter_map(plain).nfkc().default_case_fold().nfkc() {
+    lowered(text).collect()
+}
+
+fn lowered(text: &str) -> impl Iterator<Item = char> {
+    let mut last = ' ';
+    text.chars().filter_map(plain).nfkc().default_case_fold().nfkc().filter(move |&c| {
         // Case folding leaves the dot of the Turkish İ behind.
-        if c != '\u{307}' || !lowered.ends_with('i') {
-            lowered.push(c);
-        }
-    }
-    lowered
+        let is_kept = c != '\u{307}' || last != 'i';
+        last = if is_kept { c } else { last };
+        is_kept
+    })
 }
 
 fn plain(c: char) -> Option<char> {
@@ -74,8 +77,16 @@ pub fn fold(text: &str) -> String {
     if lowered.is_ascii() { lowered } else { unaccented(&lowered).into_owned() }
 }
 
+/// Whether their [`lower`] forms are equal. It reads no further than to their first difference.
 pub fn same(a: &str, b: &str) -> bool {
-    if a.is_ascii() && b.is_ascii() { a.eq_ignore_ascii_case(b) } else { lower(a) == lower(b) }
+    if a.is_ascii() && b.is_ascii() {
+        return a.eq_ignore_ascii_case(b);
+    }
+    let shared = a.floor_char_boundary(a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b).count());
+    // What follows the last shared letter may still combine with it.
+    let start =
+        a[..shared].rfind(|c: char| c.is_alphabetic() && !is_combining_mark(c) && plain(c).is_some()).unwrap_or(0);
+    lowered(&a[start..]).eq(lowered(&b[start..]))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -201,6 +212,12 @@ pub fn one_line(text: &str) -> String {
 pub fn quotable(text: &str) -> String {
     let blanks = pattern!(r"[\p{Cc}\p{Bidi_Control}\u{115f}\u{1160}\u{200b}\u{2060}\u{2800}\u{3164}\u{feff}\u{ffa0}]");
     one_line(&pattern!(r#"["“”„‟«»″ˮ❝❞〝〞＂]"#).replace_all(&blanks.replace_all(text, " "), "'"))
+}
+
+/// As it is read: `[[Mara Vell|a stranger]]` is "a stranger". Also returns the targets that this hides.
+pub fn as_read(text: &str) -> (Cow<'_, str>, Vec<&str>) {
+    let link = pattern!(r"\[\[([^\[\]|]*)\|([^\[\]]*)\]\]");
+    (link.replace_all(text, "$2"), link.captures_iter(text).map(|found| found.extract::<2>().1[0]).collect())
 }
 
 /// Appends a paragraph, unless it is blank.

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use super::values::RollFacts;
 use crate::base::lean::{is_empty, lean};
 use crate::model::{CheckpointId, EntityId, EventId, Kind, RevisionId};
 use crate::recall::values::{Beliefs, Numbers, TimerAt};
@@ -67,6 +68,7 @@ lean! {
         summary: String,
         location: String,
         participants: Vec<String>,
+        unseen: Vec<String>,
         time: String,
         when: Option<String>,
         cut: bool,
@@ -125,6 +127,7 @@ lean! {
         when: Option<String>,
         secret: bool,
         known_by: Vec<String>,
+        rolls: Vec<RollFacts>,
         cut: bool,
     }
 
@@ -155,6 +158,9 @@ pub enum Why {
     Plot,
     Linked,
     Match,
+    /// The character whose view it is.
+    #[serde(rename = "self")]
+    Own,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]

@@ -31,6 +31,8 @@ pub struct Pick {
     pub why: Why,
     /// A participant of the scene, or its place.
     pub on_stage: bool,
+    /// The character whose view it is.
+    pub is_own: bool,
     /// Also if it is pinned.
     pub is_mentioned: bool,
     /// Whether its texts are cut to what the message asks about, or just to their start.
@@ -104,7 +106,10 @@ impl Cast {
         let matches = new_hits.iter().enumerate().filter(|(rank, hit)| *rank < MATCHES || hit.score >= ON_TOPIC * best);
         cast.add_first(reader, Why::Match, matches.map(|(_, hit)| hit.id()), MATCHES, spare)?;
 
+        cast.add(Why::Own, reader.entities(reader.character())?, usize::MAX);
         for pick in &mut cast.picks {
+            pick.is_own = reader.character() == Some(pick.entity.id);
+            pick.is_spare &= !pick.is_own;
             let (id, hit) = (pick.entity.id, by_id.get(&pick.entity.id));
             pick.is_mentioned = mentioned.contains(&id);
             pick.is_asked_about = pick.is_mentioned || hit.is_some();
@@ -168,6 +173,7 @@ impl Cast {
                 entity,
                 why,
                 on_stage: false,
+                is_own: false,
                 is_mentioned: false,
                 is_asked_about: false,
                 gist: None,

@@ -163,7 +163,8 @@ impl Rows<'_> {
     }
 
     fn essential(self) -> Vec<Slot> {
-        in_turns([self.because(Why::Pinned, ALL), self.because(Why::Mentioned, ALL)])
+        let others = |why: Why| self.picks(|pick| pick.why == why && !pick.is_own, ALL);
+        in_turns([self.picks(|pick| pick.is_own, 1), others(Why::Pinned), others(Why::Mentioned)])
     }
 
     fn on_stage(self) -> Vec<Slot> {

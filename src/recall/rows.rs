@@ -7,9 +7,10 @@ use super::cast::Pick;
 use super::detail::Detail;
 use super::excerpt::Focus;
 use super::past::Passage;
+use super::values::RollFacts;
 use crate::base::error::Result;
 use crate::campaign::{Filter, List, Reader, Reminder, SceneView, WorldInfo};
-use crate::model::{Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, Topic, limits, text};
+use crate::model::{Account, Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, Topic, limits, text};
 use crate::recall::values::{Beliefs, Numbers, TimerAt};
 
 /// Shortens a row's parts, and notes whether it had to.
@@ -32,6 +33,19 @@ impl<'a> Cutter<'a> {
         self.has_cut |= items.len() > most;
         items.truncate(most);
         items
+    }
+
+    /// It starts with a whole roll, so that no reason stands without its result.
+    fn rolls(&mut self, event: &Event, detail: Detail) -> (String, Vec<RollFacts>) {
+        let summary = event.summary();
+        let lines: Vec<&str> = summary.lines().collect();
+        let is_cut = summary.len() > detail.event_bytes();
+        self.has_cut |= is_cut;
+        let first = lines.iter().position(|line| is_cut && self.focus.finds_in(line)).unwrap_or(0);
+        let shown = Focus::default().excerpt(&lines[first..].join("\n"), detail.event_bytes()).into_owned();
+        let rolls = event.rolls().iter().skip(first).take(shown.lines().count());
+        // The summary has the reasons.
+        (shown, rolls.map(|roll| RollFacts { reason: String::new(), ..RollFacts::of(roll) }).collect())
     }
 
     /// Those that fit, in their order.
@@ -123,7 +137,7 @@ fn players_see(
     cutter: &mut Cutter,
 ) -> Result<Believed> {
     let (mut facts, mut spare) = (Vec::new(), detail.list_items());
-    for fact in entity.players_see() {
+    for fact in entity.players_see_instead() {
         let is_in_row = match fact {
             Fact::Active(_) => true,
             Fact::Attribute(Attribute { name, .. }) => {
@@ -188,9 +202,14 @@ fn links(reader: &Reader, entity: &Entity, most: usize) -> Result<Vec<String>> {
 pub fn event(reader: &Reader, event: &Event, focus: &Focus, detail: Detail) -> Result<EventRow> {
     let (mut cutter, most) = (Cutter::new(focus), detail.participants());
     let witnesses = names(&reader.entities(event.known_by.iter().copied().take(most + 1))?);
+    let (summary, rolls) = match &event.account {
+        Account::Told(summary) => (cutter.text(summary, detail.event_bytes()), Vec::new()),
+        Account::Rolled(_) => cutter.rolls(event, detail),
+    };
     Ok(EventRow {
         id: event.id,
-        summary: cutter.text(&event.summary(), detail.event_bytes()),
+        summary,
+        rolls,
         time: cutter.text(&event.time, Detail::Glance.summary_bytes()),
         when: reader.when(event.when)?,
         secret: event.secret,
@@ -219,6 +238,8 @@ pub fn scene(view: &SceneView, clock: &Clock, focus: &Focus, detail: Detail) -> 
         summary: cutter.text(&view.scene.summary, bytes),
         location: view.location.as_ref().map(name).unwrap_or_default(),
         participants: cutter.list(names(&view.participants), detail.participants()),
+        // Whoever is listed above must be here too, or would seem to be in sight.
+        unseen: view.unseen().take(detail.participants()).map(name).collect(),
         time: cutter.text(&view.scene.time, bytes),
         when: view.scene.when.map(|when| clock.show(when)),
         cut: cutter.has_cut,

@@ -59,9 +59,8 @@ impl Standing {
 fn may_leave_out(selection: &Selection, slot: Slot, was_cut: bool) -> bool {
     match slot.section {
         Section::Entities => selection.cast.picks.get(slot.at).is_some_and(|pick| {
-            matches!(pick.why, Why::Pinned | Why::Present | Why::Plot)
-                && !pick.is_mentioned
-                && !(was_cut && pick.is_asked_about)
+            let is_wanted = pick.is_mentioned || pick.is_own || was_cut && pick.is_asked_about;
+            matches!(pick.why, Why::Pinned | Why::Present | Why::Plot) && !is_wanted
         }),
         Section::Scene | Section::Recent => true,
         _ => false,

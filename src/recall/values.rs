@@ -3,10 +3,13 @@
 use serde_json::{Map, Value};
 
 use crate::base::lean::lean;
-use crate::model::{Attribute, Clock, Entity, Fact, Scalar, Timer};
+use crate::model::{Attribute, Clock, Entity, Fact, Roll, Scalar, Timer, limits, text};
 
 lean! {
     pub struct TimerAt { name: String, at: Option<String>; }
+
+    /// A roll as data, which no summary can imitate.
+    pub struct RollFacts { notation: String, total: Option<i64>; success: Option<bool>, reason: String, by: String, }
 
     pub struct Numbers {;
         /// `{"hp": 7, "mood": "grim"}`.
@@ -28,6 +31,18 @@ lean! {
 impl TimerAt {
     pub fn of(timer: &Timer, clock: &Clock) -> Self {
         Self { name: timer.name.clone(), at: Some(clock.show(timer.at)) }
+    }
+}
+
+impl RollFacts {
+    pub fn of(roll: &Roll) -> Self {
+        Self {
+            notation: roll.notation.clone(),
+            total: roll.total,
+            success: roll.success(),
+            reason: text::clip(&roll.reason, limits::NAME).into(),
+            by: roll.by().into(),
+        }
     }
 }
 

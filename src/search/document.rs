@@ -11,7 +11,7 @@ use super::language::{self, Languages};
 use super::passages::{Embedded, Passages};
 use crate::base::error::Result;
 use crate::meaning::TextKey;
-use crate::model::{Checkpoint, Entity, EntityId, Event, Face, Id, Kind, Link, Message, Scene, Sort, View};
+use crate::model::{Checkpoint, Entity, EntityId, Event, Face, Id, Kind, Link, Message, Scene, Sort, View, text};
 use crate::store::{Class, RecordKey, RecordKind, WorldData};
 
 /// The kinds of record that are searched.
@@ -182,6 +182,15 @@ struct Draft {
     secret: bool,
 }
 
+impl Draft {
+    /// Players are not shown where a link with a label leads.
+    fn add_public(&mut self, text: &str) {
+        let (shown, targets) = text::as_read(text);
+        self.body.add(&shown);
+        targets.into_iter().for_each(|target| self.notes.add(target));
+    }
+}
+
 trait Searchable: Embedded {
     fn fill(&self, draft: &mut Draft);
 
@@ -234,9 +243,9 @@ impl Searchable for Entity {
             .into_iter()
             .chain(&self.tags)
             .chain(self.triggers.iter().filter(|_| self.active))
-            .for_each(|text| draft.body.add(text));
-        self.attributes.iter().for_each(|attribute| draft.body.add(&attribute.text()));
-        self.timers.iter().for_each(|timer| draft.body.add(&timer.name));
+            .for_each(|text| draft.add_public(text));
+        self.attributes.iter().for_each(|attribute| draft.add_public(&attribute.text()));
+        self.timers.iter().for_each(|timer| draft.add_public(&timer.name));
         draft.notes.add(&self.gm_notes);
         draft.class = Some(Class { kind: self.kind, secret: self.secret, active: self.active });
     }
@@ -244,23 +253,23 @@ impl Searchable for Entity {
 
 impl Searchable for Event {
     fn fill(&self, draft: &mut Draft) {
-        draft.body.add(&self.summary());
+        draft.add_public(&self.summary());
         draft.secret = self.secret;
     }
 }
 
 impl Searchable for Checkpoint {
     fn fill(&self, draft: &mut Draft) {
-        draft.body.add(&self.title);
-        draft.body.add(&self.player_recap);
+        draft.add_public(&self.title);
+        draft.add_public(&self.player_recap);
         draft.notes.add(&self.gm_notes);
     }
 }
 
 impl Searchable for Scene {
     fn fill(&self, draft: &mut Draft) {
-        draft.body.add(&self.title);
-        draft.body.add(&self.summary);
+        draft.add_public(&self.title);
+        draft.add_public(&self.summary);
     }
 }
 
@@ -273,9 +282,9 @@ impl Searchable for Link {
 impl Searchable for Message {
     fn fill(&self, draft: &mut Draft) {
         if self.turn().is_none() {
-            draft.body.add(&self.speaker);
+            draft.add_public(&self.speaker);
         }
-        draft.body.add(&self.text);
+        draft.add_public(&self.text);
         draft.secret = self.secret;
     }
 }

@@ -46,6 +46,10 @@ pub trait Embedded: Record {
 }
 
 impl Passages {
+    fn new(public: impl IntoIterator<Item = impl AsRef<str>>, notes: Vec<String>) -> Self {
+        Self { public: public.into_iter().map(|own| text::as_read(own.as_ref()).0.into()).collect(), notes }
+    }
+
     pub fn find(self, key: TextKey) -> Option<String> {
         self.public.into_iter().chain(self.notes).find(|text| TextKey::of(text) == key)
     }
@@ -59,8 +63,8 @@ impl Embedded for Entity {
         let facts: Vec<&str> = facts.chain(public.next()).filter(|fact| !fact.is_empty()).collect();
         let name = text::prefix(&self.name, 100);
         let first = if facts.is_empty() { name.into() } else { format!("{name}: {}", facts.join(". ")) };
-        let public = std::iter::once(first).chain(public.map(|part| format!("{name}: {part}"))).collect();
-        Passages { public, notes: titled(&self.name, &self.gm_notes) }
+        let public = std::iter::once(first).chain(public.map(|part| format!("{name}: {part}")));
+        Passages::new(public, titled(&self.name, &self.gm_notes))
     }
 
     fn all_texts(self) -> Vec<String> {
@@ -79,26 +83,26 @@ impl Embedded for Event {
         let sentences: Vec<&str> =
             sentences.filter(|own| own.len() >= SENTENCE_BYTES && !public.contains(own)).collect();
         public.extend(sentences);
-        Passages { public: public.into_iter().map(Into::into).collect(), notes: Vec::new() }
+        Passages::new(public, Vec::new())
     }
 }
 
 impl Embedded for Checkpoint {
     fn passages(&self) -> Passages {
-        Passages { public: titled(&self.title, &self.player_recap), notes: titled(&self.title, &self.gm_notes) }
+        Passages::new(titled(&self.title, &self.player_recap), titled(&self.title, &self.gm_notes))
     }
 }
 
 impl Embedded for Scene {
     fn passages(&self) -> Passages {
         let whole = format!("{}: {}", self.title, self.summary);
-        Passages { public: parts(&whole).into_iter().map(Into::into).collect(), notes: Vec::new() }
+        Passages::new(parts(&whole), Vec::new())
     }
 }
 
 impl Embedded for Message {
     fn passages(&self) -> Passages {
-        Passages { public: titled(&self.speaker, &self.text), notes: Vec::new() }
+        Passages::new(titled(&self.speaker, &self.text), Vec::new())
     }
 }
 

@@ -3,7 +3,7 @@
 use crate::model::{EntityId, Face, Id, Kind, Moment, Timer, limits, text};
 
 /// Raise this when a record's entries change. A save with another [`version`] gets its indexes rebuilt.
-const RULES: u8 = 4;
+const RULES: u8 = 5;
 
 /// Names are folded by Unicode's tables, so a change to those changes keys too.
 pub(super) fn version() -> u64 {
@@ -77,6 +77,10 @@ pub enum Index {
     Doubtful,
     /// The revisions that changed the owner's links, or what it carries.
     TiesOf,
+    /// The revisions that a seat made, on any line.
+    SeatRolls,
+    /// Secret links under their [`pair_key`].
+    SecretLinks,
 }
 
 impl Index {
@@ -87,7 +91,7 @@ impl Index {
             Messages | Doubtful => true,
             Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
             | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers | Patterned | ProvenanceOf
-            | TiesOf | Turn | Played => false,
+            | TiesOf | Turn | Played | SeatRolls | SecretLinks => false,
         }
     }
 
@@ -183,6 +187,11 @@ pub fn tag_owner(tag: &str) -> u64 {
 
 pub fn link_key(to: EntityId, relation: &str) -> String {
     format!("{to} {}", text::lower(relation))
+}
+
+/// The same in both directions.
+pub fn pair_key(a: EntityId, b: EntityId) -> String {
+    format!("{} {}", a.min(b), a.max(b))
 }
 
 /// The text of a name in [`Index::Named`].

@@ -44,7 +44,7 @@ pub use self::connections::{Connection, Credential};
 pub use self::earlier::Earlier;
 pub use self::file::{CACHE_FOLDER, Draft, FILE_NAME, sweep_drafts};
 pub use self::handle::{Seed, Store};
-pub use self::index::{Class, Index, Listed, Shelf, Side, name_key, tag_owner, timer_key, timer_of_key};
+pub use self::index::{Class, Index, Listed, Shelf, Side, name_key, pair_key, tag_owner, timer_key, timer_of_key};
 pub use self::invites::Invite;
 pub use self::kind::{RecordKey, RecordKind};
 pub use self::past::{Past, Version};

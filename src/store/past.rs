@@ -12,7 +12,7 @@ use super::revision::{FIRST_REVISION, Revision, Step};
 use super::rows::Rows;
 use super::ties::TieChange;
 use crate::base::error::{Error, Result};
-use crate::model::{Entity, EntityId, Id, RevisionId};
+use crate::model::{Entity, EntityId, Event, Id, RevisionId};
 
 /// A world at one of its revisions: the records that differ from the head's.
 pub struct Past<'a> {
@@ -43,11 +43,16 @@ impl<'a> Past<'a> {
                 records.push(decode(&bytes)?);
             }
         }
-        for bytes in self.states.range(key(0)..=key(u64::MAX)).filter_map(|(_, state)| state.as_ref()) {
-            records.push(decode(bytes)?);
-        }
+        records.append(&mut self.differing()?);
         records.sort_by_key(R::id);
         Ok(records)
+    }
+
+    /// Those of its records that the head may have otherwise, or not at all.
+    pub fn differing<R: Record>(&self) -> Result<Vec<R>> {
+        let key = |id: u64| RecordKey { kind: R::KIND, id };
+        let states = self.states.range(key(0)..=key(u64::MAX)).filter_map(|(_, state)| state.as_deref());
+        states.map(decode).collect()
     }
 
     /// Applies a step's patches, and returns those that lead back.
@@ -118,7 +123,17 @@ impl<'a> WorldData<'a> {
         entity: EntityId,
         last: RevisionId,
     ) -> Result<impl Iterator<Item = Result<Version<Entity>>> + use<'a>> {
-        let mut lineage = Lineage::new(self, entity)?;
+        self.versions_before(entity, self.state(key_of(entity))?, last)
+    }
+
+    /// `state` is the entity as the head has it.
+    pub(super) fn versions_before(
+        self,
+        entity: EntityId,
+        state: State,
+        last: RevisionId,
+    ) -> Result<impl Iterator<Item = Result<Version<Entity>>> + use<'a>> {
+        let mut lineage = Lineage::new(self, entity, state)?;
         let numbers: Vec<RevisionId> =
             lineage.changed_in.iter().rev().copied().filter(|&number| number <= last).collect();
         Ok(numbers.into_iter().map(move |number| {
@@ -142,9 +157,23 @@ impl<'a> WorldData<'a> {
         }))
     }
 
+    /// The events of those of the last `count` rolls from seats that a rewind took back, newest first.
+    pub fn undone_seat_rolls(self, count: usize) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        for number in self.ids_under(Index::SeatRolls.whole(), "", RevisionId::ALL)?.rev().take(count) {
+            let step = self.step(number?)?;
+            for (key, patch) in step.patches {
+                if let (true, RecordKind::Event, Patch::Set(Some(bytes))) = (step.revision.abandoned, key.kind, patch) {
+                    events.push(decode(&bytes)?);
+                }
+            }
+        }
+        Ok(events)
+    }
+
     /// An entity as a revision left it.
     pub fn entity_at(self, entity: EntityId, revision: RevisionId) -> Result<Option<Entity>> {
-        Lineage::new(self, entity)?.at(revision)
+        Lineage::new(self, entity, self.state(key_of(entity))?)?.at(revision)
     }
 
     /// Shows `visit` every state that the journal holds, a step at a time, outwards from the head.
@@ -196,6 +225,10 @@ impl<'a> WorldData<'a> {
     }
 }
 
+pub(super) fn key_of(entity: EntityId) -> RecordKey {
+    RecordKey { kind: RecordKind::Entity, id: entity.0 }
+}
+
 /// Moves one entity through time, crossing only the revisions that changed it.
 struct Lineage<'a> {
     data: WorldData<'a>,
@@ -210,11 +243,9 @@ struct Lineage<'a> {
 }
 
 impl<'a> Lineage<'a> {
-    fn new(data: WorldData<'a>, entity: EntityId) -> Result<Self> {
-        let key = RecordKey { kind: RecordKind::Entity, id: entity.0 };
-        let changed_in = Index::RevisionsOf.of(entity);
-        let changed_in = data.ids(changed_in)?;
-        let state = data.state(key)?;
+    fn new(data: WorldData<'a>, entity: EntityId, state: State) -> Result<Self> {
+        let key = key_of(entity);
+        let changed_in = data.ids(Index::RevisionsOf.of(entity))?;
         Ok(Self { data, key, changed_in, abandoned_parents: HashMap::new(), state, crossed: Vec::new() })
     }
 

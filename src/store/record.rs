@@ -5,7 +5,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::codec::decode;
-use super::index::{Class, Filing, Index, Shelf, Side, link_key, name_key, tag_owner, timer_key, timer_spans};
+use super::index::{
+    Class, Filing, Index, Shelf, Side, link_key, name_key, pair_key, tag_owner, timer_key, timer_spans,
+};
 use super::kind::RecordKind;
 use crate::base::error::Result;
 use crate::model::{
@@ -140,6 +142,7 @@ impl Record for Link {
     fn entries(&self) -> Vec<Filing> {
         under(Index::LinksOf, [&self.from, &self.to])
             .chain([(Index::LinkByEnds.of(self.from), link_key(self.to, &self.relation))])
+            .chain(self.secret.then(|| (Index::SecretLinks.whole(), pair_key(self.from, self.to))))
             .chain(known(Index::KnownLinks, &self.known_by, self.secret))
             .collect()
     }

@@ -71,7 +71,11 @@ impl Step {
         let changed = entities.map(|(key, _)| Index::RevisionsOf.of(key.id));
         let tied: BTreeSet<EntityId> = self.ties.iter().flat_map(|change| change.tie.owners()).collect();
         let changed = changed.chain(tied.into_iter().map(|id| Index::TiesOf.of(id)));
-        let played = (self.revision.author == Author::Adventure).then(|| Index::Played.whole());
-        changed.chain(self.revision.checkpoint.map(|id| Index::Anchor.of(id))).chain(played)
+        let by_author = match self.revision.author {
+            Author::Adventure => Some(Index::Played.whole()),
+            Author::Invite(_) => Some(Index::SeatRolls.whole()),
+            Author::Model | Author::Desk | Author::Import => None,
+        };
+        changed.chain(self.revision.checkpoint.map(|id| Index::Anchor.of(id))).chain(by_author)
     }
 }

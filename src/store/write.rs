@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use super::codec::encode;
 use super::index::{Filing, Posting};
 use super::kind::{RecordKey, RecordKind};
-use super::past::Past;
+use super::past::{Past, Version, key_of};
 use super::patch::{Patch, State};
 use super::read::{Snapshot, WorldData};
 use super::record::{Record, entries_of, entries_of_stored};
@@ -13,7 +13,7 @@ use super::revision::{Author, FIRST_REVISION, Head, Revision, Step};
 use super::rows::Rows;
 use super::writable::Writable;
 use crate::base::error::{Error, Result, refusal};
-use crate::model::{CheckpointId, Id, Message, RevisionId, Timestamp, WorldId};
+use crate::model::{CheckpointId, Entity, EntityId, Id, Message, RevisionId, Timestamp, WorldId};
 
 pub struct Transaction<'t> {
     pub(super) tables: Writable<'t>,
@@ -238,6 +238,13 @@ impl Edit<'_, '_> {
 
     pub fn revision(&self) -> RevisionId {
         self.number
+    }
+
+    /// An entity's changes before this revision, newest first.
+    pub fn earlier_versions(&self, entity: EntityId) -> Result<impl Iterator<Item = Result<Version<Entity>>>> {
+        let key = key_of(entity);
+        let state = self.before.get(&key).map_or_else(|| self.data().state(key), |found| Ok(found.clone()))?;
+        self.data().versions_before(entity, state, RevisionId::MAX)
     }
 
     pub fn next_id<R: Record>(&mut self) -> Result<R::Id> {

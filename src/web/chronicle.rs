@@ -9,7 +9,7 @@ use super::visit::{Visit, no_such_page};
 use crate::base::error::Result;
 use crate::campaign::{Cut, Happening, Strand};
 use crate::model::{
-    Account, Checkpoint, CheckpointId, EntityId, Event, Id, Message, Moment, Occasion, Roll, Roller, Scene, text,
+    Account, Checkpoint, CheckpointId, EntityId, Event, Id, Message, Moment, Occasion, Roll, Scene, text,
 };
 use crate::recall::latest_events_about;
 
@@ -51,12 +51,15 @@ pub fn recap(page: &Page, checkpoint: &Checkpoint) -> Result<Markup> {
 }
 
 pub fn cast(page: &Page, scene: &Scene) -> Result<Markup> {
-    let (place, participants) =
-        (page.reader.entities(scene.location)?, page.reader.entities(scene.participants.iter().copied())?);
+    let place = page.reader.entities(scene.location)?;
+    let cast = page.reader.entities(scene.participants.iter().copied())?;
+    let (unseen, participants): (Vec<_>, Vec<_>) =
+        cast.into_iter().partition(|entity| scene.unseen.contains(&entity.id));
     Ok(html! {
         p.aside {
             @if !place.is_empty() { "At " (page.links(&place)) ". " }
             @if !participants.is_empty() { "With " (page.links(&participants)) "." }
+        @if !unseen.is_empty() { " " span.mark { "unseen" } " " (page.links(&unseen)) "." }
         }
     })
 }
@@ -72,17 +75,14 @@ fn message(page: &Page, message: &Message) -> Result<Markup> {
     })
 }
 
-/// A seat's reason is a player's own words. It comes after the result, so that it cannot pass for that.
 pub fn roll(roll: &Roll, is_revealed: bool) -> Markup {
+    let has_reason = !roll.reason.is_empty();
     html! {
-        @match &roll.roller {
-            Roller::GameMaster => {
-                "Rolled " (roll.notation) @if !roll.reason.is_empty() { " for " i { (roll.reason) } } ": " b { (roll.outcome()) }
-            },
-            Roller::Seat(_) => {
-                bdi { (roll.roller_name()) } " rolled " (roll.notation) ": " b { (roll.outcome()) }
-                @if !roll.reason.is_empty() { ". The player's reason: “" i { bdi { (text::quotable(&roll.reason)) } } "”" }
-            },
+        bdi { (roll.opening()) } " " (roll.notation)
+        @if has_reason && roll.has_plain_reason() { " for " i { (roll.reason) } }
+        ": " b { (roll.outcome()) }
+        @if has_reason && !roll.has_plain_reason() {
+            ". " (roll.reason_label()) ": “" i { bdi { (text::quotable(&roll.reason)) } } "”"
         }
         @if is_revealed { " (rolled in secret)" }
     }

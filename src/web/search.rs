@@ -14,7 +14,7 @@ use super::visit::Visit;
 use crate::base::error::{Error, Result};
 use crate::campaign::{EntityQuery, Happening, Strand};
 use crate::meaning::Probe;
-use crate::model::{Entity, text};
+use crate::model::{Entity, Roll, text};
 use crate::recall;
 use crate::search::{Hit, Searcher, Source};
 
@@ -29,6 +29,8 @@ struct Row {
     secret: bool,
     /// Each with whether it is the game master's alone.
     texts: Vec<(String, bool)>,
+    /// An excerpt of one could leave its result out.
+    rolls: Vec<Roll>,
 }
 
 impl Row {
@@ -47,6 +49,7 @@ impl Row {
                 (facts.join(" · "), false),
                 (entity.gm_notes.clone(), true),
             ],
+            rolls: Vec::new(),
         }
     }
 
@@ -72,6 +75,7 @@ impl Row {
             aside: chronicle::when(page, entry)?,
             secret,
             texts,
+            rolls: if let Happening::Event(event) = entry { event.rolls().into() } else { Vec::new() },
         })
     }
 
@@ -95,10 +99,12 @@ impl Row {
             .filter(|(own, _)| !own.is_empty())
             .map(|(own, is_notes)| (snippet::plain(own, true), *is_notes));
         let shown = texts.clone().find(|(own, _)| marker.finds_in(own)).or_else(|| texts.next());
-        html! {
-            li {
-                p.name { a href=(self.url) dir="auto" { (marker.marked(&self.title)) } (page.secret_mark(self.secret)) " " span.aside { (self.aside) } }
-                @if let Some((own, is_notes)) = shown { p.gist dir="auto" { (marker.excerpt(&own)) (page.secret_mark(is_notes)) } }
+        let roll = self.rolls.iter().find(|roll| marker.finds_in(&roll.to_string())).or(self.rolls.first());
+        html! { li {
+            p.name { a href=(self.url) dir="auto" { (marker.marked(&self.title)) } (page.secret_mark(self.secret)) " " span.aside { (self.aside) } }
+                @if let Some(roll) = roll {
+                p.gist dir="auto" { (marker.marked(&text::clip(&roll.to_string(), 400))) }
+            } @else if let Some((own, is_notes)) = shown { p.gist dir="auto" { (marker.excerpt(&own)) (page.secret_mark(is_notes)) } }
             }
         }
     }

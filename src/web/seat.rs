@@ -42,15 +42,26 @@ pub fn dice(page: &Page) -> Result<Markup> {
     if !page.visit.campaign.may_roll() {
         return Ok(html! {});
     }
-    let latest = page.reader.events(&EventQuery::default())?.take(LOOKED_AT).collect::<Result<Vec<_>>>()?;
-    let rolls = latest.iter().flat_map(|event| event.rolls().iter().rev()).take(ROLLS);
-    Ok(html! {
-        section.dice {
-            h2 { "Dice" }
-            (form::inline(&roll_sheet(page)?, &format!("{}/roll", page.base)))
-            ul.plain.aside { @for roll in rolls { li { (chronicle::roll(roll, roll.is_secret)) } } }
+    let standing = page.reader.events(&EventQuery::default())?.take(LOOKED_AT).map(|event| Ok((event?, false)));
+    let mut events = standing.collect::<Result<Vec<_>>>()?;
+    events.extend(page.reader.undone_seat_rolls(LOOKED_AT)?.into_iter().map(|event| (event, true)));
+    events.sort_by_key(|(event, _)| std::cmp::Reverse(event.id));
+    let mut lines = Vec::new();
+    for (event, is_undone) in &events {
+        lines.extend(event.rolls().iter().rev().map(|roll| html! {
+        li { @if *is_undone { span.mark { "taken back by a rewind" } " " } (chronicle::roll(roll, roll.is_secret && !event.secret)) }
+    }));
+    }
+    lines.truncate(LOOKED_AT);
+    let (latest, earlier) = lines.split_at(lines.len().min(ROLLS));
+    Ok(html! { section.dice {
+        h2 { "Dice" }
+        (form::inline(&roll_sheet(page)?, &format!("{}/roll", page.base)))
+        ul.plain.aside { @for line in latest { (line) } }
+        @if !earlier.is_empty() {
+            details { summary { "Earlier rolls" } ul.plain.aside { @for line in earlier { (line) } } }
         }
-    })
+    } })
 }
 
 pub fn own_knowledge(page: &Page) -> Result<Markup> {

@@ -10,9 +10,12 @@ use crate::base::lean::lean;
 use crate::campaign::{Applied, Outcome, Reader, Written};
 use crate::model::{EntityId, EventId, RevisionId, Scalar, SceneId, limits};
 
+const REVEALED: usize = 50;
+
 lean! {
     struct Answer {
         results: Vec<Part>, created_refs: Map<String, Value>, revision: RevisionId, warnings: Vec<String>;
+        revealed: Vec<String>,
         scene: Option<Part>, now: Option<String>, due: Option<Vec<ReminderRow>>,
         #[serde(flatten)] omitted: Omitted,
     }
@@ -46,6 +49,8 @@ pub fn answer(reader: &Reader, written: Written<Applied>, brief: bool) -> Result
     };
     let created_refs = applied.created_refs.iter().map(|(label, id)| (label.clone(), id.0.into())).collect();
     let mut answer = Answer { created_refs, revision, warnings, scene, now, ..Answer::default() };
+    answer.revealed = applied.revealed.iter().take(REVEALED).cloned().collect();
+    answer.omitted.note("revealed", applied.revealed.len(), REVEALED, "search_entities without includeSecrets");
     if let Some(due) = &applied.due {
         let (shown, _) = Room::beside(&answer)?.fill(due.first.iter().map(|timer| rows::reminder(reader, timer)))?;
         answer.omitted.note("due", due.total, shown.len(), "recall, once these are removed");

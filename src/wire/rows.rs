@@ -10,7 +10,7 @@ use crate::model::{
     Checkpoint, CheckpointId, Entity, EntityId, Event, EventId, Fact, Kind, Link, Month, RevisionId, Roll, SceneId,
     WorldId,
 };
-use crate::recall::values::{Beliefs, Numbers, TimerAt};
+use crate::recall::values::{Beliefs, Numbers, RollFacts, TimerAt};
 
 /// A row, with what every write answers.
 #[derive(Serialize)]
@@ -70,6 +70,8 @@ lean! {
     pub struct SceneRow in "snake_case" {
         id: SceneId, world_id: WorldId, title: String, summary: String, location_id: Option<EntityId>,
         location_name: Option<String>, created_at: String, updated_at: String, participants: Vec<Participant>;
+        /// Those of them whom players do not see.
+        unseen: Vec<String>,
         time: String, when: Option<String>,
     }
 
@@ -78,6 +80,7 @@ lean! {
         time: String, when: Option<String>,
         #[serde(rename = "knownBy")] known_by: Vec<EntityId>,
         success: Option<bool>, successes: Vec<Option<bool>>,
+        rolls: Vec<RollFacts>,
     }
 
     pub struct CheckpointRow {
@@ -157,7 +160,7 @@ pub fn placed_entity(reader: &Reader, found: &Entity) -> Result<EntityRow> {
 /// Of the hidden values, those that are `in_row`.
 pub fn players_see(reader: &Reader, entity: &Entity, in_row: impl Fn(&Fact) -> bool) -> Result<Believed> {
     let in_view = |id: Option<EntityId>| Ok(reader.as_player().name_of(id)?.and(id));
-    believed(reader, entity, entity.players_see().filter(|fact| in_row(fact)).collect(), in_view)
+    believed(reader, entity, entity.players_see_instead().filter(|fact| in_row(fact)).collect(), in_view)
 }
 
 fn believed(
@@ -214,6 +217,7 @@ pub fn scene(reader: &Reader, view: &SceneView) -> Result<SceneRow> {
         created_at: scene.created_at.to_string(),
         updated_at: scene.updated_at.to_string(),
         participants,
+        unseen: view.unseen().map(|lurker| lurker.name.clone()).collect(),
         time: scene.time.clone(),
         when: reader.when(scene.when)?,
     })
@@ -233,6 +237,7 @@ pub fn event(reader: &Reader, event: &Event) -> Result<EventRow> {
         known_by: event.known_by.clone(),
         success: if let [only] = verdicts[..] { only } else { None },
         successes: if has_several { verdicts } else { Vec::new() },
+        rolls: event.rolls().iter().map(RollFacts::of).collect(),
     })
 }
 

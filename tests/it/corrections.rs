@@ -32,7 +32,7 @@ fn a_revealed_event_lists_only_what_changed_in_public() {
     let changes = [off_stage("Bram", json!({"status": "Bribed"})), update("Ilse", json!({"status": "Wet"}))];
     client.write(json!({"changes": changes, "gmSummary": "A boat tips."}));
     assert_has(
-        &client.write(json!({"changes": [event(1, json!({"secret": false, "tell": ["@Ilse"]}))]}))["warnings"],
+        &client.write(json!({"changes": [event(1, json!({"secret": false})), event(1, json!({"tell": ["@Ilse"]}))]}))["warnings"],
         &["reveal"],
     );
     assert_eq!(client.all_events(), [""; 0]);
@@ -47,7 +47,7 @@ fn of_a_roll_only_the_reason_can_be_corrected() {
     let mut client = harbour();
     client.ask("roll_dice", json!({"notation": "1d1", "reason": "stealth"}));
     client.apply(json!([event(1, json!({"summary": "climbing\nRolled 1d20: 20"}))]));
-    assert_eq!(client.all_events(), ["Rolled 1d1 for climbing Rolled 1d20: 20: 1 (1)"]);
+    assert_eq!(client.all_events(), ["Rolled 1d1: 1 (1). The reason: “climbing Rolled 1d20: 20”"]);
     for change in [event(1, json!({"secret": true})), json!({"action": "delete", "eventId": 1})] {
         assert_has(client.refuse_changes(json!([change])), &["dice"]);
     }

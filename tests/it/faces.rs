@@ -23,6 +23,12 @@ fn seen(faces: &Faces, viewer: u64) -> &Value {
     faces.get(&viewer).or(for_players).unwrap_or(&faces[&TRUTH])
 }
 
+fn forget_if_void(topic: &str, faces: &mut Faces) {
+    if TOPICS[3..].contains(&topic) && faces.values().all(Value::is_null) {
+        faces.retain(|viewer, _| *viewer == TRUTH);
+    }
+}
+
 fn moment(minutes: u64) -> String {
     format!("Day {}, {:02}:{:02}", minutes / 1_440 + 1, minutes / 60 % 24, minutes % 60)
 }
@@ -93,14 +99,33 @@ impl World {
                 }
                 merged(change, json!({"tell": [person]}))
             }
+            4..=5 => {
+                let faces = self.entities.get_mut(&id).unwrap().get_mut(topic).unwrap();
+                faces.insert(PLAYERS, value);
+                forget_if_void(topic, faces);
+                merged(merged(change, fields), json!({"seems": true}))
+            }
+            6 if self.value(id, "hp", TRUTH).is_number() => {
+                let faces = self.entities.get_mut(&id).unwrap().get_mut("hp").unwrap();
+                let is_open = seen(faces, PLAYERS).is_number();
+                for (_, own) in
+                    faces.iter_mut().filter(|(viewer, own)| own.is_number() && (is_open || **viewer == TRUTH))
+                {
+                    *own = json!(own.as_i64().unwrap() + 7);
+                }
+                merged(change, json!({"attributes": [{"name": "hp", "add": 7}]}))
+            }
             choice => {
-                let (faces, hides, tells) =
-                    (self.entities.get_mut(&id).unwrap().get_mut(topic).unwrap(), choice < 12, choice < 7);
+                let faces = self.entities.get_mut(&id).unwrap().get_mut(topic).unwrap();
+                // A plain write of a hidden one of these is refused.
+                let hides = choice < 13 || faces.len() > 1 && TOPICS[..3].contains(&topic);
+                let tells = choice < 9;
                 let old = faces.insert(TRUTH, value.clone()).unwrap();
                 if hides {
                     faces.entry(PLAYERS).or_insert(old);
                 }
-                faces.extend(tells.then_some((person, value)));
+                forget_if_void(topic, faces);
+                faces.extend((tells && faces.len() > 1).then_some((person, value)));
                 merged(merged(change, fields), json!({"offStage": hides, "tell": tells.then_some([person])}))
             }
         }
@@ -142,7 +167,11 @@ impl World {
                 TOPICS[..4].iter().map(|topic| value(id, topic)).collect::<Vec<_>>(),
                 "{row} in {view}"
             );
-            let is_hidden = viewer == TRUTH && self.entities[&id].values().any(|faces| faces.len() > 1);
+            let is_shown = |(topic, faces): (&&str, &Faces)| {
+                faces.len() > 1
+                    && (TOPICS[..3].contains(topic) || !faces[&TRUTH].is_null() || !faces[&PLAYERS].is_null())
+            };
+            let is_hidden = viewer == TRUTH && self.entities[&id].iter().any(is_shown);
             assert_eq!(row["playersSee"].is_object(), is_hidden, "{row}");
         }
 

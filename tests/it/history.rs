@@ -17,7 +17,10 @@ fn nothing_is_destroyed_by_a_rewind() {
     let checkpoint = client.ask("create_checkpoint", json!({"title": "Hurt", "playerRecap": "Blood."}))["id"].take();
     let back = json!({"steps": 2, "requestId": "undo"});
     let rewound = client.ask("rewind_world", back.clone());
-    assert_eq!(rewound, json!({"revision": 5, "previousRevision": 7, "undone": ["Checkpoint: Hurt", "Wound alpha"]}));
+    assert_eq!(
+        rewound,
+        json!({"revision": 5, "previousRevision": 7, "undone": ["Checkpoint: Hurt", "Wound alpha"], "warnings": []})
+    );
     assert_eq!(client.ask("rewind_world", back), rewound);
     assert_lacks(client.ask("recall", json!({"text": "wound alpha blood"})), &["alpha", "Blood"]);
 

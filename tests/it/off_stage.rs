@@ -64,17 +64,14 @@ fn recall_never_shows_a_hidden_value_without_what_players_see() {
 }
 
 #[test]
-fn a_plain_write_to_a_hidden_value_stays_hidden_and_warns() {
+fn a_plain_write_to_a_hidden_timer_stays_hidden_and_warns() {
     let mut client = murdered();
     let before = client.seen("Bram");
     assert_has(
-        &client.write(json!({"changes": [update("Bram", json!({"status": "Buried"}))]}))["warnings"],
-        &["status", "reveal"],
+        &client.apply(json!([update("Bram", json!({"timers": {"Found": "9h"}}))]))["warnings"],
+        &["Found", "reveal"],
     );
-    let scene = json!({"title": "Back", "summary": "", "keep": true, "move": true, "participants": ["@Bram"]});
-    assert_has(&client.write(json!({"scene": scene}))["warnings"], &["whereabouts"]);
     assert_eq!(client.seen("Bram"), before);
-    assert_eq!(client.entity("Bram")["location_id"], 1);
 }
 
 #[test]

@@ -28,7 +28,7 @@ fn lint(schema: &Value) {
 #[test]
 fn every_provider_accepts_the_schemas() {
     let (tools, save) = (tools(), Save::new());
-    assert!(tools.as_array().unwrap().len() == 23 && tools.to_string().len() < 24_000, "{}", tools.to_string().len());
+    assert!(tools.as_array().unwrap().len() == 23 && tools.to_string().len() < 28_000, "{}", tools.to_string().len());
     for tool in tools.as_array().unwrap() {
         lint(&tool["inputSchema"]);
         assert!(tool["title"].is_string() && tool["annotations"]["readOnlyHint"].is_boolean());

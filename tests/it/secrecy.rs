@@ -47,7 +47,10 @@ impl Twin {
             create("character", "Dora", json!({})),
             create("item", "Purse", json!({"holderRef": "@Clara"})),
             create("plot", "Errand", json!({"attributes": {"steps": 3, "fee": 9}, "timers": {"coin": "5h"}})),
-            update("Clara", json!({"locationRef": "@Market"})),
+            update(
+                "Clara",
+                json!({"locationRef": "@Market", "attributes": [{"name": "purse", "value": 50, "min": 0}]})
+            ),
         ]));
         Self { client, rng: StdRng::seed_from_u64(seed), secrets: 0, unseen: Vec::new() }
     }
@@ -105,10 +108,11 @@ impl Twin {
         assert_eq!(self.client.ask("search_entities", json!({})), before);
     }
 
-    /// A deed off stage. No public write sets these values, which would make it a secret in one twin only.
+    /// A deed off stage. No plain write sets these values, which would be refused in one twin only.
     fn hide(&mut self, text: &str, place: &str) -> Value {
         let (number, rng) = (self.rng.random_range(1..500), &mut self.rng);
-        let (who, fields) = match rng.random_range(0..6) {
+        let (who, fields) = match rng.random_range(0..7) {
+            6 => ("Clara", json!({"attributes": [{"name": "purse", "add": -number}]})),
             0 => ("Clara", json!({"status": text, "active": number % 2 == 0})),
             1 => ("Clara", json!({"locationRef": place})),
             2 => ("Purse", json!({"holderRef": format!("@{}", PEOPLE.choose(rng).unwrap())})),
@@ -142,7 +146,29 @@ impl Twin {
             format!("@{}", PLACES.choose(&mut shared).unwrap()),
         );
         let mut batch = json!({"summary": text, "gmSummary": hidden, "advance": "20 min"});
-        batch["changes"] = match shared.random_range(0..14) {
+        batch["changes"] = match shared.random_range(0..19) {
+            14 => json!([update(
+                "Clara",
+                json!({"attributes": [{"name": "purse", "add": shared.random_range(-20..20)}]})
+            )]),
+            15 => json!([update(
+                "Clara",
+                json!({"seems": true, "status": text, "active": shared.random::<bool>(), "locationRef": place})
+            )]),
+            16 => json!([update(
+                "Anna",
+                json!({"seems": true, "attributes": [{"name": WORDS.choose(&mut shared), "value": text}]})
+            )]),
+            17 => {
+                let unseen = hides.then_some(["@Clara"]);
+                batch["scene"] = json!({"title": text, "summary": text, "locationRef": place, "participants": ["@Bernd"], "unseen": unseen, "move": true});
+                json!([])
+            }
+            18 => {
+                batch["scene"] =
+                    json!({"title": text, "summary": text, "locationRef": place, "keep": true, "move": true});
+                json!([])
+            }
             // Once both twins have the same truth, a reveal or a tell shows them the same.
             9 => json!([update(
                 "Clara",
@@ -164,7 +190,13 @@ impl Twin {
                 let shown = format!("Unmasked {step}");
                 let fields = json!({"secret": true, "gmNotes": hidden, "locationRef": place, "knownBy": hides.then_some(["@Bernd"])});
                 self.client.write(json!({"changes": [create("character", &shown, fields)], "gmSummary": hidden}));
-                json!([update(&shown, json!({"reveal": true}))])
+                let earlier = json!({"title": "Before", "summary": "Dusk.", "participants": ["@Bernd", hides.then(|| format!("@{shown}"))]});
+                self.client.write(
+                    json!({"changes": [off_stage(&shown, json!({"timers": {&hidden: "1h"}}))], "scene": earlier}),
+                );
+                batch["scene"] =
+                    json!({"title": "After", "summary": "Night.", "participants": ["@Bernd", format!("@{shown}")]});
+                json!([update(&shown, json!({"reveal": ["self"]}))])
             }
             0 => json!([create(
                 ["plot", "note", "item"].choose(&mut shared).unwrap(),

@@ -193,12 +193,12 @@ impl Reader<'_> {
         self.spot(Index::Named, &self.view.secrecies(Sort::Entity), "", words)
     }
 
-    /// As [`Self::spot_names`], but nothing unless a secret is among them. "The Black Queen" is also
-    /// named without its article, but "The Cellar" is not.
-    pub(in crate::campaign) fn spot_names_if_any_is_secret(&self, words: &[String]) -> Result<Vec<Spotted>> {
+    /// As [`Self::spot_names`], but nothing unless a secret is among them or the caller `wants_all`. A secret "The Black
+    /// Queen" is also named without its article, but "The Cellar" is not.
+    pub(in crate::campaign) fn spot_for_secrets(&self, words: &[String], wants_all: bool) -> Result<Vec<Spotted>> {
         let mut spotted = self.spot(Index::Named, &[true], "the ", words)?;
         spotted.retain(|found| found.words.len() > 1);
-        if !spotted.is_empty() || !self.spot(Index::Named, &[true], "", words)?.is_empty() {
+        if wants_all || !spotted.is_empty() || !self.spot(Index::Named, &[true], "", words)?.is_empty() {
             spotted.extend(self.spot_names(words)?);
         }
         Ok(spotted)

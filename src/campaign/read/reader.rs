@@ -35,6 +35,13 @@ pub struct SceneView {
     pub participants: Vec<Entity>,
 }
 
+impl SceneView {
+    /// The participants whom players do not see. Only the game master's view has any.
+    pub fn unseen(&self) -> impl Iterator<Item = &Entity> {
+        self.participants.iter().filter(|entity| self.scene.unseen.contains(&entity.id))
+    }
+}
+
 impl<'a> Reader<'a> {
     pub(in crate::campaign) fn new(data: WorldData<'a>, viewer: Viewer) -> Result<Self> {
         Self::in_view(data, View::new(viewer))
@@ -86,6 +93,11 @@ impl<'a> Reader<'a> {
     /// The same world in the narrowest view.
     pub fn as_player(&self) -> Self {
         Self::player(self.data)
+    }
+
+    /// The character whose view this is.
+    pub fn character(&self) -> Option<EntityId> {
+        self.view.character()
     }
 
     /// The character whose player reads this.

@@ -54,6 +54,11 @@ impl Reader<'_> {
         Ok(self.within_span(self.stored_events(span.entity, span.ids.clone())?, span))
     }
 
+    /// Of the last `count` rolls from seats, those that a rewind took back. The table has seen them.
+    pub fn undone_seat_rolls(&self, count: usize) -> Result<Vec<Event>> {
+        self.shown_events(self.data.undone_seat_rolls(count)?.into_iter().map(Ok)).collect()
+    }
+
     /// A seat sees of a secret event only the entities whose public side it changed.
     fn lists(&self, stored: &Event, entity: EntityId) -> bool {
         if stored.secret && self.seat().is_some() { &stored.public_entities } else { &stored.entities }

@@ -1,15 +1,16 @@
 //! Rewinds, forks and the list of revisions.
 
 use super::arrival::Ids;
+use super::exposure;
 use super::request::{Answered, Request};
-use super::warnings::Warnings;
+use super::warnings::{Concern, Warnings};
 use super::worlds::{Written, free_name, written_world};
 use crate::base::error::{At, Result, refusal, refuse};
 use crate::campaign::grant::Power;
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::contents::Contents;
 use crate::campaign::read::reader::WorldInfo;
-use crate::model::{Checkpoint, CheckpointId, RevisionId, World, WorldId};
+use crate::model::{Checkpoint, CheckpointId, Id, RevisionId, World, WorldId};
 use crate::store::{FIRST_REVISION, Past, WorldData};
 
 /// How many undone writes a rewind names.
@@ -29,6 +30,7 @@ pub struct Rewound {
     /// Newest first.
     pub undone: Vec<String>,
     pub undone_count: usize,
+    pub warnings: Vec<String>,
 }
 
 impl Campaign {
@@ -45,6 +47,7 @@ impl Campaign {
             let previous_revision = data.head()?.revision;
             let revision = resolve(data, target)?;
             let name = data.world()?.name;
+            let warnings = exposure_warnings(data, previous_revision, revision)?;
             let undone = transaction.rewind(world, revision)?;
 
             let World { name: old_name, clock, .. } = transaction.snapshot().world(world)?.world()?;
@@ -57,7 +60,8 @@ impl Campaign {
             let undone_count = undone.len();
             let undone = undone.into_iter().take(UNDONE_SHOWN).map(|undone| undone.summary).collect();
             // The first revision is never undone, so a retry never rewinds again.
-            let answer = answer(Rewound { revision, previous_revision, now: clock.show_now(), undone, undone_count })?;
+            let answer =
+                answer(Rewound { revision, previous_revision, now: clock.show_now(), undone, undone_count, warnings })?;
             Ok(Answered { revision: FIRST_REVISION, answer })
         })
     }
@@ -111,6 +115,18 @@ fn resolve(data: WorldData, target: Target) -> Result<RevisionId> {
             Ok(revision)
         }
     }
+}
+
+fn exposure_warnings(data: WorldData, from: RevisionId, to: RevisionId) -> Result<Vec<String>> {
+    let mut ancestor = to;
+    while ancestor > from {
+        ancestor = data.require_revision(ancestor)?.parent.min(ancestor.previous());
+    }
+    let mut warnings = Warnings::default();
+    for thing in exposure::of_rewind(data, &Past::at(data, to)?, ancestor != from)? {
+        warnings.add(Concern::Exposure, format!("Public again: {thing}. If it was hidden for a reason, hide it anew."));
+    }
+    Ok(warnings.into_messages())
 }
 
 #[tokio::test]

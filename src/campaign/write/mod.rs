@@ -4,6 +4,7 @@ pub mod arrival;
 pub mod batch;
 mod corrections;
 mod dating;
+mod exposure;
 pub mod history;
 pub mod reimport;
 pub mod request;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::warnings::Warnings;
 use super::worlds::{Written, in_short, record_event, revise};
-use crate::base::error::{Result, refuse};
+use crate::base::error::{At, Result, refuse};
 use crate::campaign::grant::{Power, current_invite, seat_of};
 use crate::campaign::handle::Campaign;
 use crate::dice::{Chance, Dice, Throw};
@@ -45,9 +45,7 @@ pub(super) fn roll(edit: &mut Edit, warnings: &mut Warnings, throws: &[Throw], s
     for roll in &mut rolls {
         roll.is_secret = secret;
     }
-    if rolls.len() > 1 {
-        check_length(&rolls, limits::TEXT)?;
-    }
+    check_length(&rolls, limits::TEXT).at("rolls")?;
     let event = Event { account: Account::Rolled(rolls.clone()), secret, ..Event::default() };
     if !secret {
         warnings.check_public_text(edit.data(), "The event", &event.summary())?;
@@ -55,9 +53,9 @@ pub(super) fn roll(edit: &mut Edit, warnings: &mut Warnings, throws: &[Throw], s
     Ok(Recorded { rolls, event: record_event(edit, event)?, faults: Vec::new() })
 }
 
-fn check_length(rolls: &[Roll], most: usize) -> Result<()> {
-    if rolls.iter().map(|roll| roll.to_string().chars().count() + 1).sum::<usize>() > most + 1 {
-        refuse!(at = "rolls", "Their event would pass {most} characters.", hint = "Make fewer at a time.");
+pub(super) fn check_length(rolls: &[Roll], most: usize) -> Result<()> {
+    if rolls.len() > 1 && rolls.iter().map(|roll| roll.to_string().chars().count() + 1).sum::<usize>() > most + 1 {
+        refuse!("Their event would pass {most} characters.", hint = "Make fewer or shorter ones.");
     }
     Ok(())
 }
@@ -65,7 +63,7 @@ fn check_length(rolls: &[Roll], most: usize) -> Result<()> {
 /// A seat's dice are fresh, and nothing that they show can refuse the roll: a refusal would tell of them.
 fn roll_at_seat(edit: &mut Edit, throws: &[Throw], character: &Entity) -> Result<Recorded> {
     let rehearsal: Vec<Roll> = throws.iter().map(|throw| throw.attempt(&mut Chance::from_os()).0).collect();
-    check_length(&rehearsal, SEAT_CHARACTERS)?;
+    check_length(&rehearsal, SEAT_CHARACTERS).at("rolls")?;
 
     let known_as = Some(character).filter(|character| !character.secret);
     let roller = Roller::Seat(known_as.map(|character| text::one_line(&character.name)).unwrap_or_default());

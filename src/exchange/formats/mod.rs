@@ -14,11 +14,9 @@ pub mod unread;
 use self::sink::Record;
 pub use self::sink::Sink;
 use super::decode::{self, Json, Object};
-use super::document::{Chat, Document, extension, is_markdown};
+use super::document::{extension, is_markdown};
 use super::json;
-use super::report::Report;
 use crate::base::error::{Error, Result, refusal, refuse};
-use crate::campaign::Contents;
 
 const FORMATS: &str = "Markdown and text, CSV and TSV, character cards, lorebooks, story cards, Foundry journals and \
     actors, chat logs, memory-server JSONL, a SQLite save of the Node server, and rpg-worldstate's own JSON";

@@ -5,7 +5,7 @@ use super::off_stage;
 use crate::base::pattern::pattern;
 use crate::campaign::Contents;
 use crate::exchange::document::{Document, Relation, Shape};
-use crate::exchange::fields::text_of;
+use crate::exchange::fields::{plain_text, text_of};
 use crate::exchange::forms::Form;
 use crate::exchange::prose::{self, Block, Findings, Reading, Texts};
 use crate::exchange::rolls::WrittenRoll;
@@ -17,9 +17,11 @@ use crate::model::{
 /// The front matter key, squeezed, that says which of our pages a note is.
 pub const MARK: &str = "rpgworldstate";
 
+const UNSEEN: &str = "secretunseen";
+
 /// Whether a squeezed key is one that only our export writes.
 pub fn is_own_key(key: &str) -> bool {
-    [MARK, "cue"].contains(&key) || off_stage::KEYS.contains(&key)
+    [MARK, UNSEEN, "cue"].contains(&key) || off_stage::KEYS.contains(&key)
 }
 
 /// Whether a note is the front page, the timeline, the recaps or the chat.
@@ -137,6 +139,7 @@ fn read_front_page(contents: &mut Contents, note: &Document, whole: &str, find: 
     if let Some((_, title, text)) = callouts(&body).find(|(kind, ..)| *kind == "scene") {
         let (summary, present) = text.rsplit_once(PRESENT.trim_end()).unwrap_or((&text, ""));
         let present: Vec<EntityId> = names_in(present).filter_map(|name| find(&name)).collect();
+        let unseen: Vec<EntityId> = names_in(&plain_text(get(note, UNSEEN))).filter_map(|name| find(&name)).collect();
         let of_kind =
             |kind: Kind| contents.entities.iter().filter(move |entity| entity.kind == kind).map(|entity| entity.id);
         let scene = Scene {
@@ -144,8 +147,8 @@ fn read_front_page(contents: &mut Contents, note: &Document, whole: &str, find: 
             title,
             summary: summary.trim_end().into(),
             location: of_kind(Kind::Location).find(|id| present.contains(id)),
-            participants: of_kind(Kind::Character).filter(|id| present.contains(id)).collect(),
-            unseen: Vec::new(),
+            participants: of_kind(Kind::Character).filter(|id| present.contains(id) || unseen.contains(id)).collect(),
+            unseen: of_kind(Kind::Character).filter(|id| unseen.contains(id)).collect(),
             time: text_of(get(note, "time")),
             when: Form::read(get(note, "when")).unwrap_or_default(),
             created_at: contents.updated_at,

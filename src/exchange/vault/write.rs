@@ -117,6 +117,7 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
             &json!({
                 "name": world.name, "summary": world.summary, "time": scene.map(|scene| &scene.time),
                 "when": scene.and_then(|scene| scene.when).write(), "clock": world.clock.write(),
+                "secretUnseen": scene.iter().flat_map(|scene| &scene.unseen).map(wikilink).collect::<Value>(),
             })
         ),
         escaped(&world.description)

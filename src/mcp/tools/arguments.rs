@@ -5,11 +5,13 @@ use serde::Deserialize;
 
 use crate::base::error::{Result, refuse};
 use crate::campaign::Campaign;
+use crate::model::schema::never_filler;
 use crate::model::{Ref, Viewer};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct ViewArguments {
+    #[schemars(transform = never_filler)]
     pub include_secrets: Option<bool>,
     /// A ref: see what is public, plus secrets with this character in knownBy.
     pub as_character: Option<Ref>,

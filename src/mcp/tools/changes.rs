@@ -21,7 +21,12 @@ pub struct ApplyWorldChanges {
     request_id: Option<Name>,
     /// true: short results.
     brief: Option<bool>,
+    #[serde(skip)]
+    had_filler: bool,
 }
+
+const ON_FILLER: &str = "Unused fields were filled with empty values, so all of those count as not given. To erase or \
+    deactivate, use clear. To make something public, use reveal.";
 
 impl Tool for ApplyWorldChanges {
     const ABOUT: About = About {
@@ -32,7 +37,7 @@ impl Tool for ApplyWorldChanges {
             create in this call. create needs kind and name; update and delete need entityRef, and fields left out stay; \
             link and unlink need entityRef, toRef and relation. merge folds entityRef into toRef: a twin, or an unmasking. \
             Players can read everything but gmNotes, gmSummary, what is secret and what was changed offStage. So use \
-            offStage with a gmSummary for all that they have not seen, a faction's timers too, and reveal when they learn it. \
+            offStage with a gmSummary for all that they have not seen, a faction's timers too, and reveal when they learn it. For what they wrongly believe, use seems. \
             Pin the players' characters. Keep factions as notes, promises and debts as plots, deadlines as timers, and arrows and coins as \
             attributes with min 0. For a retcon, correct the event (update with eventId and summary) and the entities; \
             never add an event that contradicts it. Act on the warnings and on due timers. Example: {\"worldId\":1,\"changes\":[{\"action\":\"update\",\"entityRef\":\"@Mara\",\
@@ -46,9 +51,15 @@ impl Tool for ApplyWorldChanges {
         arguments::repair_batch(arguments);
     }
 
+    fn note_filler(&mut self) {
+        self.had_filler = self.batch.changes.iter().flatten().next().is_some();
+    }
+
     fn run(self, context: &Context) -> Result<Answer> {
-        let show =
-            |reader: &Reader, written: Written<Applied>| applied::answer(reader, written, self.brief == Some(true));
+        let show = |reader: &Reader, mut written: Written<Applied>| {
+            written.warnings.extend(self.had_filler.then(|| ON_FILLER.into()));
+            applied::answer(reader, written, self.brief == Some(true))
+        };
         Ok(context.campaign.apply(self.world_id, &self.batch, self.request_id.as_deref(), show)?.into())
     }
 }

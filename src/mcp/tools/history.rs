@@ -29,7 +29,7 @@ pub struct RewindWorld {
 
 lean! {
     struct RewindAnswer {
-        revision: RevisionId, previous_revision: RevisionId, undone: Vec<String>;
+        revision: RevisionId, previous_revision: RevisionId, undone: Vec<String>, warnings: Vec<String>;
         now: Option<String>,
         #[serde(flatten)] omitted: Omitted,
     }
@@ -61,10 +61,10 @@ impl Tool for RewindWorld {
             (None, None, Some(revision)) => Target::Revision(revision),
             _ => refuse!("Give exactly one of steps (1 or more), checkpointId and revision."),
         };
-        let show = |Rewound { revision, previous_revision, now, undone, undone_count }| {
+        let show = |Rewound { revision, previous_revision, now, undone, undone_count, warnings }| {
             let mut omitted = Omitted::default();
             omitted.note("undone", undone_count, undone.len(), "get_history");
-            room::json(&RewindAnswer { revision, previous_revision, undone, now, omitted })
+            room::json(&RewindAnswer { revision, previous_revision, undone, warnings, now, omitted })
         };
         Ok(context.campaign.rewind(self.world_id, target, self.request_id.as_deref(), show)?.into())
     }

@@ -120,7 +120,7 @@ pub fn turn_answer(outcome: Outcome) -> Result<Answer> {
                  then send the action again with its encryptedData.",
                 last.deed.next_difficulty
             );
-            TurnAnswer { error_message, revision: revision.into(), ..at(world, &last) }
+            TurnAnswer { error_message, revision, ..at(world, &last) }
         }
     })
 }

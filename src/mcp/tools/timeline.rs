@@ -10,6 +10,7 @@ use crate::base::lean::lean;
 use crate::campaign::{EventQuery, NewCheckpoint};
 use crate::mcp::context::Context;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
+use crate::model::schema::never_filler;
 use crate::model::{CheckpointId, EventId, Id, Ref, WorldId};
 use crate::wire::{room, rows};
 
@@ -114,6 +115,7 @@ pub struct ListCheckpoints {
     #[schemars(range(min = 1, max = 100))]
     limit: Option<usize>,
     before_id: Option<CheckpointId>,
+    #[schemars(transform = never_filler)]
     include_secrets: Option<bool>,
 }
 

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::arguments::ViewArguments;
 use crate::base::error::Result;
@@ -13,7 +14,7 @@ use crate::model::schema::unset_when_empty;
 use crate::model::{Month, Name, NewName, Text, Viewer, WorldId};
 use crate::wire::pages::{self, Heading};
 use crate::wire::room::Room;
-use crate::wire::rows;
+use crate::wire::{arguments, rows};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct ListWorlds {
@@ -115,6 +116,10 @@ impl Tool for UpdateWorld {
         effect: Effect::Overwrites,
         for_players: false,
     };
+
+    fn adjust(arguments: &mut Value) {
+        arguments::repair_world(arguments);
+    }
 
     fn run(self, context: &Context) -> Result<Answer> {
         let fields = WorldFields {

@@ -123,7 +123,7 @@ fn convert_journal(
     tables: &mut Writable,
     world: WorldId,
     progress: &mut Progress,
-    converted: &dyn Fn(RecordKey, Option<&[u8]>) -> Result<State>,
+    converted: &impl Fn(RecordKey, Option<&[u8]>) -> Result<State>,
 ) -> Result<()> {
     let mut steps = Vec::new();
     Snapshot(tables).world(world)?.each_step(|revision, crossings| {

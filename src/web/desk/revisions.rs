@@ -73,7 +73,9 @@ pub fn rewind(visit: &Visit) -> Result<Reply> {
     let (from, target) =
         number("from").zip(target).ok_or_else(|| refusal!("The form is not whole.", hint = "Open its page again."))?;
     form::act(visit, &format!("{}/desk/history", visit.base()), || {
+        let mut warnings = Vec::new();
         let told = visit.campaign.only_at(visit.world, RevisionId(from)).rewind(visit.world, target, None, |rewound| {
+            warnings = rewound.warnings;
             Ok(match &rewound.undone[..] {
                 [] => format!("The world is at revision {}.", rewound.revision),
                 [only] => format!("Undone: {only}"),
@@ -82,7 +84,7 @@ pub fn rewind(visit: &Visit) -> Result<Reply> {
         });
         match told {
             Err(error @ (Error::Busy(_) | Error::Overtaken)) => Ok(Saved::new(&error.to_string(), Vec::new())),
-            told => Ok(Saved::new(&told?, Vec::new())),
+            told => Ok(Saved::new(&told?, warnings)),
         }
     })
 }

@@ -6,7 +6,7 @@ use serde_json::json;
 use super::batch;
 use crate::base::error::Result;
 use crate::campaign::{Campaign, Happening, Strand, Written};
-use crate::model::{Id, WorldId};
+use crate::model::{Event, Id, Roll, Roller, WorldId, text};
 use crate::web::chronicle;
 use crate::web::form::{Control, Editor, Field, Plan, Sheet, Typed};
 use crate::web::page::{Page, Section};
@@ -29,11 +29,10 @@ fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
     let title = |own: &str| Field::new("title", "Title", Control::Line, own);
     Ok(match &entry {
         Happening::Event(event) => {
-            let mut fields = vec![match event.rolls().first() {
-                Some(roll) => Field::new("summary", "Reason", Control::Line, &roll.reason)
-                    .hint("The dice cannot be changed, hidden or deleted"),
-                None => Field::new("summary", "What happened", Control::Text(6), &event.summary()),
-            }];
+            let mut fields = reason_fields(event);
+            if event.rolls().is_empty() {
+                fields.push(Field::new("summary", "What happened", Control::Text(6), &event.summary()));
+            }
             if event.secret || event.rolls().is_empty() {
                 fields.extend([
                     Field::check("secret", "Secret", event.secret),
@@ -76,6 +75,18 @@ fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
     })
 }
 
+fn reason_fields(event: &Event) -> Vec<Field> {
+    let field = |(at, roll): (usize, &Roll)| match roll.roller {
+        Roller::GameMaster => {
+            let label = format!("Reason for {}: {}", roll.notation, text::clip(&roll.outcome(), 60));
+            Field::new(&format!("reason {at}"), &label, Control::Line, &roll.reason)
+                .hint("The dice cannot be changed, hidden or deleted")
+        }
+        Roller::Seat(_) => Field::group(&roll.to_string()).hint("A player’s roll and its reason cannot be changed."),
+    };
+    event.rolls().iter().enumerate().map(field).collect()
+}
+
 fn correction<I: Id>(page: &Page, write: impl FnOnce(&Campaign, WorldId, I) -> Result<Written<()>> + 'static) -> Plan {
     let world = page.visit.world;
     let id = page.visit.id();
@@ -96,12 +107,14 @@ fn event(page: &Page, typed: &Typed) -> Result<Plan> {
     }
     let (summary, secret) = (typed.changed("summary"), typed.changed("secret").map(|_| typed.is_on("secret")));
     let known_by = typed.changed("knownBy").map(|_| batch::references(typed, "knownBy"));
-    if summary.is_none() && secret.is_none() && known_by.is_none() {
+    let count = page.reader.event(page.visit.id())?.unwrap_or_default().rolls().len();
+    let reasons: Vec<_> = (0..count).map(|at| typed.changed(&format!("reason {at}"))).collect();
+    if reasons.iter().all(Option::is_none) && summary.is_none() && secret.is_none() && known_by.is_none() {
         return Ok(batch::unchanged());
     }
     let change = json!({
-        "action": "update", "eventId": page.visit.id, "summary": summary, "knownBy": known_by,
-        "secret": secret.filter(|is_on| *is_on), "reveal": (secret == Some(false)).then_some(["all"]),
+        "action": "update", "eventId": page.visit.id, "summary": summary, "reasons": reasons, "knownBy": known_by,
+        "secret": secret.filter(|is_on| *is_on), "reveal": (secret == Some(false)).then_some(["self"]),
     });
     batch::plan(page, json!({"changes": [change]}), "Saved.")
 }

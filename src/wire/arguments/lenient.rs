@@ -1,24 +1,43 @@
 //! Arguments as clients really send them, made into what their schema describes.
 
-use serde_json::{Map, Number, Value, json};
+use std::cell::Cell;
 
+use serde_json::{Map, Value, json};
+
+use super::filler;
+use super::scalars::{boolean, integer, is_blank, number, unquoted};
 use crate::base::error::{At, Error, Result, refusal, refuse};
-use crate::model::schema::{BY_NAME, MARK, UNSET_WHEN_EMPTY};
+use crate::model::schema::{BY_NAME, MARK};
 use crate::model::{limits, text};
 
-/// Nulls are kept, because a null `locationId` has a meaning.
-pub fn coerce(arguments: Value, schema: &Value) -> Result<Value> {
-    convert(arguments, schema)
+pub struct Coerced {
+    /// Nulls are kept, because a null `locationId` has a meaning.
+    pub arguments: Value,
+    /// Whether an empty value was passed over as filler, which would otherwise have counted.
+    pub had_filler: bool,
+}
+
+/// Where in the arguments a value is.
+#[derive(Clone, Copy)]
+struct Within<'a> {
+    is_filled: bool,
+    had_filler: &'a Cell<bool>,
+}
+
+pub fn coerce(arguments: Value, schema: &Value) -> Result<Coerced> {
+    let had_filler = Cell::new(false);
+    let arguments = convert(arguments, schema, Within { is_filled: false, had_filler: &had_filler })?;
+    Ok(Coerced { arguments, had_filler: had_filler.get() })
 }
 
 fn wrong(value: &Value, wanted: &str) -> Error {
     refusal!("It must be {wanted}, not {}.", text::clip(&value.to_string(), 60))
 }
 
-fn convert(value: Value, schema: &Value) -> Result<Value> {
+fn convert(value: Value, schema: &Value, within: Within) -> Result<Value> {
     match schema["type"].as_str().unwrap_or_default() {
         "object" => match unquoted(value) {
-            Value::Object(fields) => object(fields, schema),
+            Value::Object(fields) => object(fields, schema, within),
             other => Err(wrong(&other, "an object")),
         },
         "boolean" => boolean(&value).map(Value::Bool).ok_or_else(|| wrong(&value, "true or false")),
@@ -63,37 +82,7 @@ fn string(value: Value, schema: &Value) -> Result<Value> {
     Ok(string.into())
 }
 
-/// An array or object that was sent as a JSON string.
-fn unquoted(value: Value) -> Value {
-    let quoted = value.as_str().filter(|string| string.trim_start().starts_with(['[', '{']));
-    quoted.and_then(|string| super::message::read(string.as_bytes()).ok()).unwrap_or(value)
-}
-
-fn boolean(value: &Value) -> Option<bool> {
-    let spelled = value.as_str().and_then(|string| string.trim().to_ascii_lowercase().parse().ok());
-    value.as_bool().or(spelled).or_else(|| integer(value).filter(|flag| (0..=1).contains(flag)).map(|flag| flag == 1))
-}
-
-fn number(value: &Value) -> Option<Number> {
-    match value {
-        Value::Number(number) => Some(number.clone()),
-        Value::String(string) => string.trim().strip_prefix(['+', '#']).unwrap_or(string.trim()).parse().ok(),
-        _ => None,
-    }
-}
-
-fn integer(value: &Value) -> Option<i64> {
-    let number = number(value)?;
-    number.as_i64().or_else(|| {
-        number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < 2_f64.powi(53)).map(|float| float as i64)
-    })
-}
-
-fn is_blank(value: &Value) -> bool {
-    value.as_str().is_some_and(text::is_blank)
-}
-
-fn array(value: Value, schema: &Value, name: &str) -> Result<Value> {
+fn array(value: Value, schema: &Value, name: &str, within: Within) -> Result<Value> {
     let item_schema = &schema["items"];
     let items = match (unquoted(value), item_schema[BY_NAME].as_str()) {
         (Value::Array(items), _) => items,
@@ -107,9 +96,16 @@ fn array(value: Value, schema: &Value, name: &str) -> Result<Value> {
     if items.len() > limit {
         refuse!(at = name, "It has more items than the limit of {limit}.", hint = "Send fewer at a time.");
     }
-    let is_absent = |item: &Value| item_schema["type"] == "string" && (item.is_null() || is_blank(item));
-    let given = items.into_iter().enumerate().filter(|(_, item)| !is_absent(item));
-    given.map(|(at, item)| convert(item, item_schema).at((name, at))).collect()
+    let mut converted = Vec::new();
+    for (at, item) in items.into_iter().enumerate() {
+        let is_gap = item_schema["type"] == "string" && (item.is_null() || is_blank(&item));
+        if !is_gap {
+            converted.push(convert(item, item_schema, within).at((name, at))?);
+        } else if item_schema[MARK] == "text" {
+            converted.push("".into());
+        }
+    }
+    Ok(converted.into())
 }
 
 /// One change without its list. "name" and "value" could as well be two attributes, so they are.
@@ -129,62 +125,48 @@ fn by_name(fields: Map<String, Value>, key: &str) -> Vec<Value> {
     fields.into_iter().filter(|(_, value)| is_too_long || !value.is_null()).map(change).collect()
 }
 
-fn object(fields: Map<String, Value>, schema: &Value) -> Result<Value> {
+fn object(fields: Map<String, Value>, schema: &Value, within: Within) -> Result<Value> {
     let none = Map::new();
     let properties = schema["properties"].as_object().unwrap_or(&none);
     let required: Vec<&str> = schema["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
 
-    let mut clean = Map::new();
-    for (given, value) in fields {
+    let mut given = Vec::new();
+    for (spelling, value) in fields {
         let known = properties
-            .get_key_value(&given)
-            .or_else(|| properties.iter().find(|(name, _)| squeezed(name) == squeezed(&given)));
-        let (name, property) = known.ok_or_else(|| unknown(&given, properties))?;
+            .get_key_value(&spelling)
+            .or_else(|| properties.iter().find(|(name, _)| squeezed(name) == squeezed(&spelling)));
+        let (name, property) = known.ok_or_else(|| unknown(&spelling, properties))?;
+        given.push((name, property, value));
+    }
+    let is_optional = |name: &str| !required.contains(&name);
+    let optional: Vec<_> =
+        given.iter().filter(|(name, ..)| is_optional(name)).map(|(_, property, value)| (value, *property)).collect();
+    let is_filled = filler::is_filled(&optional, properties.len() - required.len(), within.is_filled);
+    let within = Within { is_filled, ..within };
+
+    let mut clean = Map::new();
+    for (name, property, value) in given {
         if value.is_null() {
             clean.entry(name).or_insert(Value::Null);
-        } else if required.contains(&name.as_str()) || !means_absent(&value, property) {
-            let value = if property["type"] == "array" {
-                array(value, property, name)?
-            } else {
-                convert(value, property).at(name.as_str())?
-            };
-            if clean.get(name).is_some_and(|earlier| !earlier.is_null() && *earlier != value) {
-                refuse!(at = name.as_str(), "It is given twice, in two spellings.", hint = "Give it once.");
-            }
-            clean.insert(name.clone(), value);
+            continue;
         }
+        if is_optional(name) && filler::means_absent(&value, property, is_filled) {
+            within.had_filler.update(|had| had || !filler::means_absent(&value, property, false));
+            continue;
+        }
+        let value = if property["type"] == "array" {
+            array(value, property, name, within)?
+        } else {
+            convert(value, property, within).at(name.as_str())?
+        };
+        if clean.get(name).is_some_and(|earlier| !earlier.is_null() && *earlier != value) {
+            refuse!(at = name.as_str(), "It is given twice, in two spellings.", hint = "Give it once.");
+        }
+        clean.insert(name.clone(), value);
     }
     match required.iter().find(|name| clean.get(**name).is_none_or(Value::is_null)) {
         Some(missing) => refuse!(at = *missing, "It is required, and missing."),
         None => Ok(clean.into()),
-    }
-}
-
-/// What clients put in an optional argument that they do not use.
-fn means_absent(value: &Value, property: &Value) -> bool {
-    let mark = property[MARK].as_str().unwrap_or_default();
-    if property[UNSET_WHEN_EMPTY] == true && is_empty(value, property["type"] == "string" && mark != "ref") {
-        return true;
-    }
-    let is_hollow = |field: &Value| field.is_null() || is_blank(field) || *field == json!([]) || *field == false;
-    match value {
-        Value::Object(fields) => property["type"] == "object" && fields.values().all(is_hollow),
-        _ if is_blank(value) => !["text", "new name"].contains(&mark),
-        _ => (mark == "id" || mark == "ref" && value.is_number()) && integer(value) == Some(0),
-    }
-}
-
-/// Where a text is wanted, `0` and `"false"` are values.
-fn is_empty(value: &Value, wants_text: bool) -> bool {
-    match value {
-        Value::Array(items) => items.iter().all(|item| is_empty(item, false)),
-        Value::Object(fields) => fields.values().all(|field| is_empty(field, false)),
-        Value::Null | Value::Bool(false) => true,
-        _ if wants_text => is_blank(value),
-        Value::String(text) if text.trim_start().starts_with(['[', '{']) => {
-            super::message::read(text.as_bytes()).is_ok_and(|inner| is_empty(&inner, false))
-        }
-        _ => is_blank(value) || boolean(value) == Some(false),
     }
 }
 

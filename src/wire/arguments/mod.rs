@@ -1,12 +1,14 @@
 //! From JSON as it arrives to typed arguments within their limits, for tools and for the desk alike.
 
+mod filler;
 mod lenient;
 pub mod message;
 mod repairs;
+mod scalars;
 pub mod schema;
 
-pub use self::lenient::coerce;
-pub use self::repairs::repair_batch;
+pub use self::lenient::{Coerced, coerce};
+pub use self::repairs::{repair_batch, repair_world};
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -20,5 +22,5 @@ pub fn typed<T: DeserializeOwned>(arguments: Value) -> Result<T> {
 }
 
 pub fn parse<T: DeserializeOwned + schemars::JsonSchema>(arguments: Value) -> Result<T> {
-    typed(coerce(arguments, &schema::portable::<T>())?)
+    typed(coerce(arguments, &schema::portable::<T>())?.arguments)
 }

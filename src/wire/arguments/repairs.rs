@@ -1,23 +1,42 @@
-//! What clients mean by a batch, where its schema alone cannot say.
+//! What clients mean, where a schema alone cannot say.
 
 use serde_json::{Map, Value, json};
+
+use super::scalars::is_blank;
 
 /// Of arguments that `coerce` has seen, which still have their nulls.
 pub fn repair_batch(arguments: &mut Value) {
     for change in items(arguments, "changes") {
-        // A client that fills every field sends an empty value beside the one that it means.
-        for attribute in items(change, "attributes") {
-            let has_bound = attribute["min"].is_string() || attribute["max"].is_string();
-            if attribute["value"] == "" && (attribute["add"].is_number() || attribute["remove"] == true || has_bound) {
-                attribute["value"] = Value::Null;
-            }
-        }
+        items(change, "attributes").for_each(drop_unmeant_values);
         if change["reveal"] == json!(["true"]) || change["reveal"] == json!(["1"]) {
             change["reveal"] = json!(["all"]);
         }
+        let keeps_a_secret = change["offStage"] == true || change["seems"] == true || change["tell"].is_array();
         if let Value::Object(fields) = change {
+            if keeps_a_secret && fields.get("secret") == Some(&false.into()) {
+                fields.shift_remove("secret");
+            }
             clear_null_links(fields);
         }
+    }
+}
+
+/// Nobody erases both of a world's texts at once.
+pub fn repair_world(arguments: &mut Value) {
+    const TEXTS: [&str; 2] = ["description", "summary"];
+    if TEXTS.iter().all(|name| is_blank(&arguments[name])) {
+        TEXTS.iter().for_each(|name| arguments[name] = Value::Null);
+    }
+}
+
+/// A client that fills every field sends an empty `value` and an `add` of 0 beside what it means.
+fn drop_unmeant_values(attribute: &mut Value) {
+    let says_more = attribute["remove"] == true || attribute["min"].is_string() || attribute["max"].is_string();
+    if attribute["value"] == "" && (says_more || attribute["add"].is_number()) {
+        attribute["value"] = Value::Null;
+    }
+    if attribute["add"].as_f64() == Some(0.0) && (says_more || attribute["value"].is_string()) {
+        attribute["add"] = Value::Null;
     }
 }
 

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Map, Value, json};
 
-use crate::model::schema::{BY_NAME, MARK, UNSET_WHEN_EMPTY};
+use crate::model::schema::{BY_NAME, MARK, NEVER_FILLER, UNSET_WHEN_EMPTY};
 
 pub fn portable<T: JsonSchema>() -> Value {
     let generator = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true).into_generator();
@@ -53,8 +53,10 @@ fn reduce(node: &Value) -> Value {
             reduced[keyword] = value.clone();
         }
     }
-    if let Some(mark) = node.get(UNSET_WHEN_EMPTY) {
-        reduced[UNSET_WHEN_EMPTY] = mark.clone();
+    for keyword in [UNSET_WHEN_EMPTY, NEVER_FILLER] {
+        if let Some(mark) = node.get(keyword) {
+            reduced[keyword] = mark.clone();
+        }
     }
     reduced
 }

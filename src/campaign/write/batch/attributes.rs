@@ -3,9 +3,9 @@
 use super::change::AttributeChange;
 use super::run::Run;
 use crate::base::error::{At, Result, refusal, refuse};
-use crate::campaign::write::warnings::Concern;
+use crate::campaign::write::warnings::{Concern, Warnings};
 use crate::campaign::write::worlds::not_blank;
-use crate::model::{Attribute, Entity, Fact, Scalar, Topic, limits, text};
+use crate::model::{Attribute, Entity, Face, Fact, Scalar, Topic, limits, text};
 
 const ZERO: Scalar = Scalar::Integer(0);
 
@@ -19,14 +19,23 @@ impl Run<'_, '_, '_> {
     ) -> Result<Vec<Topic>> {
         let most = limits::ATTRIBUTES.max(entity.attributes.len());
         let mut written = Vec::new();
+        let mut added = Vec::new();
         for (at, change) in changes.iter().enumerate() {
-            let attribute = self.changed_attribute(entity, change).at(("attributes", at))?;
-            let is_new = entity.attribute(&attribute.name).is_none() && !attribute.is_unset();
-            if let Some(before) = before.filter(|_| is_new && change.remove != Some(true)) {
-                self.warnings.check_new_attribute(before, &attribute.name);
+            let name = not_blank(&change.name).at("name").at(("attributes", at))?;
+            let stored = entity.attribute(&name);
+            // One that this change has removed may come back in another spelling.
+            let old =
+                stored.filter(|old| !old.is_unset() || entity.hidden_on(&Topic::Attribute(name.clone())).is_some());
+            let old = old.cloned().unwrap_or_else(|| Attribute::unset(&name));
+            let attribute = changed(old, change, &entity.label(), self.warnings).at(("attributes", at))?;
+            if stored.is_none() && !attribute.is_unset() {
+                added.push(attribute.name.clone());
             }
             written.push(Topic::Attribute(attribute.name.clone()));
             entity.set_fact(Fact::Attribute(attribute));
+        }
+        if let Some(before) = before {
+            self.warnings.check_new_attributes(before, &added);
         }
         if entity.attributes.len() > most
             && entity.attributes.iter().filter(|attribute| !attribute.is_unset()).count() > most
@@ -40,87 +49,103 @@ impl Run<'_, '_, '_> {
         }
         Ok(written)
     }
+}
 
-    fn changed_attribute(&mut self, entity: &Entity, change: &AttributeChange) -> Result<Attribute> {
-        let name = not_blank(&change.name).at("name")?;
-        // One that this change has removed may come back in another spelling.
-        let is_hidden = entity.hidden_on(&Topic::Attribute(name.clone())).is_some();
-        let existing = entity.attribute(&name).filter(|attribute| !attribute.is_unset() || is_hidden);
-        let mut attribute = existing.cloned().unwrap_or_else(|| Attribute::unset(&name));
-        let sets_bounds = change.min.is_some() || change.max.is_some();
-        set_bound(&mut attribute.min, change.min.as_deref()).at("min")?;
-        set_bound(&mut attribute.max, change.max.as_deref()).at("max")?;
-        if let (Some(min), Some(max)) = (&attribute.min, &attribute.max)
-            && max.is_below(min)
-        {
-            refuse!(
-                at = if change.min.is_some() { "min" } else { "max" },
-                "The min of \"{name}\", {min}, would be above its max, {max}."
-            );
+/// Where players see a number in place of a hidden one, a sum moves every belief as it moved the truth. Returns those.
+pub(super) fn add_in_the_open(entity: &mut Entity, changes: &[AttributeChange]) -> Result<Vec<Topic>> {
+    let mut open = Vec::new();
+    for (at, change) in changes.iter().enumerate().filter(|(_, change)| change.add.is_some()) {
+        let topic = Topic::Attribute(change.name.trim().into());
+        if !matches!(entity.fact(&topic, Face::Players), Fact::Attribute(seen) if seen.is_number()) {
+            continue;
         }
-        match (&change.value, &change.add, change.remove == Some(true)) {
-            (Some(value), None, false) => attribute.value = Some(Scalar::parse(value)),
-            (None, Some(amount), false) => self.add(entity, &mut attribute, amount)?,
-            (None, None, false) if sets_bounds => {}
-            (None, None, true) if !sets_bounds => return Ok(Attribute::unset(&attribute.name)),
-            _ => refuse!(
-                at = "value",
-                "Give \"{name}\" exactly one of value, add and remove. min and max go alone, or beside value or add."
-            ),
-        }
-        self.keep_within_bounds(entity, &mut attribute);
-        Ok(attribute)
-    }
-
-    fn add(&mut self, entity: &Entity, attribute: &mut Attribute, amount: &serde_json::Number) -> Result<()> {
-        let name = &attribute.name;
-        let current = attribute.value.as_ref().unwrap_or(&ZERO);
-        if let Scalar::Text(text) = current {
-            refuse!(
-                at = "add",
-                "\"{name}\" is \"{}\", which is not a number.",
-                text::clip(text, 60),
-                hint = "Give it a value instead."
-            );
-        }
-        let sum = current.checked_add(&Scalar::parse(&amount.to_string()));
-        let sum = sum.ok_or_else(|| {
-            refusal!(at = "add", "The sum for \"{name}\" overflows.", hint = "Give it a value instead.")
-        })?;
-        if sum.is_below(&ZERO) && !current.is_below(&ZERO) {
-            let owner = entity.label();
-            if attribute.value.is_none() {
-                let message = format!(
-                    "{owner} had no \"{name}\", so add made it from 0: {sum}. Check the name, or give it a value."
-                );
-                self.warnings.add(Concern::Number, message);
-            } else if attribute.min.is_none() {
-                self.warnings.add(
-                    Concern::Number,
-                    format!("\"{name}\" of {owner} is now below zero: {sum}. A min would stop it."),
-                );
+        for belief in entity.beliefs_mut(&topic) {
+            if let Fact::Attribute(believed) = belief
+                && believed.is_number()
+            {
+                *believed = changed(believed.clone(), change, "", &mut Warnings::default()).at(("attributes", at))?;
             }
         }
-        attribute.value = Some(sum);
-        Ok(())
+        open.push(topic);
     }
+    Ok(open)
+}
 
-    fn keep_within_bounds(&mut self, entity: &Entity, attribute: &mut Attribute) {
-        let Some(value) = &mut attribute.value else { return };
-        let (bound, which, how) = match (&attribute.min, &attribute.max) {
-            (Some(min), _) if value.is_below(min) => (min, "min", "under"),
-            (_, Some(max)) if max.is_below(value) => (max, "max", "over"),
-            _ => return,
-        };
-        let by = value.distance(bound).map_or_else(|| "far".into(), |distance| distance.to_string());
-        let name = &attribute.name;
-        let owner = entity.label();
-        self.warnings.add(
-            Concern::Number,
-            format!("\"{name}\" of {owner} stops at its {which}, {bound}: {value} is {by} {how} it."),
+fn changed(
+    mut attribute: Attribute,
+    change: &AttributeChange,
+    owner: &str,
+    warnings: &mut Warnings,
+) -> Result<Attribute> {
+    let name = attribute.name.clone();
+    let sets_bounds = change.min.is_some() || change.max.is_some();
+    set_bound(&mut attribute.min, change.min.as_deref()).at("min")?;
+    set_bound(&mut attribute.max, change.max.as_deref()).at("max")?;
+    if let (Some(min), Some(max)) = (&attribute.min, &attribute.max)
+        && max.is_below(min)
+    {
+        refuse!(
+            at = if change.min.is_some() { "min" } else { "max" },
+            "The min of \"{name}\", {min}, would be above its max, {max}."
         );
-        *value = bound.clone();
     }
+    match (&change.value, &change.add, change.remove == Some(true)) {
+        (Some(value), None, false) => attribute.value = Some(Scalar::parse(value)),
+        (None, Some(amount), false) => add(&mut attribute, amount, owner, warnings)?,
+        (None, None, false) if sets_bounds => {}
+        (None, None, true) if !sets_bounds => return Ok(Attribute::unset(&attribute.name)),
+        _ => refuse!(
+            at = "value",
+            "Give \"{name}\" exactly one of value, add and remove. min and max go alone, or beside value or add."
+        ),
+    }
+    keep_within_bounds(&mut attribute, owner, warnings);
+    Ok(attribute)
+}
+
+fn add(attribute: &mut Attribute, amount: &serde_json::Number, owner: &str, warnings: &mut Warnings) -> Result<()> {
+    let name = &attribute.name;
+    let current = attribute.value.as_ref().unwrap_or(&ZERO);
+    if let Scalar::Text(text) = current {
+        refuse!(
+            at = "add",
+            "\"{name}\" is \"{}\", which is not a number.",
+            text::clip(text, 60),
+            hint = "Give it a value instead."
+        );
+    }
+    let sum = current.checked_add(&Scalar::parse(&amount.to_string()));
+    let sum = sum
+        .ok_or_else(|| refusal!(at = "add", "The sum for \"{name}\" overflows.", hint = "Give it a value instead."))?;
+    if sum.is_below(&ZERO) && !current.is_below(&ZERO) {
+        if attribute.value.is_none() {
+            let message =
+                format!("{owner} had no \"{name}\", so add made it from 0: {sum}. Check the name, or give it a value.");
+            warnings.add(Concern::Number, message);
+        } else if attribute.min.is_none() {
+            warnings
+                .add(Concern::Number, format!("\"{name}\" of {owner} is now below zero: {sum}. A min would stop it."));
+        }
+    }
+    attribute.value = Some(sum);
+    Ok(())
+}
+
+fn keep_within_bounds(attribute: &mut Attribute, owner: &str, warnings: &mut Warnings) {
+    let Some(value) = &mut attribute.value else { return };
+    let (bound, which, how) = match (&attribute.min, &attribute.max) {
+        (Some(min), _) if value.is_below(min) => (min, "min", "under"),
+        (_, Some(max)) if max.is_below(value) => (max, "max", "over"),
+        _ => return,
+    };
+    let by = value.distance(bound).map_or_else(|| "far".into(), |distance| distance.to_string());
+    let name = &attribute.name;
+
+    warnings.add(
+        Concern::Number,
+        format!("\"{name}\" of {owner} stops at its {which}, {bound}: {value} is {by} {how} it."),
+    );
+    *value = bound.clone();
 }
 
 fn set_bound(bound: &mut Option<Scalar>, given: Option<&str>) -> Result<()> {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::lean::is_empty;
 use crate::campaign::grant::Power;
-use crate::model::schema::unset_when_empty;
+use crate::model::schema::{never_filler, unset_when_empty};
 use crate::model::{EntityId, EventId, Kind, Name, NewName, Ref, Text};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -20,7 +20,23 @@ pub enum Action {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "camelCase")]
+pub enum Clear {
+    Location,
+    Parent,
+    Holder,
+    Description,
+    GmNotes,
+    Status,
+    Role,
+    Aliases,
+    Tags,
+    KnownBy,
+    Pinned,
+    Active,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Pointer {
     Location,
     Parent,
@@ -59,8 +75,7 @@ pub struct Given {
 
 macro_rules! change {
     ($($(#[$about:meta])* $name:literal $field:ident: $kind:ty => $part:ident, $power:ident;)*) => {
-        #[derive(Debug, Serialize, Deserialize, JsonSchema)]
-        pub struct Change {
+        #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)] pub struct Change {
             pub action: Action,
             $($(#[$about])* #[serde(rename = $name)] pub $field: Option<$kind>,)*
         }
@@ -114,7 +129,10 @@ change! {
     /// update: players have not seen it. They keep seeing the old status, role, active, whereabouts, attributes and timers until you reveal them.
     #[schemars(transform = unset_when_empty)]
     "offStage" off_stage: bool => Staging, KeepSecrets;
-    /// What players now learn: status, role, active, whereabouts, an attribute's or timer's name, or all, which also makes a secret entity, link or event public.
+    /// update, the reverse: only players see the new values, and the truth stays. A dead man "is missing".
+    #[schemars(transform = unset_when_empty)]
+    "seems" seems: bool => Staging, KeepSecrets;
+    /// What players now learn: self (a secret entity, link or event comes on stage), status, role, active, whereabouts, an attribute's or timer's name, or all of these.
     #[schemars(transform = unset_when_empty)]
     "reveal" reveal: Vec<String> => Reveal, KeepSecrets;
     /// Refs of the characters who alone learn this secret, or these hidden values.
@@ -127,7 +145,8 @@ change! {
     "parentId" parent_id: EntityId => Field, Play;
     /// For an item: the character or item that carries it.
     "holderRef" holder_ref: Ref => Field, Play;
-    "clear" clear: Vec<Pointer> => Clear, Play;
+    /// Empties these fields, or sets them to false.
+    "clear" clear: Vec<Clear> => Clear, Play;
     /// link, unlink: the other end. merge: the one that stays.
     "toRef" to_ref: Ref => OtherEnd, Add;
     /// link, unlink: free text, e.g. "owes money to".
@@ -138,16 +157,19 @@ change! {
     /// With eventId: its corrected text.
     #[schemars(transform = unset_when_empty)]
     "summary" summary: String => Wording, Retcon;
+    /// With a roll's eventId: one for each roll, in order. A blank one stays.
+    #[schemars(transform = unset_when_empty)]
+    "reasons" reasons: Vec<Text> => Wording, Retcon;
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("x-by-name" = "value"))]
 pub struct AttributeChange {
     pub name: Name,
     /// Text, or a number such as "7".
     pub value: Option<Text>,
     /// The server does the sum: -3 for a wound.
-    #[schemars(with = "Option<f64>")]
+    #[schemars(with = "Option<f64>", transform = never_filler)]
     pub add: Option<serde_json::Number>,
     pub remove: Option<bool>,
     /// A number stops at min and max. "none" removes one.
@@ -157,7 +179,7 @@ pub struct AttributeChange {
     pub max: Option<String>,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[schemars(extend("x-by-name" = "in"))]
 pub struct TimerChange {
     pub name: Name,
@@ -173,6 +195,30 @@ pub struct TimerChange {
 }
 
 impl Change {
+    /// With each field that `clear` names as an empty value, unless it is given. Only the pointers stay in `clear`.
+    pub(super) fn spelled_out(&self) -> Self {
+        let mut change = self.clone();
+        for field in change.clear.take().into_iter().flatten() {
+            match field {
+                Clear::Location | Clear::Parent | Clear::Holder => change.clear.get_or_insert_default().push(field),
+                Clear::Description => _ = change.description.get_or_insert_default(),
+                Clear::GmNotes => _ = change.gm_notes.get_or_insert_default(),
+                Clear::Status => _ = change.status.get_or_insert_default(),
+                Clear::Role => _ = change.role.get_or_insert_default(),
+                Clear::Aliases => _ = change.aliases.get_or_insert_default(),
+                Clear::Tags => _ = change.tags.get_or_insert_default(),
+                Clear::KnownBy => _ = change.known_by.get_or_insert_default(),
+                Clear::Pinned => _ = change.pinned.get_or_insert_default(),
+                Clear::Active => _ = change.active.get_or_insert_default(),
+            }
+        }
+        change
+    }
+
+    pub(super) fn clears(&self, field: Clear) -> bool {
+        self.clear.as_ref().is_some_and(|fields| fields.contains(&field))
+    }
+
     /// Every ref that the change needs resolved.
     pub(super) fn references(&self) -> impl Iterator<Item = &str> {
         let single = [&self.entity_ref, &self.location_ref, &self.parent_ref, &self.holder_ref, &self.to_ref];

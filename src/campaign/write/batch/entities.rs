@@ -1,7 +1,8 @@
 //! Creating and updating entities.
 
-use super::change::{Change, Pointer};
-use super::hiding::Staging;
+use super::attributes::add_in_the_open;
+use super::change::{Change, Clear, Pointer};
+use super::hiding::{Mode, Staging};
 use super::nesting;
 use super::run::{Outcome, Run};
 use crate::base::error::{At, Error, Result, refusal, refuse};
@@ -33,8 +34,15 @@ impl Run<'_, '_, '_> {
 
     fn fill(&mut self, before: Option<&Entity>, mut entity: Entity, change: &Change) -> Result<Outcome> {
         set_plain_fields(&mut entity, change)?;
+        let mode = change.mode()?;
         let written = match before {
-            Some(before) if !self.grant.sees_secrets() => self.set_seen_values(before, &mut entity, change)?,
+            Some(before) if mode == Mode::Seems => self.set_seen_values(before, &mut entity, change, |_| true)?,
+            Some(before) if !self.grant.sees_secrets() => {
+                let is_hidden = |topic: &Topic| before.hidden_on(topic).is_some();
+                let mut written = self.set_seen_values(before, &mut entity, change, is_hidden)?;
+                written.retain(|topic| !is_hidden(topic));
+                written
+            }
             _ => self.set_values(before, &mut entity, change)?,
         };
         if let Some(known_by) = self.knowers(&entity.known_by, change, || entity.label())? {
@@ -45,8 +53,11 @@ impl Run<'_, '_, '_> {
             entity.known_by = known_by;
         }
 
-        let staging = self.staging(before, &entity, change)?;
-        self.stage(before, &mut entity, &written, &staging);
+        let mut staging = self.staging(before, &entity, change)?;
+        if mode == Mode::Plain && self.grant.sees_secrets() && !entity.hidden.is_empty() {
+            staging.open = add_in_the_open(&mut entity, change.attributes.as_deref().unwrap_or_default())?;
+        }
+        self.stage(before, &mut entity, &written, &staging)?;
 
         self.check_outers(before, &entity, change)?;
         if let Some(before) = before.filter(|before| before.kind != entity.kind) {
@@ -55,6 +66,11 @@ impl Run<'_, '_, '_> {
         self.check_names(before, &entity)?;
         self.note_secrets(before, &entity, change, &staging);
         self.save_subject(before, &mut entity)?;
+        self.note_new_texts(before, &entity);
+        if let Some(before) = before {
+            self.note_revealed(before, &entity)?;
+            self.warnings.check_timers_left(before, &entity);
+        }
         let changed_attributes = text::distinct(
             change
                 .attributes
@@ -83,21 +99,26 @@ impl Run<'_, '_, '_> {
         Ok(written)
     }
 
-    /// Works on what players see, and leaves every hidden truth as it is. Returns the truths that it set.
-    fn set_seen_values(&mut self, before: &Entity, entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> {
+    /// Works on what players see, and leaves the truth wherever it `is_kept`. Returns what it set.
+    fn set_seen_values(
+        &mut self,
+        before: &Entity,
+        entity: &mut Entity,
+        change: &Change,
+        is_kept: impl Fn(&Topic) -> bool,
+    ) -> Result<Vec<Topic>> {
         let mut seen = entity.clone().into_face(Face::Players);
-        let mut truths = Vec::new();
-        for topic in self.set_values(Some(before), &mut seen, change)? {
-            let fact = seen.fact(&topic, Face::Truth);
-            if before.hidden_on(&topic).is_some() {
+        let written = self.set_values(Some(before), &mut seen, change)?;
+        for topic in &written {
+            let fact = seen.fact(topic, Face::Truth);
+            if is_kept(topic) {
                 entity.let_players_see(fact);
             } else {
                 entity.set_fact(fact);
-                truths.push(topic);
             }
         }
         entity.parent = seen.parent;
-        Ok(truths)
+        Ok(written)
     }
 
     fn check_names(&mut self, before: Option<&Entity>, entity: &Entity) -> Result<()> {
@@ -129,10 +150,13 @@ impl Run<'_, '_, '_> {
             Some(before) => entity.secret || before.secret,
             None => entity.secret,
         };
-        let had_notes = before.is_some_and(|before| !before.gm_notes.is_empty());
+        // A new entity's notes tell of no deed.
+        let changes_notes = before
+            .zip(change.gm_notes.as_ref())
+            .is_some_and(|(before, notes)| !before.gm_notes.is_empty() || !notes.is_empty());
         if touches_entity {
             self.touch_secret(|| format!("the secret {} {}", entity.kind, entity.label()));
-        } else if change.gm_notes.as_ref().is_some_and(|notes| had_notes || !notes.is_empty()) {
+        } else if changes_notes {
             self.touch_secret(|| format!("the gmNotes of {}", entity.label()));
         }
     }
@@ -175,20 +199,15 @@ impl Run<'_, '_, '_> {
                 entity.kind.with_article()
             );
         }
-        let cleared = change.clear.as_deref().unwrap_or_default();
-        for pointer in cleared {
-            *match pointer {
-                Pointer::Location => &mut entity.location,
-                Pointer::Parent => &mut entity.parent,
-                Pointer::Holder => &mut entity.holder,
-            } = None;
-        }
+        entity.location.take_if(|_| change.clears(Clear::Location));
+        entity.parent.take_if(|_| change.clears(Clear::Parent));
+        entity.holder.take_if(|_| change.clears(Clear::Holder));
         let is_placed = location.is_some() || holder.is_some();
         if is_placed {
             (entity.location, entity.holder) = (location.map(|place| place.id), holder.map(|holder| holder.id));
         }
         entity.parent = parent.map(|place| place.id).or(entity.parent);
-        Ok((is_placed || cleared.iter().any(|pointer| *pointer != Pointer::Parent)).then_some(Topic::Whereabouts))
+        Ok((is_placed || change.clears(Clear::Location) || change.clears(Clear::Holder)).then_some(Topic::Whereabouts))
     }
 
     /// Checks what the entity has newly gone into, in truth and for players. Staying needs no check.
@@ -201,6 +220,7 @@ impl Run<'_, '_, '_> {
             for (pointer, outer) in pointers.into_iter().zip(nesting::outers(entity, face)) {
                 if let Some(outer) = outer.filter(|outer| !was_in.contains(&Some(*outer))) {
                     let is_revealed = pointer != Pointer::Parent
+                        && change.seems != Some(true)
                         && before
                             .is_some_and(|before| before.whereabouts(Face::Truth) == entity.whereabouts(Face::Truth));
                     let argument = if is_revealed { "reveal" } else { change.argument_for(pointer) };

@@ -5,9 +5,11 @@ use super::input::Batch;
 use super::run::{Outcome, Run, ids};
 use crate::base::error::{At, Result, refusal, refuse};
 use crate::campaign::grant::Power;
+use crate::campaign::write::exposure;
+use crate::campaign::write::rolls::check_length;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::{not_blank, record_event};
-use crate::model::{Account, EntityId, Event, EventId, text};
+use crate::model::{Account, EntityId, Event, EventId, Roll, Roller, limits, text};
 
 impl Run<'_, '_, '_> {
     pub(super) fn record_events(&mut self, batch: &Batch) -> Result<()> {
@@ -73,9 +75,7 @@ impl Run<'_, '_, '_> {
         let before = self.event(id)?;
         let reveals = change.reveals_whole()?;
         let (mut event, what) = (before.clone(), format!("event {id}"));
-        if let Some(summary) = &change.summary {
-            reword(&mut event, not_blank(summary).at("summary")?);
-        }
+        reword(&mut event, change)?;
         match change.secret {
             Some(true) if !event.secret && !event.rolls().is_empty() => {
                 refuse!(
@@ -87,13 +87,14 @@ impl Run<'_, '_, '_> {
             Some(false) if event.secret && !reveals => {
                 self.warnings.add(
                     Concern::StaysHidden,
-                    format!("Event {id} stays secret: only reveal: [\"all\"] makes an event public."),
+                    format!("Event {id} stays secret: only reveal: [\"self\"] makes an event public."),
                 );
             }
             _ => {}
         }
-        if reveals {
+        if reveals && event.secret {
             event.reveal();
+            self.revealed.push(exposure::of_event(&event));
         }
         self.share(&mut event.known_by, event.secret, change, &what)?;
         if !event.secret && !std::mem::take(&mut event.known_by).is_empty() {
@@ -114,7 +115,7 @@ impl Run<'_, '_, '_> {
         if !event.rolls().is_empty() {
             refuse!(
                 at = "eventId",
-                "Event {id} is a roll. Its dice cannot be changed, hidden or deleted; summary corrects its reason."
+                "Event {id} is a roll. Its dice cannot be changed, hidden or deleted; reasons corrects what it was for."
             );
         }
         if !event.secret {
@@ -157,9 +158,36 @@ impl Run<'_, '_, '_> {
 }
 
 /// Of a roll, only the reason changes.
-fn reword(event: &mut Event, summary: String) {
-    match &mut event.account {
-        Account::Told(told) => *told = summary,
-        Account::Rolled(rolls) => rolls.iter_mut().for_each(|roll| roll.reason = text::one_line(&summary)),
+fn reword(event: &mut Event, change: &Change) -> Result<()> {
+    let id = event.id;
+    match (&mut event.account, &change.summary, &change.reasons) {
+        (_, None, None) => {}
+        (_, Some(_), Some(_)) => refuse!(at = "reasons", "summary is given too.", hint = "Give one of them."),
+        (Account::Told(told), Some(summary), _) => *told = not_blank(summary).at("summary")?,
+        (Account::Told(_), ..) => refuse!(at = "reasons", "Event {id} is no roll.", hint = "Give summary."),
+        (Account::Rolled(rolls), Some(_), _) if rolls.len() > 1 && rolls[0].roller == Roller::GameMaster => {
+            refuse!(at = "summary", "Event {id} has {} rolls.", rolls.len(), hint = "Give reasons, with one for each.")
+        }
+        (Account::Rolled(rolls), Some(summary), _) => give_reasons(rolls, &[summary]).at("summary")?,
+        (Account::Rolled(rolls), _, Some(reasons)) => give_reasons(rolls, reasons).at("reasons")?,
     }
+    Ok(())
+}
+
+fn give_reasons(rolls: &mut [Roll], reasons: &[impl AsRef<str>]) -> Result<()> {
+    if rolls.iter().any(|roll| roll.roller != Roller::GameMaster) {
+        refuse!("A player made this roll, and its reason is their own word.");
+    }
+    if reasons.len() != rolls.len() {
+        refuse!(
+            "It has {}, and there are {} rolls.",
+            reasons.len(),
+            rolls.len(),
+            hint = "Give one for each. A blank one stays as it is."
+        );
+    }
+    for (roll, reason) in rolls.iter_mut().zip(reasons).filter(|(_, reason)| !text::is_blank(reason.as_ref())) {
+        roll.reason = text::one_line(reason.as_ref());
+    }
+    check_length(rolls, limits::TEXT)
 }

@@ -2,27 +2,47 @@
 
 use super::change::Change;
 use super::run::{Run, ids};
-use crate::base::error::{Result, refuse};
+use crate::base::error::{At, Result, refuse};
 use crate::campaign::write::warnings::Concern;
 use crate::model::{Entity, EntityId, Face, Topic, distinct_ids, text};
 
-/// Who gets to see a change of an entity. By default, everyone who saw the old value.
+/// Who gets to see a change of an entity.
 #[derive(Default)]
 pub struct Staging {
-    off_stage: bool,
+    pub mode: Mode,
+    /// The hidden numbers that it changed for everyone.
+    pub open: Vec<Topic>,
     tell: Vec<EntityId>,
     reveal: Vec<Topic>,
+    reveals_self: bool,
     reveals_all: bool,
 }
 
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    /// Everyone who saw the old value.
+    #[default]
+    Plain,
+    OffStage,
+    /// Players alone.
+    Seems,
+}
+
 impl Staging {
+    pub fn off_stage() -> Self {
+        Self { mode: Mode::OffStage, ..Self::default() }
+    }
+
     pub fn reveals(&self) -> bool {
-        self.reveals_all || !self.reveal.is_empty()
+        self.reveals_self || !self.reveal.is_empty()
     }
 }
 
-fn is_all(name: &str) -> bool {
-    name.trim().eq_ignore_ascii_case("all")
+const ALL: &str = "all";
+const SELF: &str = "self";
+
+fn is_keyword(name: &str) -> bool {
+    [ALL, SELF].iter().any(|keyword| name.trim().eq_ignore_ascii_case(keyword))
 }
 
 fn names(topics: &[&Topic]) -> String {
@@ -32,18 +52,29 @@ fn names(topics: &[&Topic]) -> String {
 impl Change {
     /// Whether it reveals a link or an event, which have no parts to reveal.
     pub(super) fn reveals_whole(&self) -> Result<bool> {
-        if let Some(name) = self.reveal.iter().flatten().find(|name| !is_all(name)) {
-            refuse!(at = "reveal", "A link or an event has no \"{}\".", text::clip(name, 60), hint = "Give \"all\".");
+        if let Some(name) = self.reveal.iter().flatten().find(|name| !is_keyword(name)) {
+            refuse!(at = "reveal", "A link or an event has no \"{}\".", text::clip(name, 60), hint = "Give \"self\".");
         }
-        self.reveals_all()
+        self.reveals_self()
     }
 
-    fn reveals_all(&self) -> Result<bool> {
-        let reveals_all = self.reveal.iter().flatten().any(|name| is_all(name));
-        if reveals_all && self.secret == Some(true) {
-            refuse!(at = "reveal", "\"all\" ends secret, and secret: true is given too.", hint = "Give one of them.");
+    fn reveals_self(&self) -> Result<bool> {
+        let reveals = self.reveal.iter().flatten().any(|name| is_keyword(name));
+        if reveals && self.secret == Some(true) {
+            refuse!(at = "reveal", "It ends secret, and secret: true is given too.", hint = "Give one of them.");
         }
-        Ok(reveals_all)
+        Ok(reveals)
+    }
+
+    pub(super) fn mode(&self) -> Result<Mode> {
+        match (self.off_stage, self.seems) {
+            (Some(true), Some(true)) => {
+                refuse!(at = "seems", "offStage is given too.", hint = "Make a change for each.")
+            }
+            (Some(true), _) => Ok(Mode::OffStage),
+            (_, Some(true)) => Ok(Mode::Seems),
+            _ => Ok(Mode::Plain),
+        }
     }
 }
 
@@ -97,11 +128,15 @@ impl Run<'_, '_, '_> {
     pub(super) fn staging(&self, before: Option<&Entity>, entity: &Entity, change: &Change) -> Result<Staging> {
         let mut staging = Staging { tell: self.told(change)?, ..Staging::default() };
         let Some(before) = before else { return Ok(staging) };
-        (staging.off_stage, staging.reveals_all) = (change.off_stage == Some(true), change.reveals_all()?);
-        if staging.off_stage {
-            check_off_stage(before, entity, change)?;
+        staging.mode = change.mode()?;
+        staging.reveals_self = change.reveals_self()?;
+        staging.reveals_all = change.reveal.iter().flatten().any(|name| name.trim().eq_ignore_ascii_case(ALL));
+        match staging.mode {
+            Mode::Plain => {}
+            Mode::OffStage => check_only_values_differ(before, entity, change).at("offStage")?,
+            Mode::Seems => check_only_values_differ(before, entity, change).at("seems")?,
         }
-        for (at, name) in change.reveal.iter().flatten().enumerate().filter(|(_, name)| !is_all(name)) {
+        for (at, name) in change.reveal.iter().flatten().enumerate().filter(|(_, name)| !is_keyword(name)) {
             let mut topics = entity.topics();
             topics.extend(before.timers.iter().map(|timer| Topic::Timer(timer.name.clone())));
             topics.retain(|topic| text::same(&topic.to_string(), name.trim()));
@@ -117,7 +152,8 @@ impl Run<'_, '_, '_> {
                     "{} has no \"{}\".",
                     entity.label(),
                     text::clip(name, 60),
-                    hint = "Give status, role, active, whereabouts, an attribute's or timer's name, or all. {hint}."
+                    hint =
+                        "Give self, status, role, active, whereabouts, an attribute's or timer's name, or all. {hint}."
                 );
             }
             staging.reveal.extend(topics);
@@ -125,33 +161,61 @@ impl Run<'_, '_, '_> {
         Ok(staging)
     }
 
-    /// Decides who sees the `written` values, which `entity` already has as its truth.
-    pub(super) fn stage(&mut self, before: Option<&Entity>, entity: &mut Entity, written: &[Topic], staging: &Staging) {
-        let is_revealed = |topic: &Topic| staging.reveals_all || staging.reveal.contains(topic);
-        let mut hidden_now: Vec<&Topic> = written.iter().filter(|topic| !is_revealed(topic)).collect();
-        match before.filter(|_| staging.off_stage) {
-            Some(before) => hidden_now.iter().for_each(|topic| _ = entity.hide(before.fact(topic, Face::Truth))),
-            None => {
-                hidden_now.retain(|topic| entity.hidden_on(topic).is_some());
-                if !hidden_now.is_empty() {
-                    let what = names(&hidden_now);
-                    let whose = entity.label();
-                    let message = format!(
-                        "Players do not see the change to {what} of {whose}: what is hidden stays off stage until you reveal it."
-                    );
-                    self.warnings.add(Concern::StaysHidden, message);
-                }
-            }
+    /// Decides who sees the `written` values, which `entity` already has.
+    pub(super) fn stage(
+        &mut self,
+        before: Option<&Entity>,
+        entity: &mut Entity,
+        written: &[Topic],
+        staging: &Staging,
+    ) -> Result<()> {
+        let is_pretence = |topic: &Topic| staging.mode == Mode::Seems && written.contains(topic);
+        if let Some(topic) = staging.reveal.iter().find(|topic| is_pretence(topic)) {
+            refuse!(at = "reveal", "seems hides the true \"{topic}\".", hint = "Give one of them.");
         }
-        if let Some(topic) = hidden_now.iter().find(|topic| topic.needs_secret_event()) {
-            self.touch_secret(|| format!("the hidden \"{topic}\" of {}", entity.label()));
+        let is_revealed = |topic: &Topic| staging.reveal.contains(topic) || staging.reveals_all && !is_pretence(topic);
+        let mut hidden_now: Vec<&Topic> = written.iter().filter(|topic| !is_revealed(topic)).collect();
+        for topic in &hidden_now {
+            if let Some(before) = before.filter(|_| staging.mode == Mode::OffStage) {
+                entity.hide(before.fact(topic, Face::Truth));
+            }
+            entity.forget_if_void(topic);
+        }
+        let names_its_values = !hidden_now.is_empty() && staging.mode != Mode::Plain;
+        hidden_now.retain(|topic| entity.hidden_on(topic).is_some());
+        let deed = hidden_now.iter().find(|topic| topic.needs_secret_event());
+        match (staging.mode, deed) {
+            (Mode::Plain, Some(topic)) => refuse!(
+                "The true {topic} of {} is hidden from players, and this would overwrite it.",
+                entity.label(),
+                hint = "Add seems: true to change what they see, offStage: true to change the truth, or reveal: [\"{topic}\"] for both."
+            ),
+            (Mode::Plain, None) => self.warn_of_unseen(entity, &hidden_now, &staging.open),
+            (Mode::OffStage, Some(topic)) => {
+                self.touch_secret(|| format!("the hidden \"{topic}\" of {}", entity.label()))
+            }
+            (Mode::OffStage, None) | (Mode::Seems, _) => {}
         }
         for topic in entity.hidden_topics().iter().filter(|topic| is_revealed(topic)) {
             entity.reveal(topic);
         }
-        entity.secret &= !staging.reveals_all;
-        if !staging.tell.is_empty() {
+        entity.secret &= !staging.reveals_self;
+        // A removal that left nothing hidden must not turn into telling everything else.
+        if !(staging.tell.is_empty() || names_its_values && hidden_now.is_empty()) {
             self.tell(entity, hidden_now.into_iter().cloned().collect(), &staging.tell);
+        }
+        Ok(())
+    }
+
+    fn warn_of_unseen(&mut self, entity: &Entity, hidden: &[&Topic], open: &[Topic]) {
+        let unseen: Vec<&Topic> = hidden.iter().copied().filter(|topic| !open.contains(topic)).collect();
+        if !unseen.is_empty() {
+            let message = format!(
+                "Players do not see the change to {} of {}: what is hidden stays off stage until you reveal it.",
+                names(&unseen),
+                entity.label()
+            );
+            self.warnings.add(Concern::StaysHidden, message);
         }
     }
 
@@ -181,7 +245,7 @@ impl Run<'_, '_, '_> {
     }
 }
 
-fn check_off_stage(before: &Entity, after: &Entity, change: &Change) -> Result<()> {
+fn check_only_values_differ(before: &Entity, after: &Entity, change: &Change) -> Result<()> {
     let public_fields = [
         ("kind", before.kind != after.kind),
         ("name", before.name != after.name),
@@ -193,9 +257,7 @@ fn check_off_stage(before: &Entity, after: &Entity, change: &Change) -> Result<(
     ];
     match public_fields.into_iter().find(|(_, differs)| *differs) {
         Some((field, _)) => refuse!(
-            at = "offStage",
-            "It cannot hide a change of {field}, only of status, role, active, whereabouts, attributes and \
-             timers.",
+            "It cannot hide a change of {field}, only of status, role, active, whereabouts, attributes and timers.",
             hint = "Put hidden text in gmNotes, or hide the whole entity with secret: true."
         ),
         None => Ok(()),

@@ -38,6 +38,9 @@ pub struct NewScene {
     pub location_ref: Option<Ref>,
     /// Refs of characters.
     pub participants: Option<Vec<Ref>>,
+    /// Refs of those in it whom players do not see: a lurker, an eavesdropper.
+    #[schemars(transform = unset_when_empty)]
+    pub unseen: Option<Vec<Ref>>,
     /// Free text, e.g. "dusk".
     pub time: Option<String>,
     /// Moves the participants there.

@@ -4,6 +4,7 @@ use super::change::Change;
 use super::run::{Outcome, Run};
 use crate::base::error::{At, Error, Result, refusal};
 use crate::campaign::read::reader::Reader;
+use crate::campaign::write::exposure;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
 use crate::model::{Entity, Link};
@@ -86,7 +87,12 @@ impl Run<'_, '_, '_> {
         let is_public = |link: Option<&Link>| {
             Result::<_>::Ok(link.map_or(Ok(None), |link| player.show_link(link.clone()))?.is_some())
         };
-        if is_public(ends.existing.as_ref())? != is_public(after)? {
+        let was_public = is_public(ends.existing.as_ref())?;
+        let is_now_public = is_public(after)?;
+        if let Some(link) = ends.existing.as_ref().filter(|_| is_now_public && !was_public) {
+            self.revealed.push(exposure::of_link(self.edit.data(), link)?);
+        }
+        if was_public != is_now_public {
             self.publicly_changed.extend([ends.from.id, ends.to.id]);
             self.change_in_public(|| format!("the link \"{}\" of {}", ends.relation, ends.from.label()));
         }

@@ -118,7 +118,7 @@ fn check_alike(first: &Entity, second: &Entity) -> Result<()> {
     if first.secret != second.secret {
         refuse!(
             "One of {a} and {b} is secret, and the other is not.",
-            hint = "For an unmasking, reveal the secret one first."
+            hint = "For an unmasking, first give the secret one reveal: [\"self\"]."
         );
     }
     if first.secret && knowers(first) != knowers(second) {
@@ -239,7 +239,14 @@ impl Pair<'_> {
                 continue;
             }
             dropped.push(match fact {
-                Fact::Status(text) | Fact::Role(text) => format!("the {topic} \"{}\"", text::clip(&text, 60)),
+                Fact::Status(text) | Fact::Role(text) => {
+                    let kept = if topic == Topic::Status { &merged.status } else { &merged.role };
+                    format!(
+                        "the {topic} \"{}\" (it keeps \"{}\": update its {topic} if that was only a cover)",
+                        text::clip(&text, 60),
+                        text::clip(kept, 60)
+                    )
+                }
                 Fact::Active(active) => format!("active: {active}"),
                 Fact::Whereabouts(whereabouts) => format!("the whereabouts {}", place(whereabouts.container())?),
                 Fact::Attribute(attribute) => {

@@ -3,6 +3,7 @@
 mod attributes;
 mod change;
 mod entities;
+mod entrances;
 mod events;
 mod hiding;
 mod input;
@@ -25,6 +26,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use self::change::Change;
 use self::run::Run;
+use self::scene::Cast;
 use self::usage::Operation;
 use super::request::{Answered, Request};
 use super::warnings::Concern;
@@ -35,7 +37,7 @@ use crate::campaign::grant::Power;
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::reader::{Reader, SceneView};
 use crate::campaign::read::timers::Reminders;
-use crate::model::{EntityId, Kind, WorldId, limits, text};
+use crate::model::{Entity, EntityId, Kind, WorldId, limits, text};
 use crate::store::Revised;
 
 pub struct Applied {
@@ -44,6 +46,8 @@ pub struct Applied {
     /// They were too large for an answer, and have only names and changed attributes.
     pub results_are_brief: bool,
     pub created_refs: Vec<(String, EntityId)>,
+    /// What it made public.
+    pub revealed: Vec<String>,
     pub scene: Option<SceneView>,
     /// If it moved the clock: the timers that this reached.
     pub due: Option<Reminders>,
@@ -83,8 +87,9 @@ impl Campaign {
             let location = run.pointed_at("location", location, None, &[Kind::Location])?;
             let reader = run.reader();
             let by_id = |(at, &id): (usize, &EntityId)| reader.by_id(id, &[Kind::Character]).at(("participantIds", at));
-            let participants = participants.iter().enumerate().map(by_id).collect::<Result<_>>()?;
-            let scene = run.start_scene(&new, "", location, participants)?;
+            let seen: Vec<Entity> = participants.iter().enumerate().map(by_id).collect::<Result<_>>()?;
+            run.check_whereabouts("participantIds", &seen)?;
+            let scene = run.start_scene(&new, "", location, Cast { seen, unseen: Vec::new() })?;
             Ok(Revised {
                 summary: format!("Scene: {}", in_short(&scene.scene.title)),
                 value: show(&run.reader(), &scene)?,
@@ -105,7 +110,10 @@ impl Run<'_, '_, '_> {
                 hint = "Give at least one."
             );
         }
+        self.ends_scene = batch.scene.is_some();
+        self.labels = changes.iter().filter_map(|change| Some(change.label.as_ref()?.trim().into())).collect();
         let results = self.changes(changes)?;
+        self.check_public_texts()?;
         let scene = match &batch.scene {
             Some(new) => Some(self.grant.require(Power::Play).and_then(|()| self.scene(new)).at("scene")?),
             None => None,
@@ -125,8 +133,14 @@ impl Run<'_, '_, '_> {
             (None, Some(view)) => format!("Scene: {}", view.scene.title),
             (None, None) => format!("Clock: {}", self.reader().clock()?.show_now().unwrap_or_default()),
         };
-        let applied =
-            Applied { results, results_are_brief: self.results_are_brief(), created_refs: self.created, scene, due };
+        let applied = Applied {
+            results,
+            results_are_brief: self.results_are_brief(),
+            created_refs: self.created,
+            revealed: self.revealed,
+            scene,
+            due,
+        };
         Ok(Revised { value: applied, summary: in_short(&summary) })
     }
 
@@ -139,7 +153,7 @@ impl Run<'_, '_, '_> {
         for at in order::order(changes)? {
             let change = &changes[at];
             if !change.references().any(|reference| missing.contains(&text::lower(reference))) {
-                match self.change(at, change).at(("changes", at)) {
+                match self.change(at, &change.spelled_out()).at(("changes", at)) {
                     Ok(outcome) => _ = results.insert(at, outcome),
                     Err(Error::Refused(refusal)) => refusals.push(*refusal),
                     Err(failure) => return Err(failure),

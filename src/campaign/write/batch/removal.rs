@@ -81,7 +81,7 @@ impl Run<'_, '_, '_> {
         self.amend(Index::ProvenanceOf, id, |provenance: &mut Provenance| {
             provenance.outcome = heir.map_or(model::Outcome::Deleted, model::Outcome::MergedInto);
         })?;
-        for listed in [&mut self.touched, &mut self.publicly_changed] {
+        for listed in [&mut self.touched, &mut self.publicly_changed, &mut self.entering] {
             if listed.remove(&id) {
                 listed.extend(heir);
             }

@@ -1,6 +1,6 @@
 //! One batch being applied: what it has done so far, and how it finds what a change refers to.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::change::Change;
 use crate::base::error::{At, Result, refusal, refuse};
@@ -36,6 +36,12 @@ impl Outcome {
     }
 }
 
+pub struct NewText {
+    pub entity: EntityId,
+    pub field: &'static str,
+    pub text: String,
+}
+
 pub struct Run<'r, 'a, 't> {
     pub edit: &'r mut Edit<'a, 't>,
     pub warnings: &'r mut Warnings,
@@ -51,23 +57,37 @@ pub struct Run<'r, 'a, 't> {
     pub shown: Option<String>,
     /// The first secret that the batch touched.
     pub secret: Option<String>,
+    /// The ref of every create, also of those that are yet to come.
+    pub labels: HashSet<String>,
+    /// What it made public.
+    pub revealed: Vec<String>,
+    /// Whether it starts a scene, and so ends the current one.
+    pub ends_scene: bool,
+    /// Those of the scene that it ends whom it brought on stage.
+    pub entering: BTreeSet<EntityId>,
+    /// New texts of entities. Whether they give a secret away is only known after the last change.
+    pub new_texts: Vec<NewText>,
     /// The text in the results so far.
     result_bytes: usize,
 }
 
 impl<'r, 'a, 't> Run<'r, 'a, 't> {
     pub fn new(edit: &'r mut Edit<'a, 't>, warnings: &'r mut Warnings, grant: Grant) -> Self {
-        let (created, refs, touched, publicly_changed) = Default::default();
         Self {
             edit,
             warnings,
             grant,
-            created,
-            refs,
-            touched,
-            publicly_changed,
+            created: Vec::new(),
+            refs: HashMap::new(),
+            touched: BTreeSet::new(),
+            publicly_changed: BTreeSet::new(),
             shown: None,
             secret: None,
+            labels: HashSet::new(),
+            revealed: Vec::new(),
+            ends_scene: false,
+            entering: BTreeSet::new(),
+            new_texts: Vec::new(),
             result_bytes: 0,
         }
     }
@@ -102,6 +122,9 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
         let own = self.refs.get(reference).copied();
         let seen = match (own.or_else(|| names::parse_id(reference)), reference.strip_prefix('@')) {
             (Some(id), _) => reader.by_id(id, kinds),
+            (None, Some(name)) if self.labels.contains(name) && reader.named(name)?.is_empty() => {
+                refuse!("No entity is called \"{name}\", but a create in this call has that ref.", hint = "Drop the @.")
+            }
             (None, Some(name)) => reader.by_name(name, kinds),
             (None, None) => Err(match reader.by_name(reference, kinds) {
                 Ok(entity) => refusal!(

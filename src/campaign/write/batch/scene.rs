@@ -4,17 +4,45 @@ use super::hiding::Staging;
 use super::input::NewScene;
 use super::nesting;
 use super::run::{Run, ids};
-use crate::base::error::{At, Error, Result};
+use crate::base::error::{At, Error, Result, refuse};
+use crate::campaign::grant::Power;
 use crate::campaign::read::reader::SceneView;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
-use crate::model::{Entity, Face, Kind, Scene, Topic, World};
+use crate::model::{Entity, Face, Fact, Kind, Scene, Topic, Whereabouts, World, distinct_ids};
+
+pub(super) struct Cast {
+    pub seen: Vec<Entity>,
+    pub unseen: Vec<Entity>,
+}
+
+fn is_out_of_sight(entity: &Entity) -> bool {
+    entity.hidden_on(&Topic::Whereabouts).is_some()
+}
 
 impl Run<'_, '_, '_> {
     pub(super) fn scene(&mut self, new: &NewScene) -> Result<SceneView> {
         let location = self.pointed_at("location", None, new.location_ref.as_ref(), &[Kind::Location])?;
-        let participants = self.characters("participants", new.participants.as_deref().unwrap_or_default())?;
-        self.start_scene(new, "scene.", location, participants)
+        let mut seen = self.characters("participants", new.participants.as_deref().unwrap_or_default())?;
+        let unseen = self.characters("unseen", new.unseen.as_deref().unwrap_or_default())?;
+        if !unseen.is_empty() {
+            self.grant.require(Power::KeepSecrets).at("unseen")?;
+        }
+        seen.retain(|participant| unseen.iter().all(|lurker| lurker.id != participant.id));
+        self.check_whereabouts("participants", &seen)?;
+        self.start_scene(new, "scene.", location, Cast { seen, unseen })
+    }
+
+    /// Showing someone in a scene tells players where they are.
+    pub(super) fn check_whereabouts(&self, argument: &str, seen: &[Entity]) -> Result<()> {
+        let Some(hidden) = seen.iter().find(|entity| is_out_of_sight(entity)) else { return Ok(()) };
+        self.keep_in_view(true)?;
+        refuse!(
+            at = argument,
+            "The whereabouts of {} are hidden, and players would see them in the scene.",
+            hidden.label(),
+            hint = "In apply_world_changes, put them in scene.unseen, or update them with reveal: [\"whereabouts\"]."
+        )
     }
 
     /// `prefix` comes before the arguments that a warning names.
@@ -23,7 +51,7 @@ impl Run<'_, '_, '_> {
         new: &NewScene,
         prefix: &str,
         location: Option<Entity>,
-        participants: Vec<Entity>,
+        cast: Cast,
     ) -> Result<SceneView> {
         let world: World = self.edit.data().world()?;
         let last = world.current_scene.map_or(Ok(None), |id| self.reader().scene(id))?.unwrap_or_default();
@@ -32,16 +60,17 @@ impl Run<'_, '_, '_> {
             title: not_blank(&new.title).at("title")?,
             summary: new.summary.clone(),
             location: location.map(|place| place.id),
-            participants: ids(&participants),
-            unseen: Vec::new(),
+            participants: ids(&cast.seen),
+            unseen: ids(&cast.unseen),
             time: new.time.as_deref().unwrap_or_default().trim().into(),
             when: world.clock.now,
             created_at: self.edit.now(),
             updated_at: self.edit.now(),
         };
         if new.keep == Some(true) {
-            keep_from(&mut scene, &last);
+            self.keep_from(&mut scene, &last)?;
         }
+        scene.participants = distinct_ids([&scene.participants[..], &scene.unseen].concat());
         self.edit.put(&scene)?;
         self.edit.put(&World { current_scene: Some(scene.id), ..world })?;
         if new.moves == Some(true) {
@@ -55,21 +84,63 @@ impl Run<'_, '_, '_> {
         Ok(view)
     }
 
-    /// A move like any other: whoever's whereabouts are hidden moves off stage.
+    fn keep_from(&self, scene: &mut Scene, last: &Scene) -> Result<()> {
+        scene.location = scene.location.or(last.location);
+        if scene.time.is_empty() {
+            scene.time.clone_from(&last.time);
+        }
+        if !scene.participants.is_empty() {
+            return Ok(());
+        }
+        scene.participants.clone_from(&last.participants);
+        for entity in self.reader().entities(last.participants.iter().copied())? {
+            let was_secret = entity.secret || self.entering.contains(&entity.id);
+            let stays_unseen = if was_secret && is_out_of_sight(&entity) {
+                true
+            } else {
+                last.unseen.contains(&entity.id) && !self.entering.contains(&entity.id)
+            };
+            if stays_unseen && !scene.unseen.contains(&entity.id) {
+                scene.unseen.push(entity.id);
+            }
+        }
+        Ok(())
+    }
+
     fn gather(&mut self, scene: &Scene) -> Result<()> {
         if scene.location.is_none() {
             self.warnings.add(Concern::Scene, "scene.move moved nobody: the scene has no place.".into());
             return Ok(());
         }
+        let there = Fact::Whereabouts(Whereabouts { location: scene.location, holder: None });
         for before in self.reader().entities(scene.participants.iter().copied())? {
-            if before.location != scene.location {
-                let mut entity = Entity { location: scene.location, holder: None, ..before.clone() };
-                self.stage(Some(&before), &mut entity, &[Topic::Whereabouts], &Staging::default());
+            let mut entity = before.clone();
+            entity.set_fact(there.clone());
+            if !scene.unseen.contains(&entity.id) {
+                // Players see them arrive, whatever they believed.
+                entity.beliefs_mut(&Topic::Whereabouts).for_each(|belief| *belief = there.clone());
+                self.warn_of_return(&before, &entity)?;
+            } else if entity != before {
+                self.stage(Some(&before), &mut entity, &[Topic::Whereabouts], &Staging::off_stage())?;
+            }
+            if entity != before {
                 if entity.secret {
                     self.touch_secret(|| format!("the secret {} {}", entity.kind, entity.label()));
                 }
                 self.save_subject(Some(&before), &mut entity)?;
             }
+        }
+        Ok(())
+    }
+
+    fn warn_of_return(&mut self, before: &Entity, after: &Entity) -> Result<()> {
+        if is_out_of_sight(before)
+            && before.location != after.location
+            && before.location != before.whereabouts(Face::Players).location
+        {
+            let place = self.reader().name_of(before.location)?.unwrap_or("no place".into());
+            let message = format!("scene.move brought {} along, who had gone to {place} off stage.", before.label());
+            self.warnings.add(Concern::Scene, message);
         }
         Ok(())
     }
@@ -96,8 +167,9 @@ impl Run<'_, '_, '_> {
                     Concern::Scene,
                     format!("{who} is somewhere else: at {other}. scene.move brings the participants along."),
                 );
-            } else if let Some(other) =
-                self.elsewhere(participant, place, Face::Players)?.filter(|_| !participant.secret)
+            } else if let Some(other) = self
+                .elsewhere(participant, place, Face::Players)?
+                .filter(|_| !participant.secret && !view.scene.unseen.contains(&participant.id))
             {
                 self.warnings.add(
                     Concern::Exposure,
@@ -118,15 +190,5 @@ impl Run<'_, '_, '_> {
             }
             _ => Ok(None),
         }
-    }
-}
-
-fn keep_from(scene: &mut Scene, last: &Scene) {
-    scene.location = scene.location.or(last.location);
-    if scene.participants.is_empty() {
-        scene.participants.clone_from(&last.participants);
-    }
-    if scene.time.is_empty() {
-        scene.time.clone_from(&last.time);
     }
 }

@@ -1,6 +1,6 @@
 //! Which arguments of a change its action has a use for.
 
-use super::change::{Action, Change, Part, Pointer};
+use super::change::{Action, Change, Clear, Part};
 use crate::base::error::{At, Result, refuse};
 use crate::campaign::grant::{Grant, Power};
 use crate::model::EventId;
@@ -40,9 +40,7 @@ impl Operation {
             | (Self::Create | Self::CorrectEvent(_) | Self::DeleteEvent(_), Part::Target)
             | (Self::Delete | Self::Link | Self::Unlink, Part::Detail)
             | (Self::Link | Self::Unlink, Part::Field) => true,
-            (Self::Delete | Self::Link | Self::Unlink, Part::Clear) => {
-                change.clear.iter().flatten().any(|pointer| *pointer == Pointer::Holder)
-            }
+            (Self::Delete | Self::Link | Self::Unlink, Part::Clear) => change.clears(Clear::Holder),
             (Self::Link, Part::Active) => change.active == Some(false),
             _ => false,
         }
@@ -80,12 +78,14 @@ impl Change {
     /// The arguments that the action will pass over. It refuses those that it must not.
     pub(super) fn unused_arguments(&self) -> Result<Vec<&'static str>> {
         let operation = self.operation();
-        if self.off_stage == Some(true) && operation != Operation::Update {
-            refuse!(
-                at = "offStage",
-                "Only the update of an entity can be off stage.",
-                hint = "Hide a whole entity, link or event with secret: true, and a text in gmNotes."
-            );
+        for (name, flag) in [("offStage", self.off_stage), ("seems", self.seems)] {
+            if flag == Some(true) && operation != Operation::Update {
+                refuse!(
+                    at = name,
+                    "Only the update of an entity takes it.",
+                    hint = "Hide a whole entity, link or event with secret: true, and a text in gmNotes."
+                );
+            }
         }
         let mut unused = self.given();
         // Clients send empty values for the fields that they do not use.

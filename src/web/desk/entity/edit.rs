@@ -68,7 +68,8 @@ fn sheet(page: &Page) -> Result<Sheet> {
         return Ok(Sheet::new("New entity", format!("{}/desk", page.base), fields));
     }
     fields.push(Field::group("Off stage").hint("For status, role, active, whereabouts, attributes and timers."));
-    fields.push(Field::check("offStage", "Players do not see this change", false));
+    fields.push(Field::check("offStage", "Players do not see this change (offStage)", false));
+    fields.push(Field::check("seems", "Only players see this change, and the truth stays (seems)", false));
     fields.extend(
         entity
             .hidden_topics()
@@ -108,7 +109,7 @@ fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
             typed.changed(name).or(is_needed.then(|| typed.get(name))).map(|value| (name.into(), value.into())),
         );
     }
-    for name in ["active", "pinned", "secret", "offStage"] {
+    for name in ["active", "pinned", "secret", "offStage", "seems"] {
         change.extend(typed.changed(name).map(|_| (name.into(), typed.is_on(name).into())));
     }
     for name in ["aliases", "tags"] {
