@@ -69,6 +69,11 @@ impl Roll {
             && text::quotable(&self.reason) == self.reason
     }
 
+    /// For a line that may be cut: no padding of its notation pushes the result out of sight.
+    pub fn in_short(&self) -> String {
+        Self { notation: text::clip(&self.notation, 40).into(), ..self.clone() }.to_string()
+    }
+
     /// Who rolled, as its sentence starts.
     pub fn opening(&self) -> String {
         match &self.roller {

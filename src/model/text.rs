@@ -208,10 +208,15 @@ pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// For standing between “ and ”: one line without padding, that can neither end the quotation nor turn what is around it.
-pub fn quotable(text: &str) -> String {
+/// One line without padding, that cannot turn what is around it.
+pub fn printable(text: &str) -> String {
     let blanks = pattern!(r"[\p{Cc}\p{Bidi_Control}\u{115f}\u{1160}\u{200b}\u{2060}\u{2800}\u{3164}\u{feff}\u{ffa0}]");
-    one_line(&pattern!(r#"["“”„‟«»″ˮ❝❞〝〞＂]"#).replace_all(&blanks.replace_all(text, " "), "'"))
+    one_line(&blanks.replace_all(text, " "))
+}
+
+/// For standing between “ and ”, so it cannot end the quotation either.
+pub fn quotable(text: &str) -> String {
+    pattern!(r#"["“”„‟«»″ˮ❝❞〝〞＂]"#).replace_all(&printable(text), "'").into()
 }
 
 /// As it is read: `[[Mara Vell|a stranger]]` is "a stranger". Also returns the targets that this hides.

@@ -40,7 +40,7 @@ impl RollFacts {
             notation: roll.notation.clone(),
             total: roll.total,
             success: roll.success(),
-            reason: text::clip(&roll.reason, limits::NAME).into(),
+            reason: text::clip(&text::printable(&roll.reason), limits::NAME).into(),
             by: roll.by().into(),
         }
     }

@@ -27,6 +27,11 @@ pub fn written<T, R>(Written { value, revision, now, warnings }: Written<T>, row
     Wrote { row: row(value), revision, warnings, now }
 }
 
+/// A world's row has the clock itself.
+pub fn written_world(made: Written<WorldInfo>) -> Wrote<WorldRow> {
+    Wrote { now: None, ..written(made, world) }
+}
+
 lean! {
     pub struct Named { id: EntityId, name: String; kind: Option<Kind>, }
 

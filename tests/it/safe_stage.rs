@@ -109,6 +109,7 @@ fn one_who_slipped_away_unnoticed_is_still_kept_and_moved_in_sight() {
     let answer = client.write(json!({"scene": scene(json!({"locationRef": "@Cellar", "keep": true, "move": true}))}));
     assert_has(&answer["warnings"], &["had gone to Loft"]);
     assert_eq!((shown_cast(&mut client), client.seen("Ilse")["location_id"].take()), (json!(["Ilse"]), json!(2)));
+    assert_eq!(client.entity("Ilse")["location_id"], client.entity("Loft")["id"]);
 }
 
 #[test]
@@ -165,6 +166,11 @@ fn a_rewind_warns_of_what_it_makes_public_again() {
         (update("Mara", json!({"description": "", "gmNotes": "Keeps the inn."})), "Keeps the inn."),
         (update("Mara", json!({"clear": ["aliases"]})), "Red Mara"),
         (update("Osric", json!({"secret": true})), "Osric"),
+        (update("Mara", json!({"clear": ["role"]})), "innkeeper"),
+        (
+            json!({"action": "unlink", "entityRef": "@Mara", "toRef": "@Osric", "relation": "owes money to"}),
+            "owes money to",
+        ),
         (seems("Mara", json!({"status": "fresh"})), "Mara: status"),
         (link("Mara", "owes money to", "Osric", json!({"secret": true})), "owes money to"),
         (json!({"action": "update", "eventId": 1, "secret": true}), "The bell rang."),
@@ -225,4 +231,37 @@ fn no_search_matches_the_hidden_target_of_a_link() {
     );
     assert_eq!(client.ask("get_recent_events", json!({"query": "Vane"}))["events"], json!([]));
     assert_eq!(client.names(json!({"query": "Sable", "includeSecrets": true})), json!(["Sable Vane", "Bram"]));
+}
+
+#[test]
+fn a_lurker_is_kept_beside_new_participants() {
+    let mut client = harbour();
+    client.write(json!({"scene": scene(json!({"participants": ["@Ilse"], "unseen": ["@Bram"]}))}));
+    let next = client.write(json!({"scene": scene(json!({"participants": ["@Ilse"], "keep": true}))}));
+    assert_eq!(next["scene"]["unseen"], json!(["Bram"]));
+}
+
+#[test]
+fn a_sum_in_the_open_invents_no_true_number() {
+    let mut client = harbour();
+    client.apply(json!([seems("Bram", json!({"attributes": {"gold": 5}}))]));
+    client.apply(json!([update("Bram", json!({"attributes": {"gold": {"add": -2}}}))]));
+    assert_eq!(
+        [client.seen("Bram"), client.entity("Bram")].map(|row| row["attributes"]["gold"].clone()),
+        [json!(3), json!(null)]
+    );
+}
+
+#[test]
+fn a_secret_name_in_an_attribute_warns_and_a_world_tells_its_time_once() {
+    let mut client = harbour();
+    client.apply(json!([create("character", "Sable", json!({"secret": true}))]));
+    assert_has(
+        &client.apply(json!([update("Bram", json!({"attributes": {"lover": "Sable"}}))]))["warnings"],
+        &["Sable"],
+    );
+    assert_eq!(
+        client.result("update_world", json!({"worldId": 1, "summary": "Fog."})).to_string().matches("now").count(),
+        1
+    );
 }

@@ -2,7 +2,7 @@
 
 use crate::base::error::Result;
 use crate::campaign::read::reader::Reader;
-use crate::model::{Checkpoint, Entity, Event, Face, Link, Message, Scene, World, text};
+use crate::model::{Attribute, Checkpoint, Entity, Event, Face, Fact, Link, Message, Scalar, Scene, World, text};
 use crate::store::{Past, WorldData};
 
 const QUOTED: usize = 60;
@@ -64,9 +64,19 @@ pub fn of_rewind(now: WorldData, then: &Past, undoes: bool) -> Result<Vec<String
             names.chain([entity.description.as_str()]).collect::<Vec<_>>().join("\n")
         };
         compare(&short(&present.name), &texts(&present), &texts(past));
+        for topic in past.topics().iter().filter(|topic| present.fact(topic, Face::Players).is_unset()) {
+            match past.fact(topic, Face::Players) {
+                Fact::Status(text)
+                | Fact::Role(text)
+                | Fact::Attribute(Attribute { value: Some(Scalar::Text(text)), .. }) => {
+                    compare(&short(&present.name), "", &text)
+                }
+                _ => {}
+            }
+        }
     }
     for past in then.differing::<Link>()?.iter().filter(|past| !past.secret) {
-        if now.get::<Link>(past.id)?.is_some_and(|present| present.secret)
+        if now.get::<Link>(past.id)?.map_or(undoes, |present| present.secret)
             && Reader::player(now).show_link(past.clone())?.is_some()
         {
             whole.push(of_link(now, past)?);

@@ -82,7 +82,7 @@ fn roll_at_seat(edit: &mut Edit, throws: &[Throw], character: &Entity) -> Result
 }
 
 fn as_revision(recorded: Recorded) -> Revised<Recorded> {
-    let lines: Vec<String> = recorded.rolls.iter().map(Roll::to_string).collect();
+    let lines: Vec<String> = recorded.rolls.iter().map(Roll::in_short).collect();
     Revised { summary: in_short(&lines.join("\n")), value: recorded }
 }
 

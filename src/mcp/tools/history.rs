@@ -90,7 +90,7 @@ impl Tool for ForkWorld {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        Answer::of(&rows::written(context.campaign.fork(self.world_id, &self.name, self.checkpoint_id)?, rows::world))
+        Answer::of(&rows::written_world(context.campaign.fork(self.world_id, &self.name, self.checkpoint_id)?))
     }
 }
 

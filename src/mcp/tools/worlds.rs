@@ -69,7 +69,7 @@ impl Tool for CreateWorld {
             summary: self.summary,
             calendar: None,
         };
-        Answer::of(&rows::written(context.campaign.create_world(fields)?, rows::world))
+        Answer::of(&rows::written_world(context.campaign.create_world(fields)?))
     }
 }
 
@@ -128,7 +128,7 @@ impl Tool for UpdateWorld {
             summary: self.summary.map(Into::into),
             calendar: self.calendar.map(Into::into),
         };
-        Answer::of(&rows::written(context.campaign.update_world(self.world_id, fields)?, rows::world))
+        Answer::of(&rows::written_world(context.campaign.update_world(self.world_id, fields)?))
     }
 }
 

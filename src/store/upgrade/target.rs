@@ -7,8 +7,8 @@ use super::format2::{self, KINDS, Kind};
 use super::progress::Progress;
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
-use crate::model::{CheckpointId, Message, MessageId, WorldId};
-use crate::store::codec::encode;
+use crate::model::{CheckpointId, Event, Message, MessageId, WorldId, text};
+use crate::store::codec::{decode, encode};
 use crate::store::file::mark_as_current;
 use crate::store::index::Posting;
 use crate::store::kind::{RecordKey, RecordKind};
@@ -133,6 +133,13 @@ fn convert_journal(
             let far = converted(crossing.key, crossing.far)?;
             let (before, after) = if step.revision.abandoned { (&near, &far) } else { (&far, &near) };
             step.ties.extend(ties::between(crossing.key.kind, before.as_deref(), after.as_deref())?);
+            // Its summary had the seat's reason first, where that could pass for the result.
+            if let (Author::Invite(_), RecordKind::Event, Some(event)) =
+                (step.revision.author, crossing.key.kind, after)
+                && let Some(roll) = decode::<Event>(event)?.rolls().first()
+            {
+                step.revision.summary = text::clip(&roll.in_short(), 160).into();
+            }
             if near.is_some() || far.is_some() {
                 step.patches.push((crossing.key, Patch::between(near.as_deref(), far.as_deref())));
             }

@@ -16,6 +16,7 @@ impl Run<'_, '_, '_> {
         before: Option<&Entity>,
         entity: &mut Entity,
         changes: &[AttributeChange],
+        in_the_open: bool,
     ) -> Result<Vec<Topic>> {
         let most = limits::ATTRIBUTES.max(entity.attributes.len());
         let mut written = Vec::new();
@@ -27,6 +28,10 @@ impl Run<'_, '_, '_> {
             let old =
                 stored.filter(|old| !old.is_unset() || entity.hidden_on(&Topic::Attribute(name.clone())).is_some());
             let old = old.cloned().unwrap_or_else(|| Attribute::unset(&name));
+            if in_the_open && change.add.is_some() && !old.is_number() && players_see_a_number(entity, &name) {
+                // Only the beliefs have a number to add to.
+                continue;
+            }
             let attribute = changed(old, change, &entity.label(), self.warnings).at(("attributes", at))?;
             if stored.is_none() && !attribute.is_unset() {
                 added.push(attribute.name.clone());
@@ -56,7 +61,7 @@ pub(super) fn add_in_the_open(entity: &mut Entity, changes: &[AttributeChange]) 
     let mut open = Vec::new();
     for (at, change) in changes.iter().enumerate().filter(|(_, change)| change.add.is_some()) {
         let topic = Topic::Attribute(change.name.trim().into());
-        if !matches!(entity.fact(&topic, Face::Players), Fact::Attribute(seen) if seen.is_number()) {
+        if !players_see_a_number(entity, change.name.trim()) {
             continue;
         }
         for belief in entity.beliefs_mut(&topic) {
@@ -69,6 +74,10 @@ pub(super) fn add_in_the_open(entity: &mut Entity, changes: &[AttributeChange]) 
         open.push(topic);
     }
     Ok(open)
+}
+
+fn players_see_a_number(entity: &Entity, name: &str) -> bool {
+    matches!(entity.fact(&Topic::Attribute(name.into()), Face::Players), Fact::Attribute(seen) if seen.is_number())
 }
 
 fn changed(

@@ -93,7 +93,8 @@ impl Run<'_, '_, '_> {
             written.push(fact.topic());
             entity.set_fact(fact);
         }
-        written.extend(self.set_attributes(before, entity, change.attributes.as_deref().unwrap_or_default())?);
+        let attributes = change.attributes.as_deref().unwrap_or_default();
+        written.extend(self.set_attributes(before, entity, attributes, change.mode()? == Mode::Plain)?);
         written.extend(self.set_timers(entity, change.timers.as_deref().unwrap_or_default())?);
         written.extend(self.place(entity, change)?);
         Ok(written)

@@ -1,10 +1,12 @@
 //! What follows when a write makes something public.
 
+use std::collections::HashSet;
+
 use super::run::{NewText, Run};
 use crate::base::error::Result;
 use crate::campaign::read::reader::Reader;
 use crate::campaign::write::exposure;
-use crate::model::{Entity, EntityId, Face, Scene, Timestamp};
+use crate::model::{Attribute, Entity, EntityId, Face, Scene, Timestamp};
 use crate::store::Index;
 
 /// Of the new texts of one batch. Other writers wait while they are read.
@@ -63,10 +65,18 @@ impl Run<'_, '_, '_> {
     pub(super) fn note_new_texts(&mut self, before: Option<&Entity>, after: &Entity) {
         let texts = |entity: &Entity| {
             let seen = entity.clone().into_face(Face::Players);
-            [("description", seen.description), ("status", seen.status), ("role", seen.role)]
+            let values = seen.attributes.iter().filter(|attribute| !attribute.is_number()).map(Attribute::text);
+            let timers = seen.timers.into_iter().map(|timer| timer.name);
+            let details: Vec<String> = values.chain(timers).chain(seen.tags).chain(seen.aliases).collect();
+            ([("description", seen.description), ("status", seen.status), ("role", seen.role)], details)
         };
-        let old = before.filter(|before| !before.secret).map(texts).unwrap_or_default();
-        for ((field, whole), (_, old)) in texts(after).into_iter().zip(old) {
+        let (old, old_details) = before.filter(|before| !before.secret).map(texts).unwrap_or_default();
+        let (new, details) = texts(after);
+        let old_details: HashSet<String> = old_details.into_iter().collect();
+        for text in details.into_iter().filter(|detail| !old_details.contains(detail)) {
+            self.new_texts.push(NewText { entity: after.id, field: "attribute, timer, tag or alias", text });
+        }
+        for ((field, whole), (_, old)) in new.into_iter().zip(old) {
             let text =
                 whole.strip_prefix(&old).filter(|added| !added.starts_with(char::is_alphanumeric)).unwrap_or(&whole);
             if !text.is_empty() {

@@ -211,7 +211,7 @@ impl Run<'_, '_, '_> {
         let unseen: Vec<&Topic> = hidden.iter().copied().filter(|topic| !open.contains(topic)).collect();
         if !unseen.is_empty() {
             let message = format!(
-                "Players do not see the change to {} of {}: what is hidden stays off stage until you reveal it.",
+                "Players do not see the change to {} of {}: what is hidden stays off stage until you reveal it. seems changes what they see.",
                 names(&unseen),
                 entity.label()
             );

@@ -90,6 +90,11 @@ impl Run<'_, '_, '_> {
             scene.time.clone_from(&last.time);
         }
         if !scene.participants.is_empty() {
+            let lurkers =
+                last.unseen.iter().filter(|id| !scene.participants.contains(id) && !self.entering.contains(id));
+            if scene.unseen.is_empty() {
+                scene.unseen = lurkers.copied().collect();
+            }
             return Ok(());
         }
         scene.participants.clone_from(&last.participants);
@@ -117,9 +122,7 @@ impl Run<'_, '_, '_> {
             let mut entity = before.clone();
             entity.set_fact(there.clone());
             if !scene.unseen.contains(&entity.id) {
-                // Players see them arrive, whatever they believed.
-                entity.beliefs_mut(&Topic::Whereabouts).for_each(|belief| *belief = there.clone());
-                self.warn_of_return(&before, &entity)?;
+                self.arrive_in_sight(&before, &mut entity, &there)?;
             } else if entity != before {
                 self.stage(Some(&before), &mut entity, &[Topic::Whereabouts], &Staging::off_stage())?;
             }
@@ -133,15 +136,21 @@ impl Run<'_, '_, '_> {
         Ok(())
     }
 
-    fn warn_of_return(&mut self, before: &Entity, after: &Entity) -> Result<()> {
-        if is_out_of_sight(before)
-            && before.location != after.location
-            && before.location != before.whereabouts(Face::Players).location
-        {
-            let place = self.reader().name_of(before.location)?.unwrap_or("no place".into());
-            let message = format!("scene.move brought {} along, who had gone to {place} off stage.", before.label());
-            self.warnings.add(Concern::Scene, message);
+    /// Players see them arrive, whatever they believed. One who has gone elsewhere off stage stays there in truth.
+    fn arrive_in_sight(&mut self, before: &Entity, entity: &mut Entity, there: &Fact) -> Result<()> {
+        let truth = before.fact(&Topic::Whereabouts, Face::Truth);
+        if truth == *there || truth == before.fact(&Topic::Whereabouts, Face::Players) {
+            entity.reveal(&Topic::Whereabouts);
+            return Ok(());
         }
+        entity.set_fact(truth);
+        entity.beliefs_mut(&Topic::Whereabouts).for_each(|belief| *belief = there.clone());
+        let place = self.reader().name_of(before.location)?.unwrap_or("no place".into());
+        let message = format!(
+            "{} had gone to {place} off stage, so scene.move moved them only in the players' belief.",
+            before.label()
+        );
+        self.warnings.add(Concern::Scene, message);
         Ok(())
     }
 
