@@ -23,7 +23,7 @@ pub use self::upkeep::open::IfMissing;
 pub use self::write::arrival::Arrival;
 pub use self::write::batch::{Applied, Batch, NewScene, Outcome};
 pub use self::write::history::{Rewound, Target};
-pub use self::write::reimport::{Finding, Known, Memory, Refresh, Refreshed};
+pub use self::write::reimport::{Doubtful, Finding, Known, Memory, Refresh, Refreshed};
 pub use self::write::request::Request;
 
 pub use self::write::turns::{DEFAULT_WORLD, NewTurn, Report};

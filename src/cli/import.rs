@@ -25,13 +25,16 @@ pub struct Import {
     /// Bring what is new or changed into this world, as one revision
     #[arg(long, value_name = "WORLD", conflicts_with = "world")]
     into: Option<String>,
+    /// These are players' notes: all that is not marked secret is public
+    #[arg(long, conflicts_with = "secret")]
+    public: bool,
     /// Make every entity, event and chat message secret
     #[arg(long)]
     secret: bool,
     /// Make these files secret
     #[arg(long, value_name = "GLOB")]
     hide: Vec<String>,
-    /// Make these files public, but not their marked sections
+    /// Make these files public, but not their marked secrets
     #[arg(long, value_name = "GLOB")]
     show: Vec<String>,
     /// Leave these files out
@@ -84,7 +87,8 @@ impl Import {
         let mut file = self.report_file()?;
         let worlds = || import.worlds.iter().map(|(_, contents)| contents);
         self.write_report(&mut file, worlds().flat_map(Report::inventory))?;
-        let overview = worlds().next().map(|contents| import.report.overview(contents)).unwrap_or_default();
+        let mut overview = worlds().next().map(|contents| import.report.overview(contents)).unwrap_or_default();
+        let way_on = worlds().next().and_then(Report::way_on);
         let format = import.report.format();
         let mut report = Report::default();
         report.take_remarks(&mut import.report);
@@ -92,6 +96,11 @@ impl Import {
             Some(world) => self.merge(place, world, import, &mut report)?,
             None => self.store(place, import)?,
         };
+        if let Some(world) = target.filter(|_| !self.dry_run) {
+            // What play has hidden, shown or checked counts too.
+            overview =
+                report.overview(&place.open_existing()?.read(world, &Viewer::GameMaster, |reader| reader.imported())?);
+        }
         self.write_report(&mut file, report.every_remark().chain(outcome.iter().cloned()))?;
 
         let paths: Vec<String> = self.paths.iter().take(5).map(|path| path.display().to_string()).collect();
@@ -100,13 +109,14 @@ impl Import {
             paths.join(", "),
             if self.paths.len() > 5 { " and more" } else { "" }
         ))?;
-        overview.iter().chain(&report.summary()).chain(&outcome).try_for_each(say)?;
+        overview.iter().chain(&report.summary()).chain(&outcome).chain(&way_on).try_for_each(say)?;
         if self.dry_run { say("This was a dry run. Nothing was stored.") } else { Ok(()) }
     }
 
     fn flags(&self) -> Flags {
         Flags {
             secret: self.secret,
+            public: self.public,
             hide: self.hide.clone(),
             show: self.show.clone(),
             skip: self.skip.clone(),
@@ -164,7 +174,7 @@ impl Import {
         report: &mut Report,
     ) -> Result<Vec<String>> {
         let (campaign, refresh) = (place.open_existing()?, import.into_refresh());
-        let Refreshed { revision, added, updated, unchanged, messages, findings } = if self.dry_run {
+        let Refreshed { revision, added, updated, unchanged, opened, messages, findings } = if self.dry_run {
             campaign.rehearse_import_into(world, refresh)?
         } else {
             campaign.import_into(world, refresh)?
@@ -172,8 +182,9 @@ impl Import {
         for (finding, path, details) in findings {
             report.remark(finding.into(), path, details);
         }
+        let opened = if opened > 0 { format!(", {opened} opened to the players") } else { String::new() };
         let counts = format!(
-            "{added} new entities, {updated} changed, {unchanged} as they were, and {messages} new chat messages"
+            "{added} new entities, {updated} changed, {unchanged} as they were{opened}, and {messages} new chat messages"
         );
         Ok(vec![match self.dry_run {
             true => format!("Would bring into world {world}: {counts}."),

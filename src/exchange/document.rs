@@ -16,8 +16,9 @@ pub struct Document {
     pub kind: Option<Kind>,
     /// Why its format says that it is secret.
     pub secret: Option<String>,
-    /// What is uncertain about that.
-    pub doubt: Option<&'static str>,
+    pub audience: Audience,
+    /// By which other documents of its program link to it.
+    pub ids: Vec<String>,
     /// Front matter, or a row's cells.
     pub fields: Map<String, Value>,
     /// Markdown. A mark in one of them does not reach into the next.
@@ -41,6 +42,17 @@ pub enum Shape {
     Lore,
     /// An entry whose texts are a line each.
     Observations,
+}
+
+/// Whom a document is for, unless it is marked as secret.
+#[derive(Default, Clone, Copy, PartialEq)]
+pub enum Audience {
+    #[default]
+    GameMaster,
+    /// The file that it is a part of is marked for them.
+    Players,
+    /// Its format is meant to be read by all.
+    Everyone,
 }
 
 pub struct Relation {

@@ -4,8 +4,10 @@ use serde_json::{Map, Value, json};
 
 use super::fields::{field, flag, squeezed, text_of};
 use crate::base::error::{At, Result, refusal, refuse};
+use crate::exchange::fields::list_of;
 use crate::model::{
-    Attribute, Calendar, Clock, Entity, EntityId, Fact, Hidden, Moment, Month, Scalar, Timer, Whereabouts, limits, text,
+    Attribute, Calendar, Clock, Entity, EntityId, Fact, Hidden, Moment, Month, Scalar, Timer, Whereabouts, Words,
+    limits, text,
 };
 
 /// A value that has a written form.
@@ -136,6 +138,7 @@ pub fn write_facts<'a>(facts: impl IntoIterator<Item = &'a Fact>, pointer: &impl
             }
             Fact::Attribute(attribute) => written["attributes"][&attribute.name] = write_attribute(attribute),
             Fact::Timer(name, at) => written["timers"][name] = at.write(),
+            Fact::Words(list, words) => written[list.as_str()] = json!(words),
         }
     }
     written
@@ -163,7 +166,10 @@ pub fn read_facts(written: &Value, pointer: &impl Fn(&Value) -> Option<EntityId>
                     facts.push(read_timer(name, at).at(key.as_str())?);
                 }
             }
-            _ => refuse!(at = &*text::clip(key, 60), "No such value can be hidden."),
+            other => match Words::ALL.into_iter().find(|list| list.as_str() == other) {
+                Some(list) => facts.push(Fact::Words(list, list_of(value))),
+                None => refuse!(at = &*text::clip(key, 60), "No such value can be hidden."),
+            },
         }
     }
     Ok(facts)

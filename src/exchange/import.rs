@@ -1,5 +1,7 @@
 //! Worlds that were read, and are not yet stored.
 
+use std::collections::HashSet;
+
 use super::report::Report;
 use crate::base::error::{Result, refuse};
 use crate::campaign::{Arrival, Contents, Refresh};
@@ -11,6 +13,8 @@ pub struct Import {
     pub worlds: Vec<(Option<WorldId>, Contents)>,
     /// See [`Refresh::stand_ins`].
     pub stand_ins: Vec<(EntityId, EntityId)>,
+    /// See [`Refresh::missing`].
+    pub missing: HashSet<(usize, String)>,
     pub report: Report,
 }
 
@@ -38,7 +42,7 @@ impl Import {
 
     #[cfg(feature = "sqlite-import")]
     pub(super) fn whole(worlds: Vec<(Option<WorldId>, Contents)>, report: Report) -> Self {
-        Self { worlds, stand_ins: Vec::new(), report }
+        Self { worlds, stand_ins: Vec::new(), missing: HashSet::new(), report }
     }
 
     pub fn into_arrival(self) -> Arrival {
@@ -48,6 +52,6 @@ impl Import {
     /// Of an import that was read for one world.
     pub fn into_refresh(mut self) -> Refresh {
         let contents = self.worlds.pop().map(|(_, contents)| contents).unwrap_or_default();
-        Refresh { contents, stand_ins: self.stand_ins, source: self.report.format() }
+        Refresh { contents, stand_ins: self.stand_ins, missing: self.missing, source: self.report.format() }
     }
 }

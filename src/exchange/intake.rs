@@ -1,6 +1,6 @@
 //! Reading whatever was given to `import`, file by file, into one draft.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::document::{Chat, Document, file_stem, is_index, is_markdown, without_extension, without_id};
@@ -13,8 +13,10 @@ use super::rules::{self, Rules};
 use super::sqlite;
 use super::words::{self, Sense};
 use crate::base::error::{At, Result, refuse};
+use crate::base::pattern::pattern;
 use crate::base::refusal::Ground;
 use crate::campaign::{Contents, Memory};
+use crate::exchange::document::Audience;
 use crate::model::{Event, Flags, Root, limits, text};
 
 /// A refusal lists so many conversations.
@@ -40,6 +42,7 @@ pub fn read(request: &Request, progress: Progress) -> Result<Import> {
     let (mut draft, mut matched) = (Draft::new(), HashSet::new());
     draft.contents.imports = request.memory.map(|memory| memory.imports.clone()).unwrap_or_default();
     let mut conversations = Conversations::default();
+    let mut read_roots = HashSet::new();
     for path in request.paths {
         let (root, within) = recognise(path, request, &mut draft.contents.imports.roots);
         let Root { path: root_path, flags } = draft.contents.imports.roots[root].clone();
@@ -47,10 +50,19 @@ pub fn read(request: &Request, progress: Progress) -> Result<Import> {
         let place = Place { root, within: &within, rules: &rules };
         read_path(path, place, &mut draft, &mut conversations, progress).of(path.display())?;
         matched.extend(rules.matched().map(str::to_owned));
+        read_roots.insert(root);
     }
     conversations.check(request.flags)?;
     warn_of_idle_globs(request.flags, &matched, &mut draft.report);
-    draft.finish(request.memory).of(request.paths.first().map_or(Path::new(""), PathBuf::as_path).display())
+    let mut missing: HashSet<(usize, String)> = request.memory.iter().flat_map(|memory| memory.paths.clone()).collect();
+    missing.retain(|(at, path)| match draft.contents.imports.roots.get(*at).map(|root| Path::new(&root.path)) {
+        Some(root) if root.is_file() => read_roots.contains(at),
+        Some(root) => !root.join(path.split('#').next().unwrap_or_default()).exists(),
+        None => false,
+    });
+    let import =
+        draft.finish(request.memory).of(request.paths.first().map_or(Path::new(""), PathBuf::as_path).display())?;
+    Ok(Import { missing, ..import })
 }
 
 fn warn_of_idle_globs(flags: &Flags, matched: &HashSet<String>, report: &mut Report) {
@@ -103,10 +115,12 @@ fn recognise(path: &Path, request: &Request, roots: &mut Vec<Root>) -> (usize, S
         (root, String::new())
     });
     let mut flags = request.flags.clone();
-    if flags.secret && Path::new(&roots[root].path) != real {
-        // Of a part of a root, it says nothing about the rest.
-        flags.secret = false;
-        flags.hide.push(if real.is_dir() { within.clone() } else { format!("{within}{}", name_of(path)) });
+    if Path::new(&roots[root].path) != real {
+        // Of a part of a root, they say nothing about the rest.
+        let part = if real.is_dir() { within.clone() } else { format!("{within}{}", name_of(path)) };
+        flags.hide.extend(std::mem::take(&mut flags.secret).then(|| part.clone()));
+        let opens = std::mem::take(&mut flags.public) && !roots[root].flags.public;
+        flags.show.extend(opens.then(|| format!("/{part}")));
     }
     roots[root].flags = rules::combined(std::mem::take(&mut roots[root].flags), &flags);
     (root, within)
@@ -173,11 +187,16 @@ fn read_path(
     let with_own_notes: HashSet<String> = paths().filter(|path| !is_index(path)).filter_map(folder_of).collect();
     let notes = paths().count();
     let is_alone = is_single || entries.len() == 1;
+    let export = chat_export_in(&entries, path.is_file());
     let mut wanted = Vec::new();
     for entry in &entries {
         let path = format!("{}{}", place.within, entry.path);
         let ruling = rules.ruling(&path, "");
-        let guess = || reason_to_skip(entry, &folders, &entries).filter(|_| !is_single && !ruling.is_asked_for());
+        let is_upload = export.is_some_and(|folder| entry.path.starts_with(folder)) && !is_conversations(&entry.path);
+        let guess = || match is_upload {
+            true => Some("it is beside the conversations of a chat export".into()),
+            false => reason_to_skip(entry, &folders, &entries).filter(|_| !is_single && !ruling.is_asked_for()),
+        };
         match ruling.is_skipped.then(|| "--skip says so".into()).or_else(guess) {
             Some(reason) => draft.report.skipped(path, reason),
             None => wanted.push((entry, path)),
@@ -187,6 +206,7 @@ fn read_path(
         contents.check_room_for(wanted.iter().map(|(entry, _)| *entry))?;
     }
     let count = wanted.len();
+    conversations.has_shards |= wanted.iter().filter(|(entry, _)| is_conversations(&entry.path)).count() > 1;
     for (at, (entry, path)) in wanted.into_iter().enumerate() {
         progress(format_args!("Read {at} of {count} files"));
         let splitting = match () {
@@ -224,6 +244,21 @@ fn read_path(
         }
     }
     Ok(())
+}
+
+fn is_conversations(path: &str) -> bool {
+    pattern!(r"(?i)(?:^|/)conversations(?:[-_]\d+)?\.json$").is_match(path)
+}
+
+/// The folder of a ChatGPT or Claude export, known by the files that come with its conversations.
+fn chat_export_in(entries: &[SourceFile], is_archive: bool) -> Option<&str> {
+    let path = &entries.iter().find(|entry| is_conversations(&entry.path))?.path;
+    let folder = &path[..path.rfind('/').map_or(0, |at| at + 1)];
+    let own = pattern!(
+        r"^(?:chat\.html|(?:users?|projects|memories|message_feedback|shared_conversations|export_manifest)\.json|file[-_].*|user-.*/.*)$"
+    );
+    let comes_with_it = |entry: &SourceFile| entry.path.strip_prefix(folder).is_some_and(|name| own.is_match(name));
+    (is_archive && folder.is_empty() || entries.iter().any(comes_with_it)).then_some(folder)
 }
 
 fn reason_to_skip(entry: &SourceFile, folders: &HashSet<String>, entries: &[SourceFile]) -> Option<String> {
@@ -265,6 +300,10 @@ struct Conversations {
     titles: Vec<String>,
     /// The choices that fitted one.
     chosen: HashSet<String>,
+    /// How often each title was met, in lower case.
+    uses: HashMap<String, usize>,
+    /// An export is in several files.
+    has_shards: bool,
 }
 
 impl Conversations {
@@ -308,15 +347,20 @@ impl Sink for Intake<'_> {
         self.draft.add(self.source, document)
     }
 
-    fn wants_chat(&mut self, names: [&str; 2], count: usize) -> bool {
+    fn choose_chat(&mut self, title: &str, id: &str, count: usize) -> Option<String> {
+        let own = &mut *self.conversations;
+        let title = match own.uses.entry(text::lower(title)).and_modify(|uses| *uses += 1).or_insert(1) {
+            1 => title.to_owned(),
+            number => format!("{title} ({number})"),
+        };
         let wanted = &self.source.rules.flags.conversations;
-        let choice = wanted.iter().find(|title| names.iter().any(|name| text::same(name, title.trim())));
-        self.conversations.chosen.extend(choice.cloned());
-        if count > 1 || !wanted.is_empty() {
-            self.conversations.titles.push(names[0].into());
-            return choice.is_some();
+        let choice = wanted.iter().find(|given| [&title, id].iter().any(|name| text::same(name, given.trim())));
+        own.chosen.extend(choice.cloned());
+        if count == 1 && !own.has_shards && wanted.is_empty() {
+            return Some(title);
         }
-        true
+        own.titles.push(title.clone());
+        choice.map(|_| title)
     }
 
     fn chat(&mut self, chat: Chat) {
@@ -350,7 +394,11 @@ impl Sink for Intake<'_> {
         } else {
             let name = format!("About {}", if name.is_empty() { file_stem(self.source.path) } else { name });
             // Only a lack of memory refuses a document, and the entries that follow meet that too.
-            let _ = self.document(Document { texts: vec![description.into()], ..Document::named(&name) });
+            let _ = self.document(Document {
+                texts: vec![description.into()],
+                audience: Audience::Everyone,
+                ..Document::named(&name)
+            });
         }
     }
 }

@@ -32,6 +32,16 @@ impl Glob {
         is_match
     }
 
+    /// With a slash in front, it is a path from the root.
+    fn starts(&self, start: &str, path: &str) -> bool {
+        let path = comparable(path);
+        let ends = [0].into_iter().chain(path.match_indices('/').map(|(at, _)| at)).chain([path.len()]);
+        let start = comparable(start.trim_end_matches('/'));
+        let is_match = ends.map(|end| &path[..end]).any(|own| own == start || self.matcher.is_match(own));
+        self.has_matched.set(self.has_matched.get() || is_match);
+        is_match
+    }
+
     /// Of two that match, the one that spells out more wins.
     fn weight(&self) -> usize {
         self.written.chars().filter(|c| c.is_alphanumeric()).count()
@@ -64,7 +74,8 @@ pub struct Ruling {
 impl Ruling {
     /// A file that a flag names is wanted, whatever it looks like.
     pub fn is_asked_for(&self) -> bool {
-        self.kind.is_some() || self.secret.as_ref().is_some_and(|(_, flag)| flag.starts_with("--show"))
+        self.kind.is_some()
+            || self.secret.as_ref().is_some_and(|(_, flag)| flag.starts_with("--show") && !flag.starts_with("--show /"))
     }
 }
 
@@ -127,7 +138,10 @@ impl Rules {
             return Ruling { secret: by_flag, ..Ruling::default() };
         }
         let candidates = self.candidates(path, part);
-        let applies = |glob: &&Glob| glob.matches(&candidates) || glob.matches(&self.rooted(glob, path));
+        let applies = |glob: &&Glob| match glob.written.strip_prefix('/') {
+            Some(start) => glob.starts(start, path) || glob.matches(&self.rooted(glob, path)),
+            None => glob.matches(&candidates) || glob.matches(&self.rooted(glob, path)),
+        };
         let (hide, show) = (
             self.hide.iter().filter(applies).max_by_key(|glob| glob.weight()),
             self.show.iter().filter(applies).max_by_key(|glob| glob.weight()),
@@ -156,5 +170,5 @@ pub fn combined(mut old: Flags, new: &Flags) -> Flags {
     for (list, more) in [(&mut old.secret_labels, &new.secret_labels), (&mut old.conversations, &new.conversations)] {
         *list = crate::model::text::distinct(list.iter().chain(more));
     }
-    Flags { secret: old.secret || new.secret, ..old }
+    Flags { secret: old.secret || new.secret, public: old.public || new.public, ..old }
 }

@@ -1,11 +1,15 @@
 //! What else decides whether a message brings up an entry of a lorebook, besides its trigger words.
 
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+
 use serde::{Deserialize, Serialize};
 
 use super::text;
 
 /// Compiled, in bytes. A book's patterns are short.
 const PATTERN_BYTES: usize = 1 << 20;
+const KEPT_COMPILED: usize = 2_000;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -47,8 +51,15 @@ impl Cue {
     }
 }
 
+/// Every message is tried on all of a book's patterns, and compiling one takes a hundred times as long as that.
 fn matches(pattern: &str, message: &str) -> bool {
-    Cue::compile(pattern).is_some_and(|pattern| pattern.is_match(message))
+    static COMPILED: Mutex<BTreeMap<String, Option<regex::Regex>>> = Mutex::new(BTreeMap::new());
+    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    if compiled.len() >= KEPT_COMPILED && !compiled.contains_key(pattern) {
+        compiled.pop_last();
+    }
+    let own = compiled.entry(pattern.into()).or_insert_with(|| Cue::compile(pattern));
+    own.as_ref().is_some_and(|pattern| pattern.is_match(message))
 }
 
 impl Condition {

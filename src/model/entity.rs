@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::attribute::Attribute;
 use super::cue::Cue;
-use super::facts::{Face, Fact, Hidden, Timer, Topic, Whereabouts, repointed};
+use super::facts::{Face, Fact, Hidden, Timer, Topic, Whereabouts, Words, repointed};
 use super::id::EntityId;
 use super::moment::Moment;
 use super::time::Timestamp;
@@ -125,11 +125,21 @@ impl Entity {
                 Some(timer) => Fact::Timer(timer.name.clone(), Some(timer.at)),
                 None => Fact::Timer(name.clone(), None),
             },
+            Topic::Words(list) => Fact::Words(*list, self.words(*list, face).into()),
         }
     }
 
     pub fn attribute(&self, name: &str) -> Option<&Attribute> {
         self.attributes.iter().find(|attribute| text::same(&attribute.name, name))
+    }
+
+    pub fn words(&self, list: Words, face: Face) -> &[String] {
+        match (self.hidden_on(&Topic::Words(list)).and_then(|hidden| hidden.seen_by(face)), list) {
+            (Some(Fact::Words(_, believed)), _) => believed,
+            (_, Words::Aliases) => &self.aliases,
+            (_, Words::Tags) => &self.tags,
+            (_, Words::Triggers) => &self.triggers,
+        }
     }
 
     pub fn whereabouts(&self, face: Face) -> Whereabouts {
@@ -244,6 +254,9 @@ impl Entity {
                 None => self.attributes.push(new),
             },
             Fact::Timer(name, at) => set_timer(&mut self.timers, &name, at),
+            Fact::Words(Words::Aliases, words) => self.aliases = words,
+            Fact::Words(Words::Tags, words) => self.tags = words,
+            Fact::Words(Words::Triggers, words) => self.triggers = words,
         }
     }
 

@@ -27,12 +27,33 @@ pub enum Topic {
     Whereabouts,
     Attribute(String),
     Timer(String),
+    Words(Words),
+}
+
+/// An entity's lists of words. Only an import hides one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Words {
+    Aliases,
+    Tags,
+    Triggers,
+}
+
+impl Words {
+    pub const ALL: [Self; 3] = [Self::Aliases, Self::Tags, Self::Triggers];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Aliases => "aliases",
+            Self::Tags => "tags",
+            Self::Triggers => "triggers",
+        }
+    }
 }
 
 impl Topic {
     /// Attributes and timers change too often off stage to need a secret event each time.
     pub fn needs_secret_event(&self) -> bool {
-        !matches!(self, Self::Attribute(_) | Self::Timer(_))
+        matches!(self, Self::Status | Self::Role | Self::Active | Self::Whereabouts)
     }
 }
 
@@ -40,6 +61,7 @@ impl PartialEq for Topic {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Attribute(a), Self::Attribute(b)) | (Self::Timer(a), Self::Timer(b)) => text::same(a, b),
+            (Self::Words(a), Self::Words(b)) => a == b,
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
     }
@@ -54,6 +76,7 @@ impl fmt::Display for Topic {
             Self::Active => "active",
             Self::Whereabouts => "whereabouts",
             Self::Attribute(name) | Self::Timer(name) => name,
+            Self::Words(list) => list.as_str(),
         })
     }
 }
@@ -80,6 +103,7 @@ pub enum Fact {
     Whereabouts(Whereabouts),
     Attribute(Attribute),
     Timer(String, Option<Moment>),
+    Words(Words, Vec<String>),
 }
 
 impl Fact {
@@ -91,6 +115,7 @@ impl Fact {
             Self::Whereabouts(_) => Topic::Whereabouts,
             Self::Attribute(attribute) => Topic::Attribute(attribute.name.clone()),
             Self::Timer(name, _) => Topic::Timer(name.clone()),
+            Self::Words(list, _) => Topic::Words(*list),
         }
     }
 
@@ -110,6 +135,7 @@ impl Fact {
             Self::Whereabouts(whereabouts) => whereabouts.container().is_none(),
             Self::Attribute(attribute) => attribute.is_unset(),
             Self::Timer(_, at) => at.is_none(),
+            Self::Words(_, words) => words.is_empty(),
         }
     }
 }

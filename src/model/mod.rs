@@ -27,13 +27,15 @@ pub use self::calendar::{Calendar, Month};
 pub use self::clock::Clock;
 pub use self::cue::{Condition, Cue, Needs};
 pub use self::entity::{Entity, Kind};
-pub use self::facts::{Face, Fact, Hidden, Timer, Topic, Whereabouts, distinct_ids, repointed};
+pub use self::facts::{Face, Fact, Hidden, Timer, Topic, Whereabouts, Words, distinct_ids, repointed};
 pub use self::id::{
     CheckpointId, ConnectionId, EntityId, EventId, Id, InviteId, LinkId, MessageId, ProvenanceId, RevisionId, SceneId,
     WorldId,
 };
 pub use self::moment::{Advance, Moment};
-pub use self::provenance::{Baseline, Digest, Doubt, Flags, ImportedLink, Imports, Outcome, Provenance, Root};
+pub use self::provenance::{
+    Baseline, Digest, Doubt, Flags, ImportedLink, Imports, Outcome, Provenance, Root, Withheld,
+};
 pub use self::records::{Account, Checkpoint, Event, Game, Link, Scene, Stream, World};
 pub use self::roll::{Comparison, Die, Faces, Fate, Roll, Roller};
 pub use self::schema::{Name, NewName, Ref, Text};

@@ -1,10 +1,14 @@
 //! What a world remembers of its imports, so that a later one can tell what changed where. No view but the
 //! game master's has any of it, and no export.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::entity::Kind;
 use super::id::{EntityId, ProvenanceId};
+use super::records::Link;
+use crate::model::text;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Imports {
@@ -29,6 +33,8 @@ pub struct Flags {
     pub kinds: Vec<(String, Kind)>,
     pub secret_labels: Vec<String>,
     pub conversations: Vec<String>,
+    /// Its notes are for players, unless they are marked.
+    pub public: bool,
 }
 
 /// Where an entity or a chat came from, and how it was then.
@@ -42,6 +48,29 @@ pub struct Provenance {
     pub outcome: Outcome,
     pub baseline: Baseline,
     pub doubts: Vec<Doubt>,
+    /// Of what was read, before any other file or the world had a say in it.
+    pub source: Digest,
+    /// The doubtful passages that a person has let stand.
+    pub checked: Vec<Digest>,
+    pub withheld: Option<Withheld>,
+}
+
+/// What of a note is hidden only because nothing marked it for players.
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Withheld {
+    /// Among those of `gmNotes`.
+    pub paragraphs: Vec<Digest>,
+    pub links: Vec<ImportedLink>,
+}
+
+impl Withheld {
+    /// The paragraphs of `notes` that it has, and the others.
+    pub fn split(&self, notes: &str) -> (String, String) {
+        let own: HashSet<&Digest> = self.paragraphs.iter().collect();
+        let (unmarked, marked): (Vec<&str>, Vec<&str>) =
+            notes.split("\n\n").partition(|paragraph| own.contains(&Digest::of(*paragraph)));
+        (unmarked.join("\n\n"), marked.join("\n\n"))
+    }
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -101,6 +130,12 @@ pub struct Baseline {
     pub messages: Vec<Digest>,
 }
 
+impl Baseline {
+    pub fn value_of(&self, key: Digest) -> Option<Digest> {
+        self.values.iter().find(|(own, _)| *own == key).map(|(_, value)| *value)
+    }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ImportedLink {
     pub to: EntityId,
@@ -117,11 +152,24 @@ pub struct Doubt {
     pub reason: String,
 }
 
+impl ImportedLink {
+    pub fn of(link: &Link) -> Self {
+        Self { to: link.to, relation: Digest::of(&text::lower(&link.relation)), secret: link.secret }
+    }
+}
+
 impl Provenance {
     /// For a copy of the world, whose entities have other IDs.
     pub fn renumber(&mut self, new: impl Fn(EntityId) -> Option<EntityId>) {
         self.outcome = self.outcome.renumbered(&new);
         self.baseline.container = self.baseline.container.and_then(&new);
-        self.baseline.links.retain_mut(|link| new(link.to).map(|to| link.to = to).is_some());
+        for links in std::iter::once(&mut self.baseline.links).chain(self.withheld.as_mut().map(|own| &mut own.links)) {
+            links.retain_mut(|link| new(link.to).map(|to| link.to = to).is_some());
+        }
+    }
+
+    /// Its file, within its root.
+    pub fn file(&self) -> &str {
+        self.path.split('#').next().unwrap_or_default()
     }
 }

@@ -31,6 +31,11 @@ pub struct Link {
     pub known_by: Vec<EntityId>,
 }
 
+impl Link {
+    /// The relation that an import gives to a link in running text.
+    pub const MENTIONS: &str = "mentions";
+}
+
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Scene {
     pub id: SceneId,

@@ -10,7 +10,9 @@ use super::past::Passage;
 use super::values::RollFacts;
 use crate::base::error::Result;
 use crate::campaign::{Filter, List, Reader, Reminder, SceneView, WorldInfo};
-use crate::model::{Account, Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, Topic, limits, text};
+use crate::model::{
+    Account, Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, Topic, Words, limits, text,
+};
 use crate::recall::values::{Beliefs, Numbers, TimerAt};
 
 /// Shortens a row's parts, and notes whether it had to.
@@ -103,7 +105,10 @@ pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Re
         numbers: Numbers::of(attributes),
         timers: cutter.list(entity.timers.iter().map(|timer| TimerAt::of(timer, clock)).collect(), items),
         links: cutter.list(links(reader, entity, items + 1)?, items),
-        gm_notes: cutter.text(&entity.gm_notes, beyond_a_line),
+        gm_notes: cutter.text(
+            &entity.gm_notes,
+            if entity.status.is_empty() && entity.description.is_empty() { bytes } else { beyond_a_line },
+        ),
         ..EntityRow::default()
     };
     if detail > Detail::Line {
@@ -115,7 +120,8 @@ pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Re
                 cutter.list(names(&reader.entities(entity.known_by.iter().copied().take(items + 1))?), items);
         }
     }
-    if reader.is_game_master() {
+    // Of a secret entity, players see nothing at all.
+    if reader.is_game_master() && !entity.secret {
         row.players_see = players_see(reader, entity, &row, detail, &mut cutter)?;
     }
     Ok(EntityRow { cut: cutter.has_cut, ..row })
@@ -144,6 +150,8 @@ fn players_see(
                 row.numbers.attributes.keys().chain(row.numbers.bounds.keys()).any(|shown| text::same(shown, name))
             }
             Fact::Timer(name, _) => entity.timers[..row.timers.len()].iter().any(|shown| text::same(&shown.name, name)),
+            Fact::Words(Words::Aliases, _) => !row.aliases.is_empty(),
+            Fact::Words(..) => continue,
             _ => detail > Detail::Glance,
         };
         match (is_in_row, spare) {

@@ -25,6 +25,8 @@ lean! {
         #[serde(flatten)]
         numbers: Numbers,
         timers: Vec<TimerAt>,
+        #[serde(flatten)]
+        words: Map<String, Value>,
     }
 }
 
@@ -83,6 +85,7 @@ impl Beliefs {
                 Fact::Timer(name, at) => {
                     beliefs.timers.push(TimerAt { name: name.clone(), at: at.map(|at| clock.show(at)) });
                 }
+                Fact::Words(list, words) => _ = beliefs.words.insert(list.as_str().into(), words.clone().into()),
                 Fact::Active(_) | Fact::Whereabouts(_) => {}
             }
         }

@@ -234,7 +234,14 @@ impl Searchable for Entity {
         if self.hidden.is_empty() {
             return vec![self.document(source, None)];
         }
-        self.faces().into_iter().map(|face| self.clone().into_face(face).document(source, Some(face))).collect()
+        let document = |face: Face| {
+            let mut own = self.clone().into_face(face);
+            if face != Face::Truth {
+                own.gm_notes.clear();
+            }
+            own.document(source, Some(face))
+        };
+        self.faces().into_iter().map(document).collect()
     }
 
     fn fill(&self, draft: &mut Draft) {

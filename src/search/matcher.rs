@@ -104,13 +104,15 @@ impl<'a> Matcher<'a> {
 
     /// Sets the mean lengths from the documents in view, and counts those.
     pub fn measure(&mut self) -> usize {
+        let sees_notes = self.scope.view.sees_notes();
         let mut totals = EnumMap::<Source, (usize, u64)>::default();
         for segment in self.scope.segments {
-            let lengths = &segment.lexicon(Part::Body).lengths;
+            let [body, notes] = [Part::Body, Part::Notes].map(|part| &segment.lexicon(part).lengths);
             for (doc, document) in (0..).zip(segment.documents.iter()).filter(|&(doc, _)| self.sees(segment, doc)) {
                 let (count, length) = &mut totals[document.source];
                 *count += 1;
-                *length += u64::from(lengths.fieldnorm(doc));
+                // An import may have all of its text in the notes.
+                *length += u64::from(body.fieldnorm(doc).max(if sees_notes { notes.fieldnorm(doc) } else { 0 }));
             }
         }
         self.mean_lengths = totals.map(|_, (count, length)| (length as f32 / count.max(1) as f32).max(1.0));

@@ -7,7 +7,7 @@ use std::collections::HashSet;
 
 use super::document::{Part, Source};
 use super::hit::Hit;
-use super::language::Census;
+use super::language::{Census, UNKNOWN};
 use super::matcher::Scope;
 use crate::base::error::Result;
 use crate::meaning::Probe;
@@ -47,7 +47,8 @@ pub fn find(scope: Scope, probe: &Probe) -> Result<Similar> {
                     None => _ = similar.pending.insert((document.source, document.id)),
                 }
             }
-            languages.add(document.languages(Part::Body));
+            let is_in_notes = sees_notes && document.languages(Part::Body) & UNKNOWN != 0;
+            languages.add(document.languages(if is_in_notes { Part::Notes } else { Part::Body }));
             similar.hits.extend(hit.passage.map(|_| hit));
         }
     }

@@ -3,7 +3,7 @@
 use crate::model::{EntityId, Face, Id, Kind, Moment, Timer, limits, text};
 
 /// Raise this when a record's entries change. A save with another [`version`] gets its indexes rebuilt.
-const RULES: u8 = 5;
+const RULES: u8 = 6;
 
 /// Names are folded by Unicode's tables, so a change to those changes keys too.
 pub(super) fn version() -> u64 {
@@ -73,8 +73,6 @@ pub enum Index {
     Played,
     /// The provenances whose text the owner has.
     ProvenanceOf,
-    /// The provenances that have doubts.
-    Doubtful,
     /// The revisions that changed the owner's links, or what it carries.
     TiesOf,
     /// The revisions that a seat made, on any line.
@@ -88,7 +86,7 @@ impl Index {
         use Index::*;
         match self {
             Roster | At | Children | Held | Tagged | Pinned | Checkpoints | Events | TimersWithin => true,
-            Messages | Doubtful => true,
+            Messages => true,
             Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
             | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers | Patterned | ProvenanceOf
             | TiesOf | Turn | Played | SeatRolls | SecretLinks => false,
@@ -135,6 +133,11 @@ impl Shelf {
 
     pub fn secret(self, secret: bool) -> Self {
         Self { part: secret.into(), ..self }
+    }
+
+    /// For the aliases and triggers that are hidden values.
+    pub fn hidden(self) -> Self {
+        Self { part: 2, ..self }
     }
 }
 

@@ -12,7 +12,7 @@ use super::kind::RecordKind;
 use crate::base::error::Result;
 use crate::model::{
     Checkpoint, CheckpointId, Entity, EntityId, Event, EventId, Face, Game, Id, Imports, Kind, Link, LinkId, Message,
-    MessageId, Provenance, ProvenanceId, Scene, SceneId, World, limits, text,
+    MessageId, Provenance, ProvenanceId, Scene, SceneId, Words, World, limits, text,
 };
 
 pub trait Record: Serialize + DeserializeOwned + 'static {
@@ -73,7 +73,7 @@ pub fn lists_of(entity: &Entity, face: Face) -> Vec<(Shelf, Class)> {
         whereabouts.holder.map(|id| Index::Held.of(id)),
         entity.pinned.then(|| Index::Pinned.whole()),
     ];
-    let tags = entity.tags.iter().map(|tag| Index::Tagged.of(tag_owner(tag)));
+    let tags = entity.words(Words::Tags, face).iter().map(|tag| Index::Tagged.of(tag_owner(tag)));
     lists.into_iter().flatten().chain(tags).map(|list| (list, class)).collect()
 }
 
@@ -122,9 +122,16 @@ impl Record for Entity {
         }
 
         let by_secrecy = |index: Index| index.whole().secret(self.secret);
-        entries.extend(self.names().map(|name| (by_secrecy(Index::Named), name_key(name))));
+        entries.push((by_secrecy(Index::Named), name_key(&self.name)));
         entries.push((by_secrecy(Index::NamedBackwards), name_key(&self.name).chars().rev().collect()));
-        entries.extend(self.triggers.iter().map(|word| (by_secrecy(Index::Triggers), name_key(word))));
+        for (index, list) in [(Index::Named, Words::Aliases), (Index::Triggers, Words::Triggers)] {
+            for (word, side) in sided(self, |face| self.words(list, face).iter().collect()) {
+                entries.push((
+                    if side == Side::Truth { index.whole().hidden() } else { by_secrecy(index) },
+                    name_key(word),
+                ));
+            }
+        }
         entries.extend((!self.cue.patterns.is_empty()).then(|| (by_secrecy(Index::Patterned), String::new())));
         entries.extend(known(Index::KnownEntities, &self.known_by, self.secret));
         entries
@@ -229,8 +236,6 @@ impl Record for Provenance {
     }
 
     fn entries(&self) -> Vec<Filing> {
-        let entity = self.outcome.entity();
-        let doubtful = entity.filter(|_| !self.doubts.is_empty()).map(|_| (Index::Doubtful.whole(), String::new()));
-        under(Index::ProvenanceOf, &entity).chain(doubtful).collect()
+        under(Index::ProvenanceOf, &self.outcome.entity()).collect()
     }
 }

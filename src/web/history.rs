@@ -134,6 +134,7 @@ impl Telling<'_> {
 
     fn value(&self, fact: &Fact) -> Result<String> {
         Ok(match fact {
+            Fact::Words(_, words) => words.join(", "),
             Fact::Whereabouts(whereabouts) => {
                 whereabouts.container().map_or(Ok("nowhere".into()), |id| self.name(id))?
             }

@@ -24,6 +24,7 @@ fn shown(page: &Page, fact: &Fact) -> Result<Markup> {
         Fact::Active(active) => html! { @if *active { "yes" } @else { "no" } },
         Fact::Whereabouts(whereabouts) => page.links(&page.reader.entities(whereabouts.container())?),
         Fact::Attribute(attribute) => html! { (attribute.text()) },
+        Fact::Words(_, words) => html! { (words.join(", ")) },
         Fact::Timer(_, at) => html! { (page.reader.when(*at)?.unwrap_or_default()) },
     })
 }

@@ -62,7 +62,7 @@ fn a_vault_reads_alike_however_it_was_saved() {
     for encode in encodings {
         let save = Save::new();
         vault(&save, encode);
-        let report = save.run(&["import", "Harbour"]);
+        let report = save.run(&["import", "Harbour", "--public"]);
         assert_has(
             &report,
             &[
@@ -101,7 +101,7 @@ fn prose_is_never_lost_and_a_doubt_is_reported() {
         If a<b and c>d, run.\n\n[Tom]: dead\n\n## The Secret Garden\nRoses.\n## Secret Cove\nOak.";
     save.put("Kraya.md", note);
     assert_has(
-        save.run(&["import", "Kraya.md"]),
+        save.run(&["import", "Kraya.md", "--public"]),
         &["public: Kraya.md: \"The Secret Garden\": it was read as a title", "hidden: Kraya.md: \"Secret Cove\""],
     );
     let entity = save.serve().entity("Kraya");
@@ -198,10 +198,7 @@ fn a_file_with_many_subjects_or_too_much_text_is_split() {
 fn flags_overrule_every_guess_and_the_report_fits_a_screen() {
     let save = Save::new();
     for at in 0..300 {
-        save.put(
-            &format!("notes/Set {}/Note {at}.md", at % 40),
-            format!("He is secretly number {at}, see [[Lost {at}]]."),
-        );
+        save.put(&format!("notes/Set {}/Note {at}.md", at % 40), format!("Vex knows number {at}, see [[Lost {at}]]."));
     }
     let notes = [
         ("GM/Bram.md", "Rows.\n## Secrets\nhush"),
@@ -211,14 +208,14 @@ fn flags_overrule_every_guess_and_the_report_fits_a_screen() {
         ("Foes/Wolf.md", "hush"),
     ];
     notes.iter().for_each(|(name, text)| save.put(&format!("notes/{name}"), text));
-    let flags = "--show notes/GM/Bram.md --hide foes --skip **/Old/** --kind Town/*=Character --secret-label backstage --hide Typo --report all.txt";
+    let flags = "--public --show notes/GM/Bram.md --hide foes --skip **/Old/** --kind Town/*=Character --secret-label backstage --hide Typo --report all.txt";
     let screen = save.run(&Vec::from_iter(["import", "notes"].into_iter().chain(flags.split(' '))));
     assert!(screen.lines().count() <= 45, "{screen}");
     assert_has(&screen, &["\"Typo\" matches no file", "Check 300 doubtful", "by its folder \"GM\": 1", "--show GLOB"]);
     assert_has(
         save.get("all.txt"),
         &[
-            "secretly number 299",
+            "knows number 299",
             "[[Lost 299]]",
             "Town/Ilse.md: character \"Ilse\", public with gmNotes",
             "Draft.md: --skip",

@@ -88,7 +88,7 @@ fn a_memory_graph_reports_each_line_that_it_skips() {
     let save = Save::new();
     save.put("memory.json", GRAPH);
     assert_has(
-        save.run(&["import", "memory.json"]),
+        save.run(&["import", "memory.json", "--public"]),
         &[
             "line 1: it is neither",
             "Merged: memory.json, line 6",
@@ -203,7 +203,7 @@ fn any_mix_of_formats_becomes_one_world() {
         ("__MACOSX/._x.md", b"\0"),
     ]);
     save.put("notion.zip", zipped(&[("Export-1-Part-1.zip", &inner)]));
-    save.run(&["import", "books", "syl.charx", "notion.zip", "--world", "Mix"]);
+    save.run(&["import", "books", "syl.charx", "notion.zip", "--world", "Mix", "--public"]);
     let mut client = save.serve();
     let rows = client.ask("search_entities", json!({"query": "Open"}));
     assert_eq!(column(&rows, "name").as_array().unwrap().len(), 10, "{rows}");
@@ -265,7 +265,7 @@ fn a_sheet_reads_alike_however_it_was_saved() {
     for (name, bytes) in files {
         let save = Save::new();
         save.put(name, bytes);
-        save.run(&["import", name]);
+        save.run(&["import", name, "--public"]);
         let rows = save.serve().ask("search_entities", json!({}));
         assert_eq!(
             json!(["name", "kind", "description", "location_name", "attributes"].map(|key| column(&rows, key))),

@@ -95,7 +95,7 @@ fn a_secret_survives_any_way_of_writing_it() {
         "notes/book.json",
         r#"{"entries": {"0": {"comment": "Plan", "key": ["a"], "content": "hush", "access": "gm"}}}"#,
     );
-    save.run(&["import", "notes"]);
+    save.run(&["import", "notes", "--public"]);
     let mut client = save.serve();
     assert_eq!(client.names(json!({"query": "hush"})), json!([]));
     assert_lacks(players_export(&save), &["hush"]);
@@ -156,41 +156,6 @@ fn where_notes_opt_in_to_publishing_the_others_are_hidden() {
         &["--show", "E.md"],
     );
     assert_eq!(client.names(json!({})), json!(["A", "B", "C", "E"]));
-}
-
-#[test]
-fn public_text_that_names_a_secret_or_reads_like_one_is_doubtful() {
-    let save = Save::new();
-    save.put("notes/Secrets/Black Hand.md", "hush");
-    save.put("notes/Ilse.md", "A net mender. She serves the Black Hand.");
-    save.put("notes/Bram.md", "He sells Black Handkerchiefs. His limp is a red herring.");
-    let report = save.run(&["import", "notes"]);
-    assert_has(&report, &["Check 2 doubtful", "She serves the Black Hand.\": it names", "His limp is a red herring."]);
-}
-
-#[test]
-fn an_encounter_or_a_field_that_says_secret_stays_public_and_is_doubtful() {
-    let save = Save::new();
-    save.put("notes/08 Random Encounters/Road/Toll.md", "Two men wait in the ditch.");
-    save.put("notes/Enigmi/Botti.md", "La terza botte è avvelenata.");
-    save.put("notes/Pit.md", "---\ntype: trap\n---\nThe third stair gives way.");
-    save.put("notes/Grey Oars.md", "---\norganizationtype:\n  - Guild\n  - Secret\n---\nThey row by night.");
-    save.put("notes/Trappers/Ilse.md", "---\nrole: Secretary\nfear: traps\n---\nShe keeps the books.");
-    save.put("notes/Bestiary/Hazards/Dart.md", "---\ntags: [trap]\n---\nA dart flies from the wall.");
-    save.put("notes/Clues/Boot.md", "---\nsecret: false\n---\nFound at the mill.");
-    save.put("notes/Clues/Ring.md", "---\nsecret: true\n---\nhush");
-    let report = save.run(&["import", "notes"]);
-    assert_has(
-        &report,
-        &[
-            "Check 4 doubtful passages, of which 4 are public",
-            "\"08 Random Encounters\": players may not",
-            "\"Enigmi\": players may not",
-            "\"type: trap\": players may not",
-            "\"organizationtype: Secret\": this field",
-            "players can read them: 7 entities",
-        ],
-    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use std::ops::Range;
 use super::reader::Reader;
 use crate::base::error::{Error, Result, refusal, refuse};
 use crate::model::{Entity, EntityId, Id, Kind, Sort, distinct_ids, text};
-use crate::store::{Index, Listed, Scan, name_key};
+use crate::store::{Index, Listed, Scan, Shelf, name_key};
 
 /// How many names on either side of a name are compared with it.
 const NEIGHBOURS: usize = 4;
@@ -98,6 +98,13 @@ impl Reader<'_> {
         }
     }
 
+    /// The parts of an index of names that are in view, each with whether it lists secrets.
+    fn name_shelves(&self, index: Index) -> Vec<(Shelf, bool)> {
+        let by_secrecy =
+            self.view.secrecies(Sort::Entity).into_iter().map(|secret| (index.whole().secret(secret), secret));
+        by_secrecy.chain(self.view.sees_notes().then(|| (index.whole().hidden(), true))).collect()
+    }
+
     /// The entities with exactly this name or alias, ignoring case.
     pub fn named(&self, name: &str) -> Result<Vec<Entity>> {
         let mut entities = self.entities(self.ids_with_phrase(name)?)?;
@@ -109,12 +116,13 @@ impl Reader<'_> {
     pub(in crate::campaign) fn ids_with_phrase(&self, name: &str) -> Result<Vec<EntityId>> {
         let key = name_key(name);
         let mut ids = Vec::new();
-        for secret in self.view.secrecies(Sort::Entity) {
-            for id in self.data.ids_under(Index::Named.whole().secret(secret), &key, EntityId::ALL)? {
+        for (shelf, secret) in self.name_shelves(Index::Named) {
+            for id in self.data.ids_under(shelf, &key, EntityId::ALL)? {
                 ids.extend(Some(id?).filter(|&id| self.view.sees(id, secret)));
             }
         }
         ids.sort_unstable();
+        ids.dedup();
         Ok(ids)
     }
 
@@ -125,8 +133,7 @@ impl Reader<'_> {
         let reversed = |text: &str| text.chars().rev().collect::<String>();
         let mut found = Vec::new();
         for (index, key) in [(Index::Named, key.clone()), (Index::NamedBackwards, reversed(&key))] {
-            for secret in self.view.secrecies(Sort::Entity) {
-                let shelf = index.whole().secret(secret);
+            for (shelf, secret) in self.name_shelves(index) {
                 let sides: [Scan<Listed>; 2] =
                     [self.data.listed_from(shelf, &key)?, Box::new(self.data.listed_before(shelf, &key)?.rev())];
                 for side in sides {
@@ -165,10 +172,9 @@ impl Reader<'_> {
     /// The first few names and aliases in view that start with these whole words, as phrases.
     pub fn names_from(&self, start: &str, most: usize) -> Result<Vec<(String, EntityId)>> {
         let mut found = Vec::new();
-        for secret in self.view.secrecies(Sort::Entity) {
+        for (shelf, secret) in self.name_shelves(Index::Named) {
             let before = found.len();
-            let entries = self.data.listed_from(Index::Named.whole().secret(secret), start)?;
-            for entry in entries {
+            for entry in self.data.listed_from(shelf, start)? {
                 let Listed { text, id } = entry?;
                 if found.len() - before == most
                     || !text.strip_prefix(start).is_some_and(|rest| rest.is_empty() || rest.starts_with(' '))
@@ -190,15 +196,16 @@ impl Reader<'_> {
 
     /// The names and aliases among a text's [`text::words`].
     pub fn spot_names(&self, words: &[String]) -> Result<Vec<Spotted>> {
-        self.spot(Index::Named, &self.view.secrecies(Sort::Entity), "", words)
+        self.spot(&self.name_shelves(Index::Named), "", words)
     }
 
     /// As [`Self::spot_names`], but nothing unless a secret is among them or the caller `wants_all`. A secret "The Black
     /// Queen" is also named without its article, but "The Cellar" is not.
     pub(in crate::campaign) fn spot_for_secrets(&self, words: &[String], wants_all: bool) -> Result<Vec<Spotted>> {
-        let mut spotted = self.spot(Index::Named, &[true], "the ", words)?;
+        let secrets = [(Index::Named.whole().secret(true), true)];
+        let mut spotted = self.spot(&secrets, "the ", words)?;
         spotted.retain(|found| found.words.len() > 1);
-        if wants_all || !spotted.is_empty() || !self.spot(Index::Named, &[true], "", words)?.is_empty() {
+        if wants_all || !spotted.is_empty() || !self.spot(&secrets, "", words)?.is_empty() {
             spotted.extend(self.spot_names(words)?);
         }
         Ok(spotted)
@@ -207,7 +214,7 @@ impl Reader<'_> {
     /// The active entities that a message triggers, at most `most` by words and as many by patterns.
     pub fn triggered_by(&self, message: &str, most: usize) -> Result<Vec<Entity>> {
         let words = text::words(message);
-        let spotted = self.spot(Index::Triggers, &self.view.secrecies(Sort::Entity), "", &words)?;
+        let spotted = self.spot(&self.name_shelves(Index::Triggers), "", &words)?;
         let by_word = distinct_ids(spotted.iter().map(|found| found.entity));
         let mut entities = self.entities(by_word.iter().copied().take(most))?;
         let mut by_pattern = Vec::new();
@@ -216,17 +223,16 @@ impl Reader<'_> {
                 by_pattern.extend(Some(id?).filter(|&id| self.view.sees(id, secret) && !by_word.contains(&id)));
             }
         }
-        let candidates = self.entities(by_pattern.into_iter().take(most))?;
-        entities.extend(candidates.into_iter().filter(|entity| entity.active && entity.cue.has_pattern_in(message)));
+        let candidates = self.entities(by_pattern)?.into_iter();
+        entities.extend(candidates.filter(|entity| entity.active && entity.cue.has_pattern_in(message)).take(most));
         entities.retain(|entity| entity.active && entity.cue.allows(message));
         Ok(entities)
     }
 
     /// Finds the names that start with `article`, which the text need not have.
-    fn spot(&self, index: Index, secrecies: &[bool], article: &str, words: &[String]) -> Result<Vec<Spotted>> {
+    fn spot(&self, shelves: &[(Shelf, bool)], article: &str, words: &[String]) -> Result<Vec<Spotted>> {
         let mut spotted = Vec::new();
-        for &secret in secrecies {
-            let shelf = index.whole().secret(secret);
+        for &(shelf, secret) in shelves {
             if self.data.listed_from(shelf, "")?.next().is_none() {
                 continue;
             }

@@ -2,7 +2,9 @@
 
 use crate::base::error::Result;
 use crate::campaign::read::reader::Reader;
-use crate::model::{Attribute, Checkpoint, Entity, Event, Face, Fact, Link, Message, Scalar, Scene, World, text};
+use crate::model::{
+    Attribute, Checkpoint, Entity, Event, Face, Fact, Link, Message, Scalar, Scene, Words, World, text,
+};
 use crate::store::{Past, WorldData};
 
 const QUOTED: usize = 60;
@@ -60,8 +62,8 @@ pub fn of_rewind(now: WorldData, then: &Past, undoes: bool) -> Result<Vec<String
         });
         whole.extend(of_entity(&still_true, past));
         let texts = |entity: &Entity| {
-            let names = entity.names().chain(entity.tags.iter().map(String::as_str));
-            names.chain([entity.description.as_str()]).collect::<Vec<_>>().join("\n")
+            let words = [Words::Aliases, Words::Tags].map(|list| entity.words(list, Face::Players).join("\n"));
+            format!("{}\n{}\n{}", entity.name, words.join("\n"), entity.description)
         };
         compare(&short(&present.name), &texts(&present), &texts(past));
         for topic in past.topics().iter().filter(|topic| present.fact(topic, Face::Players).is_unset()) {

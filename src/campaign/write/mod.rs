@@ -6,6 +6,7 @@ mod corrections;
 mod dating;
 mod exposure;
 pub mod history;
+mod mentions;
 pub mod reimport;
 pub mod request;
 pub mod rolls;

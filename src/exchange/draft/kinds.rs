@@ -2,7 +2,8 @@
 
 use serde_json::{Map, Value};
 
-use crate::exchange::fields::{flag, texts_of};
+use crate::base::pattern::pattern;
+use crate::exchange::fields::{flag, plain_text, texts_of};
 use crate::exchange::prose::Field;
 use crate::exchange::words::{self, Sense};
 use crate::model::Kind;
@@ -50,10 +51,15 @@ pub fn of_label(label: &str) -> Option<Named> {
     })
 }
 
+/// "Act II: The Sunken Village" holds anything.
+fn is_chapter(label: &str) -> bool {
+    matches!(&words::tokens(label)[..], [first, number, _, ..] if first.senses.has(Sense::Session) && pattern!(r"^(?:\d.*|[ivxl]+|one|two|three|four|five)$").is_match(&number.word))
+}
+
 /// The innermost folder that names a kind wins. But people are also filed by their town or their adventure.
 fn of_folders(around: &[String]) -> Option<Named> {
     let mut best = None::<Named>;
-    for named in around.iter().filter_map(|label| of_label(label)) {
+    for named in around.iter().filter(|label| !is_chapter(label)).filter_map(|label| of_label(label)) {
         let is_better = best.is_none_or(|outer| {
             let is_grouping =
                 matches!(outer.kind, Kind::Character | Kind::Item) && matches!(named.kind, Kind::Location | Kind::Plot);
@@ -130,7 +136,8 @@ pub fn of(evidence: &Evidence) -> Option<Kind> {
         .or_else(|| types.iter().copied().find(|named| named.is_last && !named.is_general))
         .or_else(hinted)
         .or_else(|| of_label(root).filter(is_firm));
-    let keys = fields.keys().chain(hints.iter().map(|hint| &hint.key));
+    let keys = fields.iter().filter(|(_, value)| !plain_text(value).is_empty()).map(|(key, _)| key);
+    let keys = keys.chain(hints.iter().filter(|hint| !hint.value.is_empty()).map(|hint| &hint.key));
     let is_person = keys.filter(|key| words::meaning(key).has(Sense::PersonKey)).count() >= 2;
     let weakly = || nested().or(folder.filter(|named| !named.is_general)).map(|named| named.kind);
     named.map(|named| named.kind).or(is_person.then_some(Kind::Character)).or_else(weakly)

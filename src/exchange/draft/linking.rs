@@ -9,7 +9,14 @@ use crate::exchange::draft::state::place_of;
 use crate::exchange::report::Action;
 use crate::model::{Attribute, EntityId, Kind, Link, LinkId, Scalar, text};
 
-const MENTIONS: &str = "mentions";
+/// Who will read a text.
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Public,
+    /// The game master, until its note is opened.
+    Withheld,
+    Marked,
+}
 
 /// What one entity's links came to.
 #[derive(Default)]
@@ -87,45 +94,61 @@ impl Draft {
         }
     }
 
-    /// A link stays one, under its target's name. In public text, one to a secret reads like one to nothing.
-    fn link_texts(&mut self, from: EntityId, (targets, path): (&Targets, &str), found: &mut Found) {
-        for secret in [false, true] {
-            let (entity, mut mentioned) = (self.get(from), Vec::new());
-            let own = with_wikilinks(if secret { &entity.gm_notes } else { &entity.description });
-            if !own.contains("[[") {
-                continue;
-            }
-            let rewritten = wikilink().replace_all(&own, |link: &regex::Captures| {
-                let (target, label) = (link[1].trim(), label_of(link));
-                let Some(to) = targets.find(target, path).filter(|_| !target.is_empty()) else {
-                    found.dangling.extend((!target.is_empty()).then(|| target.to_owned()));
-                    return label;
-                };
-                mentioned.push(to);
-                let name = &self.get(to).name;
-                let is_secret =
-                    self.get(to).secret || targets.is_secret_in_play(name) || targets.is_secret_in_play(&self.path(to));
-                if to == from || is_secret && !secret && !entity.secret || name.contains(['[', ']', '|', '#', '^']) {
-                    return label;
-                }
-                let is_in_table = own[..link.get_match().start()]
-                    .rsplit('\n')
-                    .next()
-                    .is_some_and(|line| line.trim_start_matches([' ', '>']).starts_with('|'));
-                match () {
-                    () if label == *name
-                        || link.get(3).is_none() && text::words(&label).concat() == text::words(name).concat() =>
-                    {
-                        format!("[[{name}]]")
-                    }
-                    () => format!("[[{name}{}|{label}]]", if is_in_table { "\\" } else { "" }),
-                }
-            });
-            let rewritten = rewritten.into_owned();
-            *if secret { &mut self.entity(from).gm_notes } else { &mut self.entity(from).description } = rewritten;
-            for to in mentioned.into_iter().filter(|to| *to != from && !found.linked.contains(to)) {
-                self.link(Link { from, to, relation: MENTIONS.into(), secret, ..Link::default() });
-            }
+    fn link_texts(&mut self, from: EntityId, targets: (&Targets, &str), found: &mut Found) {
+        let mut withholding = self.pending[place_of(from)].withholding.take();
+        let (description, notes) =
+            (std::mem::take(&mut self.entity(from).description), std::mem::take(&mut self.entity(from).gm_notes));
+        let side = if withholding.is_some() { Side::Withheld } else { Side::Public };
+        if let Some(own) = &mut withholding {
+            own.shared = self.link_text(from, &own.shared, Side::Public, targets, found);
         }
+        self.entity(from).description = self.link_text(from, &description, side, targets, found);
+        self.entity(from).gm_notes = self.link_text(from, &notes, Side::Marked, targets, found);
+        self.pending[place_of(from)].withholding = withholding;
+    }
+
+    /// A link stays one, under its target's name. In public text, one to a secret reads like one to nothing.
+    fn link_text(
+        &mut self,
+        from: EntityId,
+        text: &str,
+        side: Side,
+        (targets, path): (&Targets, &str),
+        found: &mut Found,
+    ) -> String {
+        let (own, mut mentioned) = (with_wikilinks(text), Vec::new());
+        let rewritten = wikilink().replace_all(&own, |link: &regex::Captures| {
+            let target = link[1].trim();
+            let label = Some(label_of(link)).filter(|label| link.get(3).is_some() || !label.starts_with('@'));
+            let Some(to) = targets.find(target, path).filter(|_| !target.is_empty()) else {
+                found.dangling.extend((!target.is_empty()).then(|| target.to_owned()));
+                return label.unwrap_or_default();
+            };
+            let name = &self.get(to).name;
+            let is_secret =
+                self.get(to).secret || targets.is_secret_in_play(name) || targets.is_secret_in_play(&self.path(to));
+            let is_name = label.as_ref().is_none_or(|label| {
+                label == name || link.get(3).is_none() && text::words(label).concat() == text::words(name).concat()
+            });
+            // Once the secret is revealed, the link would tell whom the label meant.
+            let is_disguise = is_secret && side == Side::Public && (!is_name || label.is_none());
+            mentioned.push((to, side == Side::Marked || is_disguise));
+            if is_disguise || is_secret && side == Side::Public && !self.get(from).secret {
+                return label.unwrap_or_default();
+            }
+            let label = label.unwrap_or_else(|| name.clone());
+            let line = own[..link.get_match().start()].rsplit('\n').next().unwrap_or_default();
+            match () {
+                () if to == from || name.contains(['[', ']', '|', '#', '^']) => label,
+                () if is_name => format!("[[{name}]]"),
+                () if line.trim_start_matches([' ', '>']).starts_with('|') => format!("[[{name}\\|{label}]]"),
+                () => format!("[[{name}|{label}]]"),
+            }
+        });
+        let rewritten = rewritten.into_owned();
+        for (to, secret) in mentioned.into_iter().filter(|(to, _)| *to != from && !found.linked.contains(to)) {
+            self.link(Link { from, to, relation: Link::MENTIONS.into(), secret, ..Link::default() });
+        }
+        rewritten
     }
 }

@@ -1,7 +1,7 @@
 //! One world, put together from the documents of any format, within our rules.
 
 mod addition;
-mod doubts;
+
 mod kinds;
 mod linking;
 mod long_texts;
@@ -13,6 +13,7 @@ mod targets;
 mod template_lines;
 mod ties;
 mod values;
+mod withholding;
 
 pub use self::state::{Draft, Source};
 pub use self::subjects::Splitting;
@@ -27,6 +28,8 @@ use super::vault;
 use crate::base::error::{Result, refuse};
 use crate::campaign::{Contents, Memory};
 use crate::exchange::draft::state::id_after;
+use crate::exchange::prose::{self, Reading};
+use crate::exchange::words::Labels;
 use crate::model::{
     Baseline, Digest, Entity, EntityId, Event, Kind, Link, Message, Outcome, Timestamp, Turn, limits, text,
 };
@@ -47,6 +50,25 @@ impl Draft {
             None => self.doubt_chat(&path, &chat.messages, &source.rules.labels),
         }
         self.push_chat(source.root, &path, chat.messages, reason.is_some());
+    }
+
+    /// A chat is kept word for word, so a mark in it hides nothing.
+    fn doubt_chat(&mut self, path: &str, messages: &[Message], labels: &Labels) {
+        let reading = Reading { labels, subject: "", only_sections: false };
+        let marked_part = |message: &Message| {
+            let may_be_marked =
+                ["||", "%%", ">!"].iter().any(|sign| message.text.contains(sign)) || labels.may_be_in(&message.text);
+            let hidden =
+                may_be_marked.then(|| prose::split_value(&message.text, reading, &mut Findings::default()).hidden)?;
+            Some(hidden).filter(|hidden| !hidden.is_empty())
+        };
+        if let Some(first) = messages.iter().filter(|message| !message.secret).find_map(marked_part) {
+            self.report.warn(format!(
+            "{path} is public word for word, and has what a note would hide, such as \"{}\". --hide GLOB hides the chat, \
+             and the desk deletes single messages.",
+            text::clip(&text::one_line(&first), 80)
+        ));
+        }
     }
 
     fn push_chat(&mut self, root: usize, path: &str, messages: Vec<Message>, secret: bool) {
@@ -88,8 +110,9 @@ impl Draft {
             entity.secret |= is_hidden(&entity.name);
             self.uses.insert(Digest::of(&(&entity.kind, text::lower(&entity.name))), 1);
             let path = format!("{}#{}", source.path, text::prefix(&entity.name, limits::NAME));
-            let provenance = Some(self.add_provenance(source.root, &path, Outcome::Entity(entity.id), Vec::new()));
-            self.push(entity, Pending { provenance, ..Pending::default() })?;
+            let at = self.add_provenance(source.root, &path, Outcome::Entity(entity.id), Vec::new());
+            self.contents.provenances[at].source = Digest::of(&entity);
+            self.push(entity, Pending { provenance: Some(at), ..Pending::default() })?;
         }
         for link in saved.links {
             self.links.insert(Digest::of(&(link.from, link.to, text::lower(&link.relation))));
@@ -123,7 +146,7 @@ impl Draft {
         }
         self.connect(&mut targets)?;
         self.read_exported(&targets)?;
-        self.doubt_named_secrets();
+        self.withhold();
         self.split_long_texts()?;
         let Contents { entities, events, messages: chat, .. } = &self.contents;
         if entities.len() == stand_ins.len() && events.is_empty() && chat.is_empty() && !self.has_saved_world {
@@ -143,7 +166,7 @@ impl Draft {
         for message in self.turns {
             self.contents.messages.push(Message { id: id_after(self.contents.messages.len()), ..message });
         }
-        Ok(Import { worlds: vec![(None, self.contents)], stand_ins, report: self.report })
+        Ok(Import { worlds: vec![(None, self.contents)], stand_ins, missing: Default::default(), report: self.report })
     }
 
     /// One for each entity of the world, so that a new note can link to it.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::state::Draft;
+use super::state::{Draft, Withholding};
 use super::targets::Targets;
 use super::ties::{Role, unlinked};
 use crate::base::error::Result;
@@ -42,12 +42,18 @@ impl Draft {
             };
             let known: Vec<EntityId> =
                 named.iter().filter_map(|(name, _)| find(name)).filter(|&other| other != id).collect();
-            let (is_secret, is_bodily) =
-                (self.get(id).secret, pending.is_foreign && !matches!(self.get(id).kind, Kind::Plot));
+            let is_secret = self.get(id).secret;
+            let is_withheld = pending.withholding.as_ref().is_some_and(|own| own.is_by_default);
+            // A session's place is where the table met.
+            let is_log = self.get(id).kind == Kind::Note && !pending.is_untyped && words::has(&path, Sense::Session);
+            let is_bodily = pending.is_foreign && self.get(id).kind != Kind::Plot && !is_log;
             for &other in &known {
                 self.promote(other);
                 // Players know of a place as soon as anything public is in it.
-                self.entity(other).secret &= is_secret || made.binary_search(&other).is_err();
+                if !is_secret && made.binary_search(&other).is_ok() {
+                    self.entity(other).secret = false;
+                    self.pending[place_of(other)].withholding = None;
+                }
             }
             let Some((name, false)) = named.first().filter(|_| known.is_empty() && is_bodily) else { continue };
             let name = unlinked(&format!("[[{name}]]"));
@@ -70,6 +76,8 @@ impl Draft {
                 &path,
                 format_args!("the place \"{name}\", which has no note of its own"),
             );
+            self.pending[place_of(place)].withholding =
+                is_withheld.then(|| Box::new(Withholding { shared: String::new(), is_by_default: true }));
             targets.add_name(&name, place);
             made.push(place);
         }

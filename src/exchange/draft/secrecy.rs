@@ -2,11 +2,13 @@
 
 use super::kinds::Evidence;
 use super::state::{Draft, Publishing, Source};
-use crate::exchange::document::{Document, Shape, file_stem};
-use crate::exchange::fields::{flag, squeezed, texts_of};
+use super::values::value_for;
+use crate::exchange::document::{Audience, Document, Shape, file_stem};
+use crate::exchange::fields::{flag, squeezed, text_of, texts_of};
 use crate::exchange::prose::{Findings, hides};
+use crate::exchange::rules::Ruling;
 use crate::exchange::words::{self, Labels, Sense, Verdict};
-use crate::model::EntityId;
+use crate::model::{EntityId, text};
 
 /// A vault publishes by choice if so many of its notes, and one in so many, say that they are published.
 const PUBLISHED: usize = 3;
@@ -18,10 +20,42 @@ pub struct Signs<'a> {
     pub evidence: &'a Evidence<'a>,
     pub labels: &'a Labels,
     pub source: Source<'a>,
+    /// The `--show` that fits it.
+    pub shown_by: Option<&'a str>,
+}
+
+/// Who may read a document.
+pub struct Standing {
+    /// What in the document or around it says that it is secret.
+    pub mark: Option<String>,
+    /// Why it is secret, once the user's flags have had their say.
+    pub reason: Option<String>,
+    pub audience: Audience,
+    /// It is secret, and so are its text and values once it is revealed.
+    pub is_withheld: bool,
 }
 
 impl Signs<'_> {
-    pub fn reason_to_hide(&self, findings: &mut Findings) -> Option<String> {
+    pub fn standing(&self, ruling: &Ruling, findings: &mut Findings) -> Standing {
+        let mark = self.reason_to_hide(findings);
+        let audience = match self.document.audience {
+            _ if self.source.rules.flags.public || self.document.shape == Shape::Exported => Audience::Everyone,
+            Audience::GameMaster if self.shown_by.is_some() || self.is_for_players() => Audience::Players,
+            own => own,
+        };
+        // To open a folder is not to publish the secrets that are filed in it.
+        let is_overruled =
+            audience == Audience::Everyone || self.is_shown(self.name) || self.is_shown(file_stem(self.source.path));
+        let reason = match &ruling.secret {
+            Some((true, flag)) => Some(flag.clone()),
+            Some((false, _)) if is_overruled => None,
+            _ => mark.clone(),
+        };
+        let is_withheld = audience == Audience::GameMaster || audience == Audience::Players && reason.is_some();
+        Standing { mark, reason, audience, is_withheld }
+    }
+
+    fn reason_to_hide(&self, findings: &mut Findings) -> Option<String> {
         let Self { document, evidence, labels, .. } = *self;
         let is_exported = document.shape == Shape::Exported;
         let field = self
@@ -33,9 +67,6 @@ impl Signs<'_> {
             .clone()
             .or(findings.mark.take())
             .or(field.map(|(key, value)| format!("\"{key}: {value}\"")));
-        if let Some(doubt) = document.doubt {
-            findings.doubt(stated.is_none(), self.name, doubt);
-        }
         let is_declared_public =
             document.fields.iter().any(|(key, value)| squeezed(key) == "secret" && flag(value) == Some(false));
         if stated.is_some() || is_exported {
@@ -44,7 +75,7 @@ impl Signs<'_> {
         let is_marker = |tag: &&String| {
             tag.split('/').any(|part| {
                 labels.is_marker(part) && labels.judge(part, "").hides()
-                    || words::has(part, Sense::Master)
+                    || words::has(&words::spaced(part), Sense::Master)
                     || words::meaning(part).has(Sense::Prep) && !words::meaning(part).has(Sense::Aside)
             })
         };
@@ -52,12 +83,36 @@ impl Signs<'_> {
         if tag.is_some() || is_declared_public {
             return tag;
         }
-        let reason = by_folder(self.source, evidence.around.iter().map(String::as_str), findings)
-            .or_else(|| self.by_title(findings));
-        if reason.is_none() {
-            self.doubt_weak_signs(findings);
-        }
-        reason
+        let around = evidence.around.iter().map(String::as_str).filter(|folder| !self.is_shown(folder));
+        by_folder(self.source, around, findings).or_else(|| self.by_title(findings))
+    }
+
+    /// Whether `--show` spells out a file's or a folder's name, and so overrules its mark.
+    fn is_shown(&self, name: &str) -> bool {
+        self.shown_by.is_some_and(|flag| text::has_phrase(&text::phrase(flag), &text::phrase(name)))
+    }
+
+    /// Whether a flag, a tag or a folder says that it is for players.
+    fn is_for_players(&self) -> bool {
+        let marks = |label: &str| words::marks_for_players(label, &[Sense::Shared, Sense::Handout]);
+        let says_so = |(key, value): (&String, &serde_json::Value)| {
+            let meaning = words::meaning(key);
+            let is_audience = |who: &String| {
+                marks(who) || ["player", "players", "party", "all", "everyone"].contains(&text::phrase(who).as_str())
+            };
+            match flag(value) {
+                Some(true) => meaning.has_any(&[Sense::PublishKey, Sense::Handout]),
+                Some(false) => ["secret", "issecret"].contains(&squeezed(key).as_str()),
+                None if meaning.has(Sense::KindKey) => words::meaning(&text_of(value)).has(Sense::Handout),
+                None => {
+                    meaning.has_any(&[Sense::AudienceKey, Sense::PublishKey]) && texts_of(value).iter().any(is_audience)
+                }
+            }
+        };
+        let is_tag = |part: &str| marks(part) || words::meaning(part).has(Sense::PublishKey);
+        self.document.fields.iter().any(says_so)
+            || self.evidence.tags.iter().any(|tag| tag.rsplit('/').next().is_some_and(is_tag))
+            || self.evidence.around.iter().map(String::as_str).chain([self.source.root_name]).any(marks)
     }
 
     /// Each key with each of its values, from the front matter and the text.
@@ -67,25 +122,10 @@ impl Signs<'_> {
         stated.chain(self.evidence.hints.iter().map(|hint| (&hint.key, hint.value.clone())))
     }
 
-    /// An encounter may have been played, and everyone may have heard of a secret society. So a person decides.
-    /// A tag is no such sign: a bestiary tags hundreds of traps, which would bury the few that are prepared.
-    fn doubt_weak_signs(&self, findings: &mut Findings) {
-        let mut surprise = self.evidence.around.iter().find(|folder| words::has(folder, Sense::Surprise)).cloned();
-        for (key, value) in self.fields() {
-            let meaning = words::meaning(&value);
-            if meaning.has(Sense::Secret) {
-                findings.doubt(true, &format!("{key}: {value}"), "this field was read as a fact, and not as a mark");
-            } else if meaning.has(Sense::Surprise) && words::meaning(key).has(Sense::KindKey) {
-                surprise.get_or_insert_with(|| format!("{key}: {value}"));
-            }
-        }
-        if let Some(sign) = surprise {
-            findings.doubt(true, &sign, "players may not have met this yet");
-        }
-    }
-
     fn by_title(&self, findings: &mut Findings) -> Option<String> {
-        let titles = [self.name, file_stem(self.source.path)];
+        let stated = value_for(&self.document.fields, Sense::NameKey).filter(|_| self.document.shape == Shape::Note);
+        let titles =
+            [self.name, file_stem(self.source.path), stated.and_then(|(_, title)| title.as_str()).unwrap_or_default()];
         let (title, verdict) = titles
             .into_iter()
             .map(|title| (title, self.labels.judge_title(title)))
@@ -101,6 +141,7 @@ impl Signs<'_> {
             squeezed(key).contains("publish") && words::meaning(key).has(Sense::PublishKey) && flag(value) == Some(true)
         };
         match self.document.shape {
+            _ if !self.source.rules.flags.public => Publishing::Settled,
             Shape::Note if self.document.fields.iter().any(says_yes) => Publishing::Published,
             Shape::Note if !is_ruled => Publishing::Silent,
             _ => Publishing::Settled,
@@ -111,7 +152,8 @@ impl Signs<'_> {
 /// `around` is the folders and groups below the root.
 pub fn by_folder<'a>(source: Source, around: impl Iterator<Item = &'a str>, findings: &mut Findings) -> Option<String> {
     let (root, labels) = (source.root_name, &source.rules.labels);
-    if labels.is_marker(root) && labels.judge(root, "").hides() {
+    let is_prep = [Sense::Session, Sense::Prep].iter().all(|&sense| words::has(&words::spaced(root), sense));
+    if is_prep || labels.is_marker(root) && labels.judge_folder(root).hides() {
         return Some(format!("its folder \"{root}\""));
     }
     let (folder, verdict) =

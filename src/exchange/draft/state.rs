@@ -12,7 +12,7 @@ use crate::exchange::report::{Action, Report};
 use crate::exchange::room;
 use crate::exchange::rules::Rules;
 use crate::model::{
-    Baseline, Digest, Doubt, Entity, EntityId, Id, Link, Message, Outcome, Provenance, Timestamp, World, limits, text,
+    Digest, Doubt, Entity, EntityId, Id, Link, Message, Outcome, Provenance, Timestamp, World, limits, text,
 };
 
 /// The file that a document is in.
@@ -45,6 +45,17 @@ pub struct Pending {
     /// Nothing said what kind it is.
     pub(super) is_untyped: bool,
     pub(super) publishing: Publishing,
+    pub(super) withholding: Option<Box<Withholding>>,
+    /// See [`Document::ids`].
+    pub(super) ids: Box<[String]>,
+}
+
+/// Until the links are made, the entity's description has the unmarked text.
+pub struct Withholding {
+    /// What the note marks for players.
+    pub shared: String,
+    /// Nothing says that it is secret.
+    pub is_by_default: bool,
 }
 
 pub struct Draft {
@@ -121,8 +132,14 @@ impl Draft {
 
     pub(super) fn add_provenance(&mut self, root: usize, path: &str, outcome: Outcome, doubts: Vec<Doubt>) -> usize {
         let (at, path) = (self.contents.provenances.len(), self.unique(root, path));
-        let baseline = Baseline::default();
-        self.contents.provenances.push(Provenance { id: id_after(at), root, path, outcome, baseline, doubts });
+        self.contents.provenances.push(Provenance {
+            id: id_after(at),
+            root,
+            path,
+            outcome,
+            doubts,
+            ..Provenance::default()
+        });
         at
     }
 
@@ -134,6 +151,7 @@ impl Draft {
         mut entity: Entity,
         doubts: Vec<Doubt>,
     ) -> Result<EntityId> {
+        let source = Digest::of(&entity);
         let wanted = std::mem::take(&mut entity.name);
         let (name, mut reason) = match wanted.chars().count() {
             _ if text::lower(&wanted).trim().is_empty() => ("Untitled".to_owned(), Some("it has no name".to_owned())),
@@ -156,6 +174,7 @@ impl Draft {
         (entity.created_at, entity.updated_at) = (self.contents.updated_at, self.contents.updated_at);
         entity.id = id_after(self.contents.entities.len());
         let provenance = self.add_provenance(root, path, Outcome::Entity(entity.id), doubts);
+        self.contents.provenances[provenance].source = source;
         self.push(entity, Pending { provenance: Some(provenance), ..Pending::default() })
     }
 

@@ -43,7 +43,10 @@ fn names_a_kind(label: &str) -> bool {
 
 /// A heading that any subject may have.
 fn is_section(title: &str, labels: &Labels) -> bool {
-    words::meaning(title).has_any(&[Sense::Open, Sense::TextKey, Sense::Aside, Sense::Section])
+    let meaning = words::meaning(title);
+    meaning.is_open()
+        || meaning.has_any(&[Sense::TextKey, Sense::Aside, Sense::Section])
+        || words::marks_for_players(title, &[Sense::Shared])
         || labels.is_marker(title)
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::state::Draft;
+use super::state::{Draft, place_of};
 use crate::campaign::Known;
 use crate::exchange::document::{is_markdown, without_extension, without_id};
 use crate::model::{Digest, EntityId, text};
@@ -36,6 +36,7 @@ impl Targets {
         for (entity, provenance) in entities.clone() {
             targets.add_file(&provenance.path, entity.id);
             targets.add_name(&entity.name, entity.id);
+            draft.pending[place_of(entity.id)].ids.iter().for_each(|id| targets.add_name(&format!("@{id}"), entity.id));
         }
         for (entity, _) in entities {
             entity.aliases.iter().for_each(|alias| targets.add_name(alias, entity.id));
@@ -81,6 +82,10 @@ impl Targets {
 
     /// `from` is the path of the note that has the link. Of namesakes, the nearest wins.
     pub fn find(&self, target: &str, from: &str) -> Option<EntityId> {
+        // A program's own ID, and the name to fall back on.
+        if let Some(at) = target.rfind('@').filter(|&at| at == 0 || target[..at].ends_with(' ')) {
+            return self.named(&target[at..]).or_else(|| self.named(target)).or_else(|| self.named(&target[..at]));
+        }
         let (wanted, from) = (comparable(target), text::lower(from));
         let mut resolved: Vec<&str> = from.split('#').next().unwrap_or_default().split('/').collect();
         resolved.pop();

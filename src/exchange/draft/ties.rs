@@ -48,8 +48,7 @@ pub struct Tie {
 
 impl Tie {
     pub fn all_in(key: &str, value: &Value) -> Vec<Self> {
-        let role = Role::of(key);
-        let tie = |target: String, is_link: bool| Self {
+        let tie = |target: String, role: Role, is_link: bool| Self {
             key: key.into(),
             target,
             role,
@@ -61,10 +60,14 @@ impl Tie {
         let mut ties = Vec::new();
         for written in texts_of(value) {
             let written = with_wikilinks(&written);
+            let is_near = words::has(written.split("[[").next().unwrap_or_default(), Sense::Near);
+            let role = Some(Role::of(key))
+                .filter(|role| !is_near || !matches!(role, Role::Place { .. }))
+                .unwrap_or(Role::Other);
             if written.contains("[[") {
-                ties.extend(wikilinks(&written).map(|target| tie(target, true)));
+                ties.extend(wikilinks(&written).map(|target| tie(target, role, true)));
             } else if role != Role::Other {
-                ties.push(tie(written.trim_matches(['*', '_', '.']).into(), false));
+                ties.push(tie(written.trim_matches(['*', '_', '.']).into(), role, false));
             }
         }
         ties

@@ -1,6 +1,6 @@
 //! A document's fields as an entity's.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::ties::{Role, Tie, unlinked, without_links};
 use crate::exchange::document::{Document, Shape};
@@ -16,42 +16,48 @@ pub struct Values {
     ties: Vec<Tie>,
     /// Keys that say only how a note looks.
     left_out: Vec<String>,
+    /// What the fields add before the text, and after `gmNotes`.
+    texts: Texts,
 }
 
 struct Reader<'a, 'f> {
     values: Values,
     reading: Reading<'a>,
     findings: &'f mut Findings,
-    /// What the fields add before the text, and after `gmNotes`.
-    texts: Texts,
     is_exported: bool,
     is_entry: bool,
 }
 
+/// Not code, and no placeholder.
+pub fn is_name(name: &str) -> bool {
+    name.contains(char::is_alphanumeric)
+        && !name.contains(['<', '{', '`', '%'])
+        && !words::meaning(name).has(Sense::Nothing)
+}
+
+/// The value of the first key that has a sense.
+pub fn value_for(fields: &Map<String, Value>, sense: Sense) -> Option<(&String, &Value)> {
+    let fitting = || fields.iter().filter(move |(key, value)| !value.is_null() && words::meaning(key).has(sense));
+    fitting().find(|(key, _)| !key.eq_ignore_ascii_case("title")).or_else(|| fitting().next())
+}
+
 impl Values {
-    pub fn read(document: &mut Document, body: Texts, reading: Reading, findings: &mut Findings) -> Self {
+    pub fn read(document: &mut Document, reading: Reading, findings: &mut Findings) -> Self {
         let ties = document.relations.drain(..).map(Tie::from).collect();
-        let values = Self { entity: std::mem::take(&mut document.entity), ties, left_out: Vec::new() };
+        let values =
+            Self { entity: std::mem::take(&mut document.entity), ties, left_out: Vec::new(), texts: Texts::default() };
         let is_exported = document.shape == Shape::Exported;
         let mut reader = Reader {
             values,
             reading,
             findings,
-            texts: Texts::default(),
             is_exported,
             is_entry: matches!(document.shape, Shape::Entry | Shape::Lore),
         };
         for (key, value) in &document.fields {
             reader.add(key, value.clone());
         }
-        let Reader { mut values, texts, .. } = reader;
-        let own_notes = std::mem::take(&mut values.entity.gm_notes);
-        values.entity.description = texts.public;
-        text::push_paragraph(&mut values.entity.description, &body.public);
-        for hidden in [own_notes, body.hidden, texts.hidden] {
-            text::push_paragraph(&mut values.entity.gm_notes, &hidden);
-        }
-        values
+        reader.values
     }
 
     pub fn add_tags<'a>(&mut self, tags: impl Iterator<Item = &'a str>) {
@@ -71,8 +77,11 @@ impl Values {
     }
 
     /// Within the limits. What is beyond one becomes text.
-    pub fn finish(self, report: &mut Report, path: &str) -> (Entity, Vec<Tie>) {
-        let Self { mut entity, ties, left_out } = self;
+    pub fn finish(self, body: &Texts, report: &mut Report, path: &str) -> (Entity, Vec<Tie>) {
+        let Self { mut entity, ties, left_out, texts } = self;
+        entity.description = texts.public;
+        text::push_paragraph(&mut entity.description, &body.public);
+        [&body.hidden, &texts.hidden].into_iter().for_each(|hidden| text::push_paragraph(&mut entity.gm_notes, hidden));
         let mut beyond = Vec::new();
         let mut seen = std::collections::HashSet::new();
         entity.attributes.retain(|attribute| {
@@ -115,7 +124,7 @@ impl Reader<'_, '_> {
     fn hide(&mut self, key: &str, value: &Value) {
         let value = plain_text(value);
         let line = if value.is_empty() || squeezed(key) == "gmnotes" { value } else { format!("{key}: {value}") };
-        text::push_paragraph(&mut self.texts.hidden, &line);
+        text::push_paragraph(&mut self.values.texts.hidden, &line);
     }
 
     /// Moves whatever is marked inside a value, at any depth.
@@ -128,7 +137,7 @@ impl Reader<'_, '_> {
         match value {
             Value::String(text) => {
                 let Texts { public, hidden } = prose::split_value(text, self.reading, self.findings);
-                text::push_paragraph(&mut self.texts.hidden, &hidden);
+                text::push_paragraph(&mut self.values.texts.hidden, &hidden);
                 *text = public;
             }
             Value::Array(items) => items.iter_mut().for_each(|item| self.take_hidden(key, item)),
@@ -176,9 +185,10 @@ impl Reader<'_, '_> {
             _ if !is_plain => self.add_other(key, &value),
             // Beside an entry's name, a title is a rank.
             _ if meaning.has(Sense::NameKey) && !self.is_entry => {
-                self.values.entity.aliases.extend(
-                    Some(as_text(&value)).filter(|alias| !self.is_exported && !alias.contains(['<', '{', '`'])),
-                );
+                self.values
+                    .entity
+                    .aliases
+                    .extend(Some(as_text(&value)).filter(|alias| !self.is_exported && is_name(alias)));
             }
             _ if meaning.has(Sense::AliasKey) => {
                 let is_exported = self.is_exported;
@@ -194,7 +204,7 @@ impl Reader<'_, '_> {
                 self.values.entity.role = self.as_written(&value)
             }
             _ if meaning.has(Sense::TextKey) => {
-                text::push_paragraph(&mut self.texts.public, &texts_of(&value).join("\n"))
+                text::push_paragraph(&mut self.values.texts.public, &texts_of(&value).join("\n"))
             }
             _ if meaning.has(Sense::KindKey) && Self::only_names_a_kind(&text_of(&value)) => {}
             _ if meaning.has(Sense::LookKey) => self.values.left_out.push(key.into()),
@@ -247,7 +257,7 @@ impl Reader<'_, '_> {
         let says_more = without_links(&written).contains(char::is_alphanumeric);
         if says_more || !written.contains("[[") && !written.is_empty() {
             if written.contains("[[") {
-                text::push_paragraph(&mut self.texts.public, &format!("{key}: {written}"));
+                text::push_paragraph(&mut self.values.texts.public, &format!("{key}: {written}"));
             } else {
                 self.values.entity.attributes.push(Attribute::new(key.into(), Scalar::parse(&written)));
             }

@@ -10,8 +10,8 @@ use super::sink::Sink;
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::exchange::decode::{Json, Object};
-use crate::exchange::document::{Document, Shape};
-use crate::exchange::fields::{SECRECY_KEYS, field, flag, list_of, text_of, texts_of};
+use crate::exchange::document::{Audience, Document, Shape};
+use crate::exchange::fields::{SECRECY_KEYS, field, flag, plain_text, squeezed, text_of, texts_of};
 use crate::exchange::report::Action;
 use crate::model::{Condition, Cue, Entity, Needs, limits, text};
 
@@ -112,7 +112,14 @@ fn read_entry(
         return Ok(());
     }
     let title = macros.filled(&text_of(field(entry, &["name", "displayname", "title", "comment"])), &mut String::new());
-    let mut document = Document { shape: Shape::Lore, ..Document::named(&title) };
+    // SillyTavern fills an empty title with the first key.
+    let title = if pattern!(r"(?s)^/.+/[a-z]*$|\\[bwds]|\(\?").is_match(&title) { String::new() } else { title };
+    let mut document = Document { shape: Shape::Lore, audience: Audience::Everyone, ..Document::named(&title) };
+    let unread = unread_settings(entry);
+    if !unread.is_empty() {
+        let source = format!("{}, {place}", sink.path());
+        sink.report().remark(Action::Dropped, source, format_args!("settings that recall does not follow: {unread}"));
+    }
     for pattern in set_cue(&mut document.entity, entry, &content) {
         sink.skipped(place, &format!("the key {pattern} is a regular expression that cannot be read"));
     }
@@ -139,6 +146,24 @@ fn read_entry(
     sink.document(document)
 }
 
+/// Those that narrow when the entry comes up in its own program.
+fn unread_settings(entry: &Value) -> String {
+    let is_set = |key: &&str| {
+        let name = squeezed(key);
+        [entry, field(entry, &["extensions"])].into_iter().map(|holder| field(holder, &[&name])).any(
+            |value| match value {
+                Value::Object(_) => {
+                    !plain_text(field(value, &["names"])).is_empty() || !plain_text(field(value, &["tags"])).is_empty()
+                }
+                Value::Number(number) => number.as_f64() != Some(if name == "probability" { 100.0 } else { 0.0 }),
+                other => flag(other) == Some(true),
+            },
+        )
+    };
+    Vec::from_iter(["caseSensitive", "characterFilter", "probability", "cooldown", "delay"].into_iter().filter(is_set))
+        .join(", ")
+}
+
 #[derive(Default)]
 struct Keys {
     words: Vec<String>,
@@ -149,9 +174,17 @@ struct Keys {
 impl Keys {
     /// With `are_patterns`, a key needs no slashes to be one.
     fn read(listed: &Value, are_patterns: bool) -> Self {
-        let is_one_pattern = listed.as_str().is_some_and(|one| are_patterns || one.starts_with('/'));
+        let written = match listed.as_str() {
+            // A comma inside a pattern parts nothing.
+            Some(all) if !are_patterns => text::distinct(
+                pattern!(r"\s*/(?:\\.|[^/\\])+/[a-z]*\s*(?:,|$)|[^,]+")
+                    .find_iter(all)
+                    .map(|key| key.as_str().trim_end_matches(',')),
+            ),
+            _ => text::distinct(texts_of(listed)),
+        };
         let mut keys = Self::default();
-        for key in if is_one_pattern { texts_of(listed) } else { list_of(listed) } {
+        for key in written {
             let pattern = match pattern!(r"(?s)^/(.+)/([a-z]*)$").captures(&key) {
                 Some(found) if found[2].contains('i') => format!("(?i){}", found[1].replace("\\/", "/")),
                 Some(found) => found[1].replace("\\/", "/"),
@@ -161,7 +194,8 @@ impl Keys {
                     continue;
                 }
             };
-            match Cue::compile(&pattern).filter(|_| pattern.len() <= limits::NAME && keys.patterns.len() < 20) {
+            match Cue::compile(&pattern).filter(|_| pattern.len() <= limits::NAME && keys.patterns.len() < limits::LIST)
+            {
                 Some(_) => keys.patterns.push(pattern),
                 None => keys.unreadable.push(key),
             }

@@ -7,7 +7,7 @@ use super::book::{self, Macros};
 use super::sink::Sink;
 use crate::base::error::{Result, refusal};
 use crate::exchange::decode::{self, Json, Object};
-use crate::exchange::document::{Document, file_stem};
+use crate::exchange::document::{Audience, Document, file_stem};
 use crate::exchange::fields::{field, list_of, plain_text};
 use crate::model::{Kind, text};
 
@@ -44,11 +44,11 @@ pub fn text_in_png(bytes: &[u8]) -> Result<String> {
                 Some((&chunk.keyword, unpacked.get_text().ok()?))
             },
         );
-    let utf8 = info
-        .utf8_text
-        .iter()
-        .filter(|chunk| !chunk.compressed)
-        .filter_map(|chunk| Some((&chunk.keyword, chunk.get_text().ok()?)));
+    let utf8 = info.utf8_text.iter().filter(|chunk| is_card_keyword(&chunk.keyword)).take(2).filter_map(|chunk| {
+        let mut unpacked = chunk.clone();
+        unpacked.decompress_text_with_limit(CARD_BYTES).ok()?;
+        Some((&chunk.keyword, unpacked.get_text().ok()?))
+    });
     let chunks: Vec<_> = plain.chain(compressed).chain(utf8).collect();
     let mut failure =
         damage.map_or_else(|| refusal!("It is a PNG without a character card: it has no ccv3 or chara text."), broken);
@@ -76,7 +76,7 @@ pub fn read(file: &Object, sink: &mut dyn Sink) -> Result<&'static str> {
     let nickname = data.text(&["nickname"]);
     let macros = Macros { speaker: or_else(nickname.clone(), &name) };
 
-    let mut document = Document { kind: Some(Kind::Character), ..Document::named(&name) };
+    let mut document = Document { kind: Some(Kind::Character), audience: Audience::Everyone, ..Document::named(&name) };
     let persona = data.get(&["persona"]).map(Json::value).transpose()?.unwrap_or_default();
     let parts = [
         ("", data.text(&["description"])),

@@ -1,6 +1,6 @@
 //! Chat logs of SillyTavern, and the exports of ChatGPT and Claude: what their users saw, on the branch that they kept.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde_json::Value;
 
@@ -9,7 +9,7 @@ use crate::base::error::Result;
 use crate::base::pattern::pattern;
 use crate::exchange::decode::{Json, Object};
 use crate::exchange::document::{Chat, file_stem};
-use crate::exchange::fields::{field, flag, text_of};
+use crate::exchange::fields::{field, flag, squeezed, text_of};
 use crate::model::{Message, Timestamp};
 
 pub fn is_tavern(record: &Object) -> bool {
@@ -33,6 +33,7 @@ impl Log {
         let unseen = pattern!(
             r"(?is)<(?:think|thinking|thought|reasoning|antthinking)>.*?(?:</(?:think|thinking|thought|reasoning|antthinking)>|\z)|\A.*?</think(?:ing)?>|<!--.*?-->|\x{e200}.*?\x{e201}"
         );
+        let text = &with_marked_names(text);
         let seen = unseen.replace_all(text, "");
         self.unseen += usize::from(seen.len() < text.len() || seen.trim().is_empty());
         if !seen.trim().is_empty() {
@@ -55,6 +56,17 @@ impl Log {
     }
 }
 
+/// ChatGPT wraps a name that it can look up, and a link's words, in signs of its own.
+fn with_marked_names(text: &str) -> std::borrow::Cow<'_, str> {
+    let marked = pattern!(
+        r"\x{e200}(?:\w*entity\x{e202}(\[.*?\])|(?:url|video|navlist)\x{e202}([^\x{e201}\x{e202}]*)[^\x{e201}]*)\x{e201}|[\x{e203}\x{e204}\x{e206}]"
+    );
+    marked.replace_all(text, |found: &regex::Captures| match (found.get(1), found.get(2)) {
+        (Some(list), _) => text_of(&serde_json::from_str::<Value>(list.as_str()).unwrap_or_default()[1]),
+        (_, words) => words.map_or("", |words| words.as_str()).to_owned(),
+    })
+}
+
 /// The epoch if it cannot be read.
 fn time_of(written: &Value) -> Timestamp {
     const MILLISECONDS_FROM: f64 = 1e11;
@@ -64,6 +76,11 @@ fn time_of(written: &Value) -> Timestamp {
         );
     }
     let text = text_of(written);
+    if let Some(found) = pattern!(r"^(\d{4})-(\d\d?)-(\d\d?) ?@(\d\d?)h ?(\d\d?)m ?(\d\d?)s").captures(&text) {
+        let [year, month, day, hour, minute, second] = found.extract().1;
+        return Timestamp::parse(&format!("{year}-{month:0>2}-{day:0>2}T{hour:0>2}:{minute:0>2}:{second:0>2}"))
+            .unwrap_or_default();
+    }
     let spelled = || {
         jiff::civil::DateTime::strptime("%B %d, %Y %I:%M%p", &text)
             .ok()
@@ -73,10 +90,6 @@ fn time_of(written: &Value) -> Timestamp {
 }
 
 pub fn read_tavern(records: &[Record], sink: &mut dyn Sink) -> Result<&'static str> {
-    let is_system = |message: &Object| crate::exchange::words::flag(&message.text(&["issystem"])) == Some(true);
-    let objects = records.iter().map(|record| record.json.object());
-    let speakers: HashSet<String> =
-        objects.filter(|message| !is_system(message)).map(|message| message.text(&["name"])).collect();
     let mut log = Log::default();
     for record in records {
         let message = record.json.value()?;
@@ -92,8 +105,13 @@ pub fn read_tavern(records: &[Record], sink: &mut dyn Sink) -> Result<&'static s
             .filter(|text| !text.is_null() && !is_stale(text))
             .unwrap_or(&swipes[chosen]);
         let is_put_away = flag(field(&message, &["issystem"])) == Some(true);
-        let is_notice = !field(field(&message, &["extra"]), &["type", "toolinvocations"]).is_null();
-        if is_put_away && (is_notice || !speakers.contains(&speaker)) {
+        let extra = field(&message, &["extra"]);
+        let is_notice = match text_of(field(extra, &["type"])).as_str() {
+            "narrator" | "comment" => false,
+            "" => speaker.ends_with("System") || !field(extra, &["toolinvocations"]).is_null(),
+            _ => true,
+        };
+        if is_put_away && is_notice {
             log.unseen += 1;
         } else if !text.is_null() {
             log.other_branches += swipes.as_array().map_or(0, |swipes| swipes.len().saturating_sub(1));
@@ -107,15 +125,12 @@ pub fn read_tavern(records: &[Record], sink: &mut dyn Sink) -> Result<&'static s
 }
 
 pub fn read_export(conversations: &[Json], sink: &mut dyn Sink) -> Result<&'static str> {
-    let (mut format, mut uses) = ("a chat export", HashMap::<String, usize>::new());
+    let mut format = "a chat export";
     for conversation in conversations.iter().map(|conversation| conversation.object()) {
         let title =
             Some(conversation.text(&["title", "name"])).filter(|title| !title.is_empty()).unwrap_or("Untitled".into());
-        let count = uses.entry(crate::model::text::lower(&title)).and_modify(|count| *count += 1).or_insert(1);
-        let title = if *count > 1 { format!("{title} ({count})") } else { title };
-        if !sink.wants_chat([&title, &conversation.text(&["id", "conversationid", "uuid"])], conversations.len()) {
-            continue;
-        }
+        let id = conversation.text(&["id", "conversationid", "uuid"]);
+        let Some(title) = sink.choose_chat(&title, &id, conversations.len()) else { continue };
         let (log, name) = match conversation.get(&["mapping"]) {
             Some(mapping) => (chatgpt(&mapping.object(), conversation.text(&["currentnode"]))?, "a ChatGPT export"),
             None => (claude(&conversation)?, "a Claude export"),
@@ -189,10 +204,43 @@ fn claude(conversation: &Object) -> Result<Log> {
             .iter()
             .filter(|part| text_of(field(part, &["type"])) == "text")
             .map(|part| text_of(field(part, &["text"])));
-        let texts: Vec<String> =
+        let mut texts: Vec<String> =
             if parts.is_empty() { vec![text_of(field(&message, &["text"]))] } else { texts.collect() };
-        log.unseen += parts.len().saturating_sub(texts.len().max(1));
+        let listed = |key: &str| field(&message, &[key]).as_array().map_or(&[][..], Vec::as_slice);
+        log.unseen += parts.len().saturating_sub(texts.len().max(1)) + listed("files").len();
+        // A long text that was pasted in.
+        texts.extend(listed("attachments").iter().map(|file| text_of(field(file, &["extractedcontent"]))));
         log.add(speaker, &texts.join("\n\n"), field(&message, &["createdat"]), false);
     }
     Ok(log)
+}
+
+/// The columns of a chat that was saved as a sheet, as Discord's are.
+pub struct Columns {
+    speaker: Option<usize>,
+    time: usize,
+    text: usize,
+}
+
+impl Columns {
+    pub fn of(head: &[String]) -> Option<Self> {
+        let find = |names: &[&str]| head.iter().position(|cell| names.contains(&squeezed(cell).as_str()));
+        let speaker = find(&["author", "username", "speaker", "sender"]);
+        let is_chat = speaker.is_some() || find(&["attachments"]).is_some();
+        let columns =
+            Self { speaker, time: find(&["date", "timestamp"])?, text: find(&["content", "contents", "message"])? };
+        (is_chat && find(&["name", "title"]).is_none()).then_some(columns)
+    }
+
+    pub fn read(&self, rows: impl Iterator<Item = Result<Vec<String>>>, sink: &mut dyn Sink) -> Result<&'static str> {
+        let mut log = Log::default();
+        for row in rows {
+            let row = row?;
+            let cell = |at: usize| row.get(at).map_or("", String::as_str);
+            log.add(self.speaker.map_or("Player", cell), cell(self.text), &cell(self.time).into(), false);
+        }
+        sink.skipped("", "the columns other than a message's speaker, time and text");
+        log.finish(file_stem(sink.path()).into(), sink);
+        Ok("a chat sheet")
+    }
 }

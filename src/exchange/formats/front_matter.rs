@@ -23,7 +23,7 @@ pub fn split(note: &str) -> Split<'_> {
         // Without keys, the dashes are rules around ordinary text.
         Some(closing) if has_keys(&rest[..closing.start()]) || rest[..closing.start()].trim().is_empty() => {
             let (source, body) = (&rest[..closing.start()], &rest[closing.end()..]);
-            yaml(source).map_or_else(
+            yaml(&with_bare_tags(source)).map_or_else(
                 || by_line(source, note.len() - rest.len(), note, Some(body)),
                 |fields| Split { fields, body, is_broken: false },
             )
@@ -41,6 +41,12 @@ pub fn yaml(source: &str) -> Option<Value> {
         Value::Null => Some(Map::new().into()),
         document => Some(document).filter(Value::is_object),
     }
+}
+
+/// To YAML, a tag's `#` starts a comment.
+fn with_bare_tags(source: &str) -> std::borrow::Cow<'_, str> {
+    let bare = |tags: &regex::Captures| pattern!(r"([\s\[,])#(\w)").replace_all(&tags[0], "$1$2").into_owned();
+    pattern!(r"(?mi)^tags?[ \t]*:.*(?:\n[ \t]*-.*)*").replace_all(source, bare)
 }
 
 /// YAML reads an unquoted [[wikilink]] as a list in a list.

@@ -7,6 +7,7 @@ mod foundry;
 mod front_matter;
 mod memory;
 mod note;
+mod numbers;
 mod sheet;
 mod sink;
 pub mod unread;
@@ -70,6 +71,13 @@ pub fn read(bytes: Vec<u8>, sink: &mut dyn Sink) -> Result<&'static str> {
             Some(format) => refuse!("{format}"),
             None => Err(unknown("Its format is unknown.")),
         },
+        Err(_)
+            if !is_note
+                && !is_plain
+                && start.lines().take(2).all(|line| Json::parse(line).is_ok_and(Json::is_object)) =>
+        {
+            Err(unknown("It is JSON Lines of an unknown format."))
+        }
         Err(cause) if !is_note && !is_plain && start.starts_with(['{', '[']) => {
             refuse!("It is not valid JSON: {cause}.")
         }

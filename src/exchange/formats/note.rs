@@ -30,9 +30,9 @@ pub fn read(text: &str, sink: &mut dyn Sink) -> Result<()> {
     let is_exported = !field(&fields, &[vault::MARK]).is_null();
     let mut document = Document { part: String::new(), shape: Shape::Note, ..Document::named(&name_of(&path)) };
     // Anything but a plain "no" hides the note: the other mistake would publish a secret.
-    let secret = field(&fields, &["secret"]);
-    document.secret =
-        (!plain_text(secret).is_empty() && flag(secret) != Some(false)).then(|| "its key \"secret\"".into());
+    let is_set =
+        |key: &&str| !plain_text(field(&fields, &[key])).is_empty() && flag(field(&fields, &[key])) != Some(false);
+    document.secret = ["secret", "password"].into_iter().find(is_set).map(|key| format!("its key \"{key}\""));
     if let Value::Object(fields) = fields {
         document.fields = fields;
     }

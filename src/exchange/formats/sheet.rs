@@ -2,8 +2,9 @@
 
 use serde_json::Value;
 
-use super::note;
+use super::numbers::Numbers;
 use super::sink::Sink;
+use super::{chat, note};
 use crate::base::error::{Result, refusal, refuse};
 use crate::exchange::document::{Document, file_stem};
 use crate::exchange::report::Action;
@@ -36,13 +37,21 @@ fn is_known(cell: &str) -> bool {
     words::meaning(cell).has_any(&[NameKey, KindKey, TextKey, PlaceKey, RoleKey, StatusKey, PersonKey])
 }
 
+fn first_column(head: &Row) -> Option<usize> {
+    head.iter().position(|cell| !["id", "i", ""].contains(&text::words(cell).concat().as_str()))
+}
+
 /// A column of names is called so, or after what it lists.
 fn name_column(head: &Row) -> Option<usize> {
     let column = |fits: &dyn Fn(&String) -> bool| head.iter().position(fits);
-    let is_title = |cell: &String| cell.eq_ignore_ascii_case("title");
-    column(&|cell| words::meaning(cell).has(Sense::NameKey) && !is_title(cell)).or_else(|| {
-        column(&|cell| text::words(cell).last().is_some_and(|last| words::meaning(last).has(Sense::NameKey)))
-    })
+    let listing = first_column(head).filter(|&at| words::meaning(&head[at]).kind().is_some());
+    let ends_so = column(&|cell| text::words(cell).last().is_some_and(|last| words::meaning(last).has(Sense::NameKey)));
+    // "Province name" is that of the column "Province".
+    let is_of_another =
+        |at: usize| head.iter().any(|other| *other != head[at] && !other.is_empty() && head[at].starts_with(other));
+    column(&|cell| words::meaning(cell).has(Sense::NameKey) && !cell.eq_ignore_ascii_case("title"))
+        .or(ends_so.filter(|&at| listing.is_none() || !is_of_another(at)))
+        .or(ends_so.and(listing))
 }
 
 struct Layout {
@@ -91,9 +100,19 @@ pub fn looks_like_one(text: &str) -> bool {
 
 pub fn read(text: &str, sink: &mut dyn Sink) -> Result<&'static str> {
     let Layout { separator, above, head } = layout(text).ok_or_else(|| refusal!("It is a sheet without any row."))?;
-    let first =
-        head.iter().position(|cell| !cell.is_empty() && !["id", ""].contains(&text::words(cell).concat().as_str()));
-    let names = name_column(&head).or(first).unwrap_or(0);
+    let invalid = |cause: csv::Error| refusal!("It is not a valid sheet: {cause}.");
+    if let Some(columns) = chat::Columns::of(&head) {
+        return columns.read(rows(text, separator).skip(above + 1).map(|row| Ok(row.map_err(invalid)?.1)), sink);
+    }
+    let numbers = Numbers::in_sheet(rows(text, separator).flatten().flat_map(|(_, row)| row), separator);
+    if let Some(doubt) = &numbers.doubt {
+        let path = sink.path().to_owned();
+        sink.report().warn(format!(
+            "{path} does not show how it writes decimals, so \"{doubt}\" was read as {}.",
+            numbers.plain(doubt)
+        ));
+    }
+    let names = name_column(&head).or(first_column(&head)).unwrap_or(0);
     if name_column(&head).is_none() {
         let (path, column) = (sink.path().to_owned(), head.get(names).cloned().unwrap_or_default());
         sink.report().remark(
@@ -112,7 +131,7 @@ pub fn read(text: &str, sink: &mut dyn Sink) -> Result<&'static str> {
             .cloned(),
     );
     for (at, row) in rows(text, separator).enumerate() {
-        let (line, row) = row.map_err(|cause| refusal!("It is not a valid sheet: {cause}."))?;
+        let (line, row) = row.map_err(invalid)?;
         if row.iter().any(|cell| {
             cell.len() > 2_000 && cell.lines().filter(|line| line.contains(char::from(separator))).count() > 50
         }) && text.matches('"').count() % 2 == 1
@@ -131,7 +150,7 @@ pub fn read(text: &str, sink: &mut dyn Sink) -> Result<&'static str> {
         } else if at == above + 1 && gives_units(&row, names) {
             sink.skipped(&format!("line {line}"), "it gives the columns' units");
         } else {
-            sink.document(document(&head, row, names, &groups))?;
+            sink.document(document(&head, row, names, &groups, &numbers))?;
         }
     }
     Ok("a sheet")
@@ -157,13 +176,12 @@ fn gives_units(row: &Row, names: usize) -> bool {
     row.get(names).is_none_or(|name| ["", "-"].contains(&name.as_str())) && row.iter().all(is_unit)
 }
 
-fn document(head: &Row, row: Row, names: usize, groups: &[String]) -> Document {
+fn document(head: &Row, row: Row, names: usize, groups: &[String], numbers: &Numbers) -> Document {
     let name = row.get(names).cloned().unwrap_or_default();
     let mut document = Document { groups: groups.into(), ..Document::named(&name) };
     // A separator too many has shifted the cells, and a secret one may now be under any later head.
     if row.iter().skip(head.len()).any(|cell| !cell.is_empty()) {
         document.secret = Some("its row having more cells than the head".into());
-        document.doubt = Some("its row has more cells than the head, so they may be in the wrong columns");
     }
     for (at, cell) in row.into_iter().enumerate().filter(|(at, cell)| *at != names && !cell.is_empty()) {
         let column = head.get(at).filter(|column| !column.is_empty());
@@ -171,7 +189,7 @@ fn document(head: &Row, row: Row, names: usize, groups: &[String]) -> Document {
         if document.fields.contains_key(&key) {
             key = format!("{key} ({})", at + 1);
         }
-        document.fields.insert(key, Value::from(note::with_wikilinks(&cell)));
+        document.fields.insert(key, Value::from(note::with_wikilinks(&numbers.plain(&cell))));
     }
     document
 }

@@ -12,8 +12,8 @@ pub trait Sink {
     fn path(&self) -> &str;
     fn report(&mut self) -> &mut Report;
     fn document(&mut self, document: Document) -> Result<()>;
-    /// Whether the user wants this one of `count` conversations. It has any of `names`.
-    fn wants_chat(&mut self, names: [&str; 2], count: usize) -> bool;
+    /// A title that no other has, if the user wants this one of a file's `count` conversations.
+    fn choose_chat(&mut self, title: &str, id: &str, count: usize) -> Option<String>;
     fn chat(&mut self, chat: Chat);
     /// A whole world of our own export.
     fn world(&mut self, contents: Contents) -> Result<()>;

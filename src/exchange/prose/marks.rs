@@ -7,7 +7,7 @@ use super::inline::field_of;
 use super::reading::{Findings, Reading};
 use super::{noise, tables, tree};
 use crate::base::pattern::pattern;
-use crate::exchange::words::{self, Sense, Verdict};
+use crate::exchange::words::{self, Verdict};
 use crate::model::text;
 
 /// A line with more words says something, and is no label.
@@ -36,6 +36,8 @@ enum Style {
     Capitals,
     /// With its value on the same line.
     Field,
+    /// In italics at the start of its paragraph, without a colon.
+    RunIn,
     Other,
 }
 
@@ -69,6 +71,7 @@ fn style_of(line: &str) -> Style {
     let is_short = line.len() < 120 && line.split_whitespace().count() <= LABEL_WORDS;
     match field_of(line) {
         _ if is_short && pattern!(r"^[^\w*]*(?:\*\*|__)[^*]+(?:\*\*|__)[:：]?$").is_match(line) => Style::Bold,
+        _ if pattern!(r"^(?:[*_]|[*_]{3})[^*_:：]{1,60}[*_]{1,3}[.\s]+[^\s:：]").is_match(line) => Style::RunIn,
         Some(field) if field.value.is_empty() => Style::Colon,
         Some(_) => Style::Field,
         None if is_short && line.contains(char::is_uppercase) && !line.contains(char::is_lowercase) => Style::Capitals,
@@ -127,7 +130,7 @@ impl Marker<'_, '_> {
             }
             (Reach::Label(_), Block::Heading { level, text, is_underlined }) => {
                 !is_underlined && (*level <= self.level || self.level < 2 && (mark.is_fed || *level <= 2))
-                    || words::meaning(text).has(Sense::Open)
+                    || words::meaning(text).is_open()
             }
             (Reach::Label(_), Block::Lines(lines)) => {
                 (mark.is_fed || mark.is_from_item)
@@ -142,7 +145,7 @@ impl Marker<'_, '_> {
         let Reach::Label(own) = reach else { return false };
         let style = style_of(line);
         let is_alike = style == own && style != Style::Other || in_list && style == Style::Field;
-        is_alike && (self.styles.contains(&style) || words::meaning(line).has(Sense::Open))
+        is_alike && (style == Style::RunIn || self.styles.contains(&style) || words::meaning(line).is_open())
     }
 
     fn judge(&mut self, label: &str) -> Verdict {
@@ -252,6 +255,7 @@ impl Marker<'_, '_> {
                 }
                 extent => {
                     let start = if let Marked::From(start) = extent { start } else { 0 };
+                    let is_run_in = matches!(extent, Marked::From(0)) && style_of(&line) == Style::RunIn;
                     hidden.push(line.split_off(start));
                     public.extend((start > 0).then(|| line.trim_end().to_owned()));
                     let is_among_fields =
@@ -262,6 +266,7 @@ impl Marker<'_, '_> {
                         let announces = hidden.last().is_some_and(|last| last.ends_with([':', '：']));
                         open = Open::new(match () {
                             () if in_item => Reach::Item,
+                            () if is_run_in => Reach::Label(Style::RunIn),
                             () if announces => Reach::Label(Style::Colon),
                             () => Reach::List,
                         });
@@ -301,13 +306,13 @@ impl Marker<'_, '_> {
                     && self.reading.labels.is_marker(line)
                     && self.is_mark(line)
             }
-            Style::Colon | Style::Field => false,
+            Style::Colon | Style::Field | Style::RunIn => false,
         };
         if is_bare {
             return Marked::Bare;
         }
-        let leading = pattern!(r"^[^\w*]*(?:\*\*?|__)([^*_]{1,60})(?:\*\*?|__)|^([^|–—\[]{1,40}?)\s*(?:\s-\s|[|–—])")
-            .captures(line);
+        let leading =
+            pattern!(r"^[^\w*]*[*_]{1,3}([^*_]{1,60})[*_]{1,3}|^([^|–—\[]{1,40}?)\s*(?:\s-\s|[|–—])").captures(line);
         if leading.is_some_and(|found| !is_tag && self.is_mark(found.extract::<1>().1[0])) {
             return Marked::From(0);
         }

@@ -8,6 +8,7 @@ mod noise;
 mod reading;
 mod render;
 mod repair;
+mod shared;
 mod spans;
 mod tables;
 mod tree;
@@ -17,6 +18,7 @@ pub use self::inline::{Field, fields, hides, tags};
 pub use self::noise::{Dropped, drop_empty_titles, tidy};
 pub use self::reading::{Findings, Reading};
 pub use self::render::{Texts, render};
+pub use self::shared::{hide_other_sections, take_shared};
 
 use super::words::Labels;
 use crate::model::text;

@@ -109,7 +109,8 @@ impl Tidier<'_> {
     fn keeps(&mut self, block: &mut Block, within: Within) -> bool {
         match block {
             Block::Heading { text, .. } => {
-                let is_husk = self.clean(text) && text.ends_with(':');
+                let is_husk = self.clean(text) && text.ends_with(':')
+                    || pattern!(r"(?i)^\W*(?:dataview|datacore)").is_match(text);
                 text.contains(char::is_alphanumeric) && !is_husk
             }
             Block::Lines(lines) => {
@@ -128,9 +129,11 @@ impl Tidier<'_> {
                     }
                     had_code |= has_code;
                 }
+                // A head above nothing is a form that nobody has filled in.
+                let is_pair = matches!(&rows[..], [only] if only.len() == 2);
                 let mut at = 0..;
                 rows.retain(|row| at.next() == Some(0) || row.iter().any(|cell| !cell.is_empty()));
-                let is_pair = rows.first().is_some_and(|head| head.len() == 2);
+
                 rows.len() > 1
                     || !had_code && (is_pair || within.hidden) && rows.concat().iter().any(|cell| !cell.is_empty())
             }

@@ -83,6 +83,7 @@ fn one(block: &Block, hidden: &mut String) -> String {
         Block::Item { marker, blocks } => {
             indented(&sequence(blocks, hidden), &format!("{marker} "), &" ".repeat(marker.len() + 1))
         }
+        Block::Table(rows) if rows.len() == 1 => rows[0].join(if rows[0].len() == 2 { ": " } else { ", " }),
         Block::Table(rows) => {
             let width = rows.iter().map(Vec::len).max().unwrap_or(0);
             let cell = |row: &Vec<String>, at: usize| format!("| {} ", row.get(at).map_or("", String::as_str));

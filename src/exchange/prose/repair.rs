@@ -34,10 +34,11 @@ fn fence(line: &str) -> Option<(&str, &str)> {
 }
 
 pub fn repaired(source: &str) -> Cow<'_, str> {
-    if !source.contains(['`', '~', '[', '#', '{', '<', '\u{feff}']) {
+    if !source.contains(['`', '~', '[', '#', '{', '<', '\\', '\u{feff}']) {
         return source.into();
     }
     let source = pattern!(r"(?s)<%.*?%>|\{\{(?:title|date|time)[^}]*\}\}|\x{feff}").replace_all(source, "");
+    let source = with_boxes_as_callouts(&source);
     let lines: Vec<&str> = source.lines().collect();
     let (mut text, mut at) = (String::with_capacity(source.len() + 64), 0);
     while let Some(&line) = lines.get(at) {
@@ -49,6 +50,32 @@ pub fn repaired(source: &str) -> Cow<'_, str> {
                 text.extend([line, "\n", &continuation(prefix(line)), marks, "\n"]);
             }
             _ => push_line(&mut text, line),
+        }
+    }
+    text.into()
+}
+
+/// The Homebrewery's `{{note` … `}}`, without what only lays out its pages.
+fn with_boxes_as_callouts(source: &str) -> Cow<'_, str> {
+    let layout =
+        pattern!(r"(?m)^\\(?:page|column)(?:break)?[ \t]*(?:\{.*\})?$|\{\{(?:pageNumber|footnote)\b[^{}]*\}\}");
+    let opener = pattern!(r"(?m)^\{\{([\w,:#%.-]*)[ \t]*$");
+    if !layout.is_match(source) && !opener.is_match(source) {
+        return source.into();
+    }
+    let (mut text, mut open) = (String::new(), 0_usize);
+    for line in source.lines() {
+        let quotes = "> ".repeat(open);
+        if let Some(found) = opener.captures(line) {
+            open += 1;
+            text.extend([&quotes, "\n", &quotes, "> [!", &found[1].replace(',', "|"), "]\n"]);
+        } else if line.trim() == "}}" && open > 0 || line.starts_with("\\page") {
+            open = if line.trim() == "}}" { open - 1 } else { 0 };
+            text.extend([&"> ".repeat(open), "\n"]);
+        } else {
+            // A line of colons is a gap.
+            let line = if line.trim().chars().all(|c| c == ':') { "" } else { line };
+            text.extend([&quotes, &*layout.replace_all(line, ""), "\n"]);
         }
     }
     text.into()

@@ -57,9 +57,11 @@ pub fn take_secrets(
     let (mut hidden_rows, mut lines) = (vec![head.clone()], Vec::new());
     for mut row in rows.split_off(1) {
         let says_hidden = |(key, value): (&String, &String)| super::inline::hides(key, value, reading.labels);
-        let is_labelled = row.first().is_some_and(|label| match row.len() {
-            2 => is_marked(label) && !is_flag(&row, 1),
-            _ => reading.labels.judge(label, "") == Verdict::Mark,
+        let is_labelled = row.first().is_some_and(|label| {
+            // A longer one is a name, whatever words it has.
+            let is_key = row.len() == 2 && label.split_whitespace().count() <= 3 && !label.contains(',');
+            (is_key && is_marked(label) || reading.labels.judge_title(label) == Verdict::Mark)
+                && !(row.len() == 2 && is_flag(&row, 1))
         });
         if is_labelled || head.iter().zip(&row).any(says_hidden) {
             hidden_rows.push(row);

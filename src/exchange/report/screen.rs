@@ -29,21 +29,20 @@ fn doubt_line(path: &str, Doubt { is_public, passage, reason }: &Doubt) -> Strin
 }
 
 /// The public ones first, and each reason in turn.
-fn doubts(contents: &Contents) -> Vec<(&str, &Doubt)> {
-    let own = sourced(contents).flat_map(|(provenance, entity)| {
-        provenance
-            .doubts
-            .iter()
-            .filter(|doubt| !doubt.is_public || !entity.secret)
-            .map(|doubt| (provenance.path.as_str(), doubt))
-    });
-    let (mut uses, mut doubts) = (HashMap::<&str, usize>::new(), Vec::new());
-    for (path, doubt) in own {
-        let turn = uses.entry(&doubt.reason).and_modify(|turn| *turn += 1).or_default();
-        doubts.push(((!doubt.is_public, *turn), (path, doubt)));
+fn doubts(contents: &Contents) -> Vec<(&str, Doubt)> {
+    let (mut uses, mut doubts) = (HashMap::<String, usize>::new(), Vec::new());
+    for note in contents.doubtful() {
+        for doubt in note.doubts {
+            let turn = uses.entry(doubt.reason.clone()).and_modify(|turn| *turn += 1).or_default();
+            doubts.push(((!doubt.is_public, *turn), (note.provenance.path.as_str(), doubt)));
+        }
     }
     doubts.sort_by_key(|(order, _)| *order);
     doubts.into_iter().map(|(_, doubt)| doubt).collect()
+}
+
+fn withheld(contents: &Contents) -> usize {
+    contents.provenances.iter().filter(|provenance| provenance.withheld.is_some()).count()
 }
 
 #[derive(Default, Clone)]
@@ -134,7 +133,19 @@ fn sorts<'a>(remarks: impl Iterator<Item = &'a Remark>, key: impl Fn(&Remark) ->
 impl Report {
     /// What to check in the world that was read.
     pub fn overview(&self, contents: &Contents) -> Vec<String> {
-        let mut lines: Vec<String> = self.warnings.iter().map(|warning| format!("Warning: {warning}")).collect();
+        let mut lines = Vec::new();
+        if let unmarked @ 1.. = withheld(contents) {
+            let (all, hidden) =
+                (sourced(contents).count(), sourced(contents).filter(|(_, entity)| entity.secret).count());
+            lines.push(format!(
+                "{hidden} of {all} entities are hidden from players, {} only because nothing marks them for players.",
+                unmarked.min(hidden)
+            ));
+            lines.push(
+                "To open those: --show GLOB or the desk for a folder, and --public if these are players' notes.".into(),
+            );
+        }
+        lines.extend(self.warnings.iter().map(|warning| format!("Warning: {warning}")));
         let doubts = doubts(contents);
         if !doubts.is_empty() {
             let public = doubts.iter().filter(|(_, doubt)| doubt.is_public).count();
@@ -154,6 +165,13 @@ impl Report {
             lines.extend(folders);
         }
         lines
+    }
+
+    /// How what was hidden comes into play.
+    pub fn way_on(contents: &Contents) -> Option<String> {
+        let advice =
+            "The game master's model reads all of it, and brings a hidden thing on stage with reveal: [\"self\"].";
+        (withheld(contents) > 0).then(|| advice.into())
     }
 
     /// One line for each sort of remark.
@@ -194,7 +212,7 @@ impl Report {
     /// What the file has before the remarks: every doubt, folder and entity.
     pub fn inventory(contents: &Contents) -> Vec<String> {
         let mut lines: Vec<String> =
-            doubts(contents).into_iter().map(|(path, doubt)| doubt_line(path, doubt)).collect();
+            doubts(contents).into_iter().map(|(path, doubt)| doubt_line(path, &doubt)).collect();
         lines.push("\n  public secret  by folder".into());
         lines.extend(by_folder(contents, |parts| parts.len()).iter().map(|(folder, counts)| counts.line(folder)));
         lines.push(String::new());

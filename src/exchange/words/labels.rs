@@ -1,7 +1,7 @@
 //! Whether a label marks what follows as the game master's. Where that is unclear, more is hidden rather than less.
 
 use super::senses::Sense::{self, Article, Aside, Hidden, Keeper, Master, Of, Prep, Secret, Session};
-use super::senses::{Token, tokens};
+use super::senses::{Token, spaced, tokens};
 use crate::base::pattern::pattern;
 use crate::model::text;
 
@@ -42,6 +42,32 @@ fn is_bare(tokens: &[Token], subject: &[String]) -> bool {
         && (any(tokens, &[Secret, Hidden, Master]) || any(tokens, &[Keeper]) && any(tokens, &[Aside, Prep]))
 }
 
+/// All of it, or what stands apart in it: "Abbot Rell (GM only)".
+fn has_bare_part(label: &str, subject: &[String]) -> bool {
+    parts(label).chain([label]).any(|part| is_bare(&tokens(part), subject))
+}
+
+fn parts(label: &str) -> impl Iterator<Item = &str> {
+    pattern!(r"[()\[\]{}:：（）【】|—–]|\s-+\s|^_").split(label)
+}
+
+/// It names the game master as its reader, and does not tell a player of them: "Working with your DM".
+fn is_by_master(tokens: &[Token]) -> bool {
+    let Some(at) = tokens.iter().position(|token| token.senses.has(Master)) else { return false };
+    !any(&tokens[..at], &[Sense::Addressing]) || any(&tokens[at + 1..], &[Aside]) || tokens[at].senses.has(Prep)
+}
+
+/// Whether a label has one of `senses`, and says nothing else: "Public information", but not "Public baths".
+pub fn marks_for_players(label: &str, senses: &[Sense]) -> bool {
+    let all = if label.len() <= 80 { tokens(&spaced(label)) } else { Vec::new() };
+    let fits = |token: &Token| {
+        token.senses.has_any(senses)
+            || token.senses.is_open()
+            || (token.senses.is_small() || token.senses.has(Aside)) && token.word != "non"
+    };
+    any(&all, senses) && all.iter().all(fits)
+}
+
 impl Labels {
     pub fn new(own: &[String]) -> Self {
         Self { own: own.iter().map(|label| text::phrase(label)).filter(|phrase| !phrase.is_empty()).collect() }
@@ -69,13 +95,14 @@ impl Labels {
             return Verdict::Plain;
         }
         let subject: Vec<String> = tokens(subject).into_iter().map(|token| token.word).collect();
-        let mut parts = pattern!(r"[()\[\]{}:：（）【】|/,&+—–]|\s-+\s|^_").split(label).map(tokens);
         let is_episode = all.first().is_some_and(|first| first.senses.has(Session));
-        let has_bare_part = parts.any(|part| {
-            is_bare(&part, &subject)
-                || !is_episode && part.split(|token| token.senses.has(Sense::And)).any(|half| is_bare(half, &subject))
-        });
-        if has_bare_part || is_bare(&all, &subject) || any(&all, &[Master]) {
+        // "Motives and secrets" heads secrets, and "Lord of fog and secrets" is a name.
+        let is_list = !is_episode && !any(&all, &[Of]);
+        let listed = || label.split([',', '&', '+', '/']).map(tokens);
+        let lists_one = || {
+            listed().any(|part| part.split(|token| token.senses.has(Sense::And)).any(|half| is_bare(half, &subject)))
+        };
+        if has_bare_part(label, &subject) || is_list && lists_one() || is_by_master(&all) {
             return Verdict::Mark;
         }
         if all.windows(2).any(|pair| pair[0].senses.has(Keeper) && pair[1].senses.has(Secret))
@@ -99,6 +126,7 @@ impl Labels {
 
     /// Of a word that can only be a label: a callout's kind, a comment, a tag, the value of `visibility`.
     pub fn is_marker(&self, word: &str) -> bool {
+        let word = &spaced(word);
         if !self.may_be_in(word) {
             return false;
         }
@@ -116,6 +144,7 @@ impl Labels {
 
     /// A folder that holds secrets, or what is not yet played.
     pub fn judge_folder(&self, folder: &str) -> Verdict {
+        let folder = &spaced(folder);
         let all = tokens(folder);
         let is_prep = any(&all, &[Prep])
             && all.iter().all(|token| {
@@ -128,15 +157,20 @@ impl Labels {
 
     /// A note's title is a name unless it is clearly a mark.
     pub fn judge_title(&self, title: &str) -> Verdict {
+        let title = &spaced(title);
         let all = tokens(title);
-        match self.judge(title, "") {
-            _ if any(&all, &[Prep]) && any(&all, &[Session]) => Verdict::Mark,
-            _ if all.last_chunk().is_some_and(|[what, last]| what.senses.has(Sense::Plot) && last.senses.has(Prep)) => {
-                Verdict::Mark
-            }
-            Verdict::Likely => Verdict::Title,
-            verdict => verdict,
+        let is_prep = any(&all, &[Prep]) && any(&all, &[Session])
+            || all.last_chunk().is_some_and(|[what, last]| what.senses.has(Sense::Plot) && last.senses.has(Prep));
+        if is_prep || self.has_own(title) || has_bare_part(title, &[]) || is_by_master(&all) {
+            return Verdict::Mark;
         }
+        self.judge(title, "").min(Verdict::Title)
+    }
+
+    /// What a title says besides its mark. Empty if it is only a mark.
+    pub fn without_mark(&self, title: &str) -> String {
+        let named: Vec<&str> = parts(title).filter(|part| !self.judge(part, "").hides()).collect();
+        text::one_line(named.join(" ").trim_matches(['*', '_', ' ']))
     }
 }
 
@@ -147,8 +181,14 @@ fn a_label_is_not_a_title_that_merely_has_the_word() {
         Future Events (GM Notes)|Motives (secret)|Secret: a plan|Bram's secret|Secrets of Bram|True Nature|Hidden Agenda";
     let others = [
         ("Secret Garden|Dark Family Secret", Verdict::Likely),
-        ("Hall of Lost Secrets|Session 3 - Secrets of the Mill|The Secret Garden|Hidden Valley", Verdict::Title),
-        ("Inn Keeper Name|Keeper|Secretary|Секретарь|Master Smith|Notes|Stables|Dmitri", Verdict::Plain),
+        (
+            "Orrel, lord of nets, and secrets|Hall of Lost Secrets|Session 3 - Secrets of the Mill|The Secret Garden|Hidden Valley",
+            Verdict::Title,
+        ),
+        (
+            "Inn Keeper Name|Keeper|Secretary|Секретарь|Master Smith|Notes|Stables|Dmitri|Working With Your DM",
+            Verdict::Plain,
+        ),
     ];
     for (labels, verdict) in [(marks, Verdict::Mark)].into_iter().chain(others) {
         for label in labels.split('|') {

@@ -3,5 +3,5 @@
 mod labels;
 mod senses;
 
-pub use self::labels::{Labels, Verdict};
-pub use self::senses::{Sense, Token, flag, has, hint_in, meaning, spaced, tokens};
+pub use self::labels::{Labels, Verdict, marks_for_players};
+pub use self::senses::{Sense, Token, flag, has, meaning, spaced, tokens};

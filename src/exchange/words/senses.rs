@@ -46,14 +46,20 @@ senses! {
     And = "and",
     Session = "session",
     Prep = "prep",
-    /// Players should not read it before they meet it, but they may have: an encounter, a trap.
-    Surprise = "surprise",
-    /// A label that players may read on from.
+    /// Ends a hidden part, and marks nothing for players.
     Open = "open",
+    /// Says that something is for players.
+    Shared = "shared",
+    /// What anyone sees at first sight, or is read aloud.
+    Looks = "looks",
+    /// A whole note for players. As a section, it tells what they will get.
+    Handout = "handout",
+    /// Before the game master's name, it shows that the reader is a player.
+    Addressing = "addressing",
+    /// Before a place, it says that something is not in it.
+    Near = "near",
     /// A heading that a note about anything may have.
     Section = "section",
-    /// In running text, a sign of something that players should not know.
-    Hint = "hint",
     Template = "template",
     Boilerplate = "boilerplate",
     Finished = "finished",
@@ -115,6 +121,11 @@ impl Senses {
         kinds.into_iter().find(|&(sense, _)| self.has(sense)).map(|(_, kind)| kind)
     }
 
+    /// A label that players may read on from.
+    pub fn is_open(self) -> bool {
+        self.has_any(&[Sense::Open, Sense::Shared, Sense::Looks])
+    }
+
     /// Says nothing by itself.
     pub fn is_small(self) -> bool {
         self.has_any(&[Sense::Filler, Sense::Article, Sense::Of, Sense::And])
@@ -172,7 +183,7 @@ pub fn tokens(label: &str) -> Vec<Token> {
         for (count, word) in (1..).zip(&words[at..]).take(LONGEST) {
             joined.push_str(word);
             // A key's phrase, such as "is secret", would hide the senses of its words.
-            let senses = Senses(look_up(&joined).0 & ((1 << Sense::NameKey as u64) - 1) & !Senses::of(Sense::Hint).0);
+            let senses = Senses(look_up(&joined).0 & ((1 << Sense::NameKey as u64) - 1));
             if senses != Senses::default() {
                 best = (count, joined.len(), senses);
             }
@@ -181,8 +192,10 @@ pub fn tokens(label: &str) -> Vec<Token> {
         joined.truncate(length);
         if joined.starts_with(|c: char| c.is_ascii_digit()) {
             tokens.push(Token { word: joined, senses: Senses::of(Sense::Filler) });
-        } else if let Some(pair) = compound(&joined).filter(|_| senses == Senses::default()) {
-            tokens.extend(pair);
+        } else if senses == Senses::default()
+            && let Some(parts) = compound(&joined)
+        {
+            tokens.extend(parts);
         } else {
             tokens.push(Token { word: joined, senses });
         }
@@ -191,15 +204,24 @@ pub fn tokens(label: &str) -> Vec<Token> {
     tokens
 }
 
-/// "Meisterinformationen", "gmonly".
-fn compound(word: &str) -> Option<[Token; 2]> {
+/// "Meisterinformationen", "dmeyesonly", "sessionprep".
+fn compound(word: &str) -> Option<Vec<Token>> {
+    let starts = |senses: Senses| {
+        senses.has_any(&[Sense::Master, Sense::Keeper, Sense::Secret, Sense::Session]) && !senses.has(Sense::Prep)
+    };
+    split(word, &starts)
+}
+
+/// A first word that `starts` admits, and then only such as go on with a mark.
+fn split(word: &str, starts: &dyn Fn(Senses) -> bool) -> Option<Vec<Token>> {
+    let goes_on = |senses: Senses| senses.has_any(&[Sense::Aside, Sense::Secret, Sense::Prep]);
     word.char_indices().skip(2).take(16).find_map(|(at, _)| {
-        let head = *KNOWN.get(&word[..at])?;
-        let tail = look_up(&word[at..]);
-        let is_mark = head.has_any(&[Sense::Master, Sense::Keeper, Sense::Secret]) && !head.has(Sense::Prep);
-        (is_mark && word.len() - at > 3 && tail.has_any(&[Sense::Aside, Sense::Secret])).then(|| {
-            [(&word[..at], head), (&word[at..], tail)].map(|(word, senses)| Token { word: word.into(), senses })
-        })
+        let (head, tail) = word.split_at(at);
+        let first =
+            Token { word: head.into(), senses: KNOWN.get(head).copied().filter(|&own| starts(own) && tail.len() > 3)? };
+        let senses = look_up(tail);
+        let others = if goes_on(senses) { vec![Token { word: tail.into(), senses }] } else { split(tail, &goes_on)? };
+        Some([vec![first], others].concat())
     })
 }
 
@@ -230,7 +252,7 @@ pub fn has(label: &str, sense: Sense) -> bool {
 
 /// `secretIdentity` as two words.
 pub fn spaced(key: &str) -> std::borrow::Cow<'_, str> {
-    crate::base::pattern::pattern!(r"(\p{Ll})(\p{Lu})").replace_all(key, "$1 $2")
+    crate::base::pattern::pattern!(r"(\p{Ll})(\p{Lu})|(\p{Lu})(\p{Lu}\p{Ll}{2})").replace_all(key, "$1$3 $2$4")
 }
 
 pub fn flag(value: &str) -> Option<bool> {
@@ -239,18 +261,6 @@ pub fn flag(value: &str) -> Option<bool> {
     }
     let senses = meaning(value.trim().trim_end_matches(".0"));
     senses.has_any(&[Sense::Yes, Sense::No]).then(|| senses.has(Sense::Yes))
-}
-
-/// Where running text first hints at a secret.
-pub fn hint_in(text: &str) -> Option<usize> {
-    static HINTS: LazyLock<Option<regex::Regex>> = LazyLock::new(|| {
-        let hints = entries().filter(|(sense, _)| *sense == Sense::Hint);
-        let hints: Vec<String> = hints.map(|(_, hint)| regex::escape(hint).replace('\'', "['’]")).collect();
-        regex::Regex::new(&format!("(?i){}", hints.join("|"))).ok()
-    });
-    let starts_a_word =
-        |at: &usize| !text[..*at].ends_with(|c: char| c.is_ascii_alphabetic() || ('а'..='я').contains(&c));
-    HINTS.as_ref()?.find_iter(text).map(|found| found.start()).find(starts_a_word)
 }
 
 #[test]
@@ -262,6 +272,5 @@ fn every_list_is_well_formed_and_has_the_main_senses() {
             assert!(names.contains(&needed), "{needed} in {list:.30}");
         }
     }
-    assert!(entries().all(|(sense, entry)| sense == Sense::Hint || text::words(entry).len() <= LONGEST));
-    assert_eq!(hint_in("He is Secretly rich."), Some(6));
+    assert!(entries().all(|(_, entry)| text::words(entry).len() <= LONGEST));
 }

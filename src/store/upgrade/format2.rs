@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
 use crate::model::{
-    self, Account, Check, Deed, EntityId, EventId, Game, Message, Moment, Occasion, RevisionId, Roll, SceneId,
-    Timestamp,
+    self, Account, Check, Deed, EntityId, EventId, Flags, Game, Imports, Message, Moment, Occasion, Provenance,
+    RevisionId, Roll, Root, SceneId, Timestamp,
 };
 use crate::store::codec::{decode, encode};
 use crate::store::kind;
@@ -125,6 +125,20 @@ pub fn game(bytes: &[u8]) -> Result<Vec<u8>> {
         decode::<(_, _, _, _, Vec<(Roller, u64)>, _)>(bytes)?;
     let drawn = BTreeMap::new();
     encode(&Game { summary, summarized_through, last_check_turn, summary_asked_through, drawn, inherited })
+}
+
+/// Its imports were public unless marked.
+pub fn imports(bytes: &[u8]) -> Result<Vec<u8>> {
+    let root = |(path, (secret, hide, show, skip, kinds, secret_labels, conversations))| Root {
+        path,
+        flags: Flags { secret, hide, show, skip, kinds, secret_labels, conversations, public: true },
+    };
+    encode(&Imports { roots: decode::<Vec<_>>(bytes)?.into_iter().map(root).collect() })
+}
+
+pub fn provenance(bytes: &[u8]) -> Result<Vec<u8>> {
+    let (id, root, path, outcome, baseline, doubts) = decode(bytes)?;
+    encode(&Provenance { id, root, path, outcome, baseline, doubts, ..Provenance::default() })
 }
 
 pub fn chat_message(bytes: &[u8]) -> Result<Message> {

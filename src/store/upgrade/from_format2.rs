@@ -84,6 +84,8 @@ pub fn convert<'t>(from: &ReadTransaction, to: &'t WriteTransaction, progress: &
         RecordKind::Scene => format2::scene(bytes),
         RecordKind::Event => format2::event(bytes),
         RecordKind::Game => format2::game(bytes),
+        RecordKind::Imports => format2::imports(bytes),
+        RecordKind::Provenance => format2::provenance(bytes),
         _ => Ok(bytes.into()),
     })
 }

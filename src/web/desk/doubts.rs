@@ -3,7 +3,7 @@
 use maud::{Markup, html};
 
 use crate::base::error::Result;
-use crate::model::Provenance;
+use crate::campaign::Doubtful;
 use crate::web::form;
 use crate::web::page::{Page, Section};
 use crate::web::pager::{PAGE_SIZE, Pager};
@@ -11,25 +11,25 @@ use crate::web::receipts::Saved;
 use crate::web::visit::{Reply, Visit};
 
 pub fn page(page: &Page) -> Result<Markup> {
-    let pager = Pager::new(page.visit, page.reader.doubtful(0, 0)?.1, PAGE_SIZE);
-    let (provenances, total) = page.reader.doubtful(pager.offset(), PAGE_SIZE)?;
+    let imported = page.reader.imported()?;
+    let notes = imported.doubtful();
+    let pager = Pager::new(page.visit, notes.len(), PAGE_SIZE);
     let main = html! {
-        h1 { "Doubtful passages " span.aside { (total) } }
-        @if total == 0 { p { "There are none to check." } }
-        ul.cards { @for provenance in &provenances { (note(page, provenance)?) } }
+        h1 { "Doubtful passages " span.aside { (notes.len()) } }
+        @if notes.is_empty() { p { "There are none to check." } }
+        ul.cards { @for own in notes.iter().skip(pager.offset()).take(PAGE_SIZE) { (note(page, own)) } }
         (pager.links(""))
     };
     page.frame("Doubtful passages", Some(Section::Desk), main)
 }
 
-fn note(page: &Page, provenance: &Provenance) -> Result<Markup> {
-    let Some(entity) = page.reader.entities(provenance.outcome.entity())?.pop() else { return Ok(html! {}) };
-    Ok(html! {
+fn note(page: &Page, Doubtful { provenance, entity, doubts }: &Doubtful) -> Markup {
+    html! {
         li id={ "doubts-" (provenance.id) } {
-            p.name { (page.link(&entity)) " " span.aside { (provenance.path) } }
-            @for doubt in &provenance.doubts {
+            p.name { (page.link(entity)) " " span.aside { (provenance.path) } }
+            @for doubt in doubts {
                 blockquote dir="auto" { (doubt.passage) }
-                p.aside { @if doubt.is_public { "It was imported as public: " } @else { "It was imported as hidden: " } (doubt.reason) "." }
+                p.aside { @if doubt.is_public { "Players can read it: " } @else { "It was imported as hidden: " } (doubt.reason) "." }
             }
             div.actions {
                 (page.desk_link(format_args!("entities/{}/paragraphs", entity.id), "Move paragraphs"))
@@ -37,7 +37,7 @@ fn note(page: &Page, provenance: &Provenance) -> Result<Markup> {
                 (form::button(&format!("{}/desk/doubts/{}", page.base, provenance.id), "Mark as checked", &[]))
             }
         }
-    })
+    }
 }
 
 pub fn settle(visit: &Visit) -> Result<Reply> {

@@ -3,6 +3,7 @@
 mod batch;
 mod doubts;
 mod entity;
+mod folders;
 mod invites;
 mod links;
 mod recall;
@@ -52,6 +53,8 @@ pub fn routes() -> Vec<(&'static str, MethodRouter)> {
         ("/desk/chat/{id}", edits(&story::CHAT)),
         ("/desk/clock", edits(&story::CLOCK)),
         ("/desk/rows", edits(&rows::EDIT)),
+        ("/desk/folders", shows(|visit| visit.read(folders::page))),
+        ("/desk/folders/{id}", does(folders::open)),
         ("/desk/doubts", shows(|visit| visit.read(doubts::page))),
         ("/desk/doubts/{id}", does(doubts::settle)),
         ("/desk/history", shows(|visit| visit.read(revisions::page)).merge(does(revisions::rewind))),
@@ -62,12 +65,12 @@ pub fn routes() -> Vec<(&'static str, MethodRouter)> {
 }
 
 fn home(page: &Page) -> Result<Markup> {
-    let doubts = format!("What an import was unsure of, in {} notes.", page.reader.doubtful(0, 0)?.1);
     let tasks = [
         ("new", "New entity", "A character, place, item, plot or note. To change one, open its page."),
         ("rows", "Hide, reveal or tell", "Many entities or events at once."),
         ("clock", "The clock", "Set it, or let time pass. Timers are on their entity’s form."),
-        ("doubts", "Doubtful passages", &doubts),
+        ("folders", "Hidden folders", "Open a folder of an import to the players."),
+        ("doubts", "Doubtful passages", "What may give a secret away, after an import with --public."),
         ("history", "History", "Who changed what. Undo, redo, and load a checkpoint."),
         ("recall", "What the model is given", "Type a player’s message, and see what recall answers."),
         ("invites", "Invites", "A seat for each player, with a link and a QR code."),

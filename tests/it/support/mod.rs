@@ -247,8 +247,12 @@ pub fn harbour() -> Client {
     client
 }
 
-/// Imports files as the folder `notes`, and serves the save.
+/// Imports files as the folder `notes` with `--public`, and serves the save.
 pub fn imported(save: &Save, files: &[(&str, &str)], flags: &[&str]) -> Client {
+    imported_closed(save, files, &[if flags.contains(&"--secret") { &[][..] } else { &["--public"] }, flags].concat())
+}
+
+pub fn imported_closed(save: &Save, files: &[(&str, &str)], flags: &[&str]) -> Client {
     files.iter().for_each(|(name, text)| save.put(&format!("notes/{name}"), text));
     save.run(&[&["import", "notes"], flags].concat());
     save.serve()

@@ -6,9 +6,10 @@ use super::hiding::{Mode, Staging};
 use super::nesting;
 use super::run::{Outcome, Run};
 use crate::base::error::{At, Error, Result, refusal, refuse};
+use crate::campaign::write::mentions;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
-use crate::model::{Entity, Face, Fact, Kind, Topic, limits, text};
+use crate::model::{Entity, Face, Fact, Kind, Topic, Words, limits, text};
 
 impl Run<'_, '_, '_> {
     pub(super) fn create(&mut self, change: &Change) -> Result<Outcome> {
@@ -68,6 +69,7 @@ impl Run<'_, '_, '_> {
         self.save_subject(before, &mut entity)?;
         self.note_new_texts(before, &entity);
         if let Some(before) = before {
+            mentions::follow_text(self.edit, before, &entity)?;
             self.note_revealed(before, &entity)?;
             self.warnings.check_timers_left(before, &entity);
         }
@@ -97,6 +99,12 @@ impl Run<'_, '_, '_> {
         written.extend(self.set_attributes(before, entity, attributes, change.mode()? == Mode::Plain)?);
         written.extend(self.set_timers(entity, change.timers.as_deref().unwrap_or_default())?);
         written.extend(self.place(entity, change)?);
+        for (list, given) in [(Words::Aliases, &change.aliases), (Words::Tags, &change.tags)] {
+            if let Some(given) = given {
+                written.push(Topic::Words(list));
+                entity.set_fact(Fact::Words(list, text::distinct(given)));
+            }
+        }
         Ok(written)
     }
 
@@ -112,7 +120,7 @@ impl Run<'_, '_, '_> {
         let written = self.set_values(Some(before), &mut seen, change)?;
         for topic in &written {
             let fact = seen.fact(topic, Face::Truth);
-            if is_kept(topic) {
+            if is_kept(topic) && (before.hidden_on(topic).is_some() || !matches!(topic, Topic::Words(_))) {
                 entity.let_players_see(fact);
             } else {
                 entity.set_fact(fact);
@@ -264,8 +272,7 @@ fn set_plain_fields(entity: &mut Entity, change: &Change) -> Result<()> {
 
     set(&mut entity.secret, &change.secret);
     set(&mut entity.pinned, &change.pinned);
-    set(&mut entity.aliases, &change.aliases.as_ref().map(text::distinct));
-    set(&mut entity.tags, &change.tags.as_ref().map(text::distinct));
+
     if let Some(paragraph) = change.append.as_ref().filter(|paragraph| !paragraph.trim().is_empty()) {
         text::push_paragraph(&mut entity.description, paragraph);
         if entity.description.chars().count() > limits::TEXT {

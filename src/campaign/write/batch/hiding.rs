@@ -4,7 +4,7 @@ use super::change::Change;
 use super::run::{Run, ids};
 use crate::base::error::{At, Result, refuse};
 use crate::campaign::write::warnings::Concern;
-use crate::model::{Entity, EntityId, Face, Topic, distinct_ids, text};
+use crate::model::{Entity, EntityId, Face, Topic, Words, distinct_ids, text};
 
 /// Who gets to see a change of an entity.
 #[derive(Default)]
@@ -175,6 +175,7 @@ impl Run<'_, '_, '_> {
         }
         let is_revealed = |topic: &Topic| staging.reveal.contains(topic) || staging.reveals_all && !is_pretence(topic);
         let mut hidden_now: Vec<&Topic> = written.iter().filter(|topic| !is_revealed(topic)).collect();
+        hidden_now.retain(|topic| staging.mode == Mode::Plain || !matches!(topic, Topic::Words(_)));
         for topic in &hidden_now {
             if let Some(before) = before.filter(|_| staging.mode == Mode::OffStage) {
                 entity.hide(before.fact(topic, Face::Truth));
@@ -229,7 +230,8 @@ impl Run<'_, '_, '_> {
             }
             return;
         }
-        let topics = if hidden_now.is_empty() { entity.hidden_topics() } else { hidden_now };
+        let mut topics = if hidden_now.is_empty() { entity.hidden_topics() } else { hidden_now };
+        topics.retain(|topic| !matches!(topic, Topic::Words(_)));
         if topics.is_empty() {
             let message = format!(
                 "tell changed nothing: {} is public, and has no hidden value. Did you mean offStage?",
@@ -246,12 +248,16 @@ impl Run<'_, '_, '_> {
 }
 
 fn check_only_values_differ(before: &Entity, after: &Entity, change: &Change) -> Result<()> {
+    let differ = |list: Words| {
+        before.hidden_on(&Topic::Words(list)).is_none()
+            && before.words(list, Face::Truth) != after.words(list, Face::Truth)
+    };
     let public_fields = [
         ("kind", before.kind != after.kind),
         ("name", before.name != after.name),
         (if change.description.is_some() { "description" } else { "append" }, before.description != after.description),
-        ("aliases", before.aliases != after.aliases),
-        ("tags", before.tags != after.tags),
+        ("aliases", differ(Words::Aliases)),
+        ("tags", differ(Words::Tags)),
         ("pinned", before.pinned != after.pinned),
         ("parent", before.parent != after.parent),
     ];

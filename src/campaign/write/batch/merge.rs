@@ -7,7 +7,9 @@ use super::nesting;
 use super::run::{Outcome, Run};
 use crate::base::error::{At, Result, refusal, refuse};
 use crate::campaign::write::warnings::Concern;
-use crate::model::{Cue, Entity, EntityId, Face, Fact, Kind, Link, Topic, Whereabouts, distinct_ids, limits, text};
+use crate::model::{
+    Cue, Entity, EntityId, Face, Fact, Kind, Link, Topic, Whereabouts, Words, distinct_ids, limits, text,
+};
 use crate::store::{Index, WorldData};
 
 impl Run<'_, '_, '_> {
@@ -137,13 +139,11 @@ impl Pair<'_> {
     fn merged(&self) -> Result<Entity> {
         let first = self.first;
         let mut merged = self.second.clone();
-        let names = merged.aliases.iter().map(String::as_str).chain(first.names());
-        merged.aliases = text::distinct(names.filter(|name| !text::same(name, &merged.name)));
-        merged.tags = text::distinct(merged.tags.iter().chain(&first.tags));
+
         if merged.triggers.is_empty() && merged.cue == Cue::default() {
             merged.cue.conditions.clone_from(&first.cue.conditions);
         }
-        merged.triggers = text::distinct(merged.triggers.iter().chain(&first.triggers));
+
         merged
             .cue
             .patterns
@@ -161,7 +161,9 @@ impl Pair<'_> {
             }
         }
         merged.parent = self.outer(Face::Players, self.second.parent, first.parent, |parent| parent)?;
-        for topic in first.topics() {
+        let mut topics = first.topics();
+        topics.retain(|topic| !matches!(topic, Topic::Words(_)));
+        for topic in topics.into_iter().chain(Words::ALL.map(Topic::Words)) {
             merged.combine(first, &topic, |_, face| self.fact(&topic, face))?;
         }
         self.order_attributes(&mut merged);
@@ -179,6 +181,12 @@ impl Pair<'_> {
         if *topic == Topic::Whereabouts {
             let [own, other] = [self.second, self.first].map(|entity| entity.whereabouts(face));
             return self.outer(face, own, other, Whereabouts::container).map(Fact::Whereabouts);
+        }
+        if let Topic::Words(list) = *topic {
+            let name = Some(&self.first.name).filter(|_| list == Words::Aliases);
+            let words = self.second.words(list, face).iter().chain(name).chain(self.first.words(list, face));
+            let words = words.filter(|word| list != Words::Aliases || !text::same(word, &self.second.name));
+            return Ok(Fact::Words(list, text::distinct(words)));
         }
         let own = self.second.fact(topic, face);
         Ok(if own.is_unset() { self.first.fact(topic, face) } else { own })
@@ -253,6 +261,7 @@ impl Pair<'_> {
                     format!("the attribute \"{topic}\" of {}", text::clip(&attribute.text(), 60))
                 }
                 Fact::Timer(_, at) => format!("the timer \"{topic}\" at {}", at.unwrap_or_default()),
+                Fact::Words(..) => continue,
             });
         }
         for parent in [self.first.parent, self.second.parent] {

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::model::{Baseline, Digest, Entity, ImportedLink, Link, Topic, text};
+use crate::model::{Baseline, Digest, Entity, ImportedLink, Link, Topic, Words, text};
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Field {
@@ -68,6 +68,9 @@ impl Field {
             Self::Role => Some(Topic::Role),
             Self::Active => Some(Topic::Active),
             Self::Attribute(name) => Some(Topic::Attribute(name.clone())),
+            Self::Aliases => Some(Topic::Words(Words::Aliases)),
+            Self::Tags => Some(Topic::Words(Words::Tags)),
+            Self::Triggers => Some(Topic::Words(Words::Triggers)),
             _ => None,
         }
     }
@@ -103,10 +106,6 @@ pub fn lines(text: &str) -> impl Iterator<Item = &str> {
     text.lines().map(str::trim).filter(|line| line.contains(char::is_alphanumeric))
 }
 
-pub fn imported_link(link: &Link) -> ImportedLink {
-    ImportedLink { to: link.to, relation: name_digest(&link.relation), secret: link.secret }
-}
-
 /// `links` start at `entity`.
 pub fn baseline<'a>(entity: &Entity, links: impl IntoIterator<Item = &'a Link>) -> Baseline {
     Baseline {
@@ -115,7 +114,7 @@ pub fn baseline<'a>(entity: &Entity, links: impl IntoIterator<Item = &'a Link>) 
         values: Field::all(entity).filter_map(|field| Some((field.key(), field.digest(entity)?))).collect(),
         hidden_lines: lines(&entity.gm_notes).map(Digest::of).collect(),
         container: entity.container(),
-        links: links.into_iter().map(imported_link).collect(),
+        links: links.into_iter().map(ImportedLink::of).collect(),
         messages: Vec::new(),
     }
 }

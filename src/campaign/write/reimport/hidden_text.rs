@@ -3,10 +3,12 @@
 use std::collections::HashSet;
 
 use super::baseline::lines;
+use crate::base::error::Result;
 use crate::model::{Baseline, Digest, Entity, text};
+use crate::store::WorldData;
 
 /// A shorter piece turns up inside other sentences by chance.
-const TELLING_CHARACTERS: usize = 12;
+pub const TELLING_CHARACTERS: usize = 12;
 
 /// Hidden lines, to be recognised after a small edit too.
 struct Secrets(Vec<(String, HashSet<String>)>);
@@ -103,4 +105,29 @@ pub fn enforce(play: &mut Entity, source: &Entity, base: &Baseline, whole: bool)
         marked.iter().for_each(|line| add_to_notes(&mut play.gm_notes, line));
     }
     has_hidden
+}
+
+/// The lines that players can read nowhere in a world, and its game master can.
+pub struct HiddenLines(HashSet<Digest>);
+
+fn key(line: &str) -> Option<Digest> {
+    let phrase = text::phrase(&text::as_read(line).0);
+    (phrase.len() >= TELLING_CHARACTERS && !line.starts_with('#')).then(|| Digest::of(&phrase))
+}
+
+impl HiddenLines {
+    pub fn of(data: WorldData) -> Result<Self> {
+        let (mut hidden, mut public) = (HashSet::new(), HashSet::new());
+        for entity in data.all::<Entity>()? {
+            let entity = entity?;
+            hidden.extend(lines(&entity.gm_notes).filter_map(key));
+            if entity.secret { &mut hidden } else { &mut public }.extend(lines(&entity.description).filter_map(key));
+        }
+        Ok(Self(&hidden - &public))
+    }
+
+    /// Moves them out of what a source would make public. Returns whether there were any.
+    pub fn withhold(&self, source: &mut Entity) -> bool {
+        !source.secret && move_lines(source, |line| key(line).is_some_and(|key| self.0.contains(&key)))
+    }
 }

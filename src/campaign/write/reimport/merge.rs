@@ -2,16 +2,18 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::baseline::{self, Field, imported_link};
+use super::baseline::{self, Field};
+use super::hidden_text::{self, HiddenLines};
 use super::refresh::{Finding, Refresh, Refreshed};
-use super::{chat, hidden_text, matching};
+use super::{chat, matching, opening};
 use crate::base::error::Result;
 use crate::campaign::read::contents::Contents;
 use crate::campaign::read::reader::Reader;
 use crate::campaign::write::batch::nesting;
 use crate::campaign::write::dating::put_dated;
+use crate::campaign::write::mentions;
 use crate::model::{
-    Baseline, Entity, EntityId, Face, Kind, Link, Outcome, Provenance, ProvenanceId, Topic, limits, text,
+    Baseline, Entity, EntityId, Face, ImportedLink, Kind, Link, Outcome, Provenance, ProvenanceId, Topic, limits, text,
 };
 use crate::store::{Edit, Index};
 
@@ -26,6 +28,8 @@ struct Subject {
     /// With what became of it in play, and how it was at the last import.
     provenance: Provenance,
     is_new: bool,
+    /// It reads as it did at the last import.
+    is_untouched: bool,
 }
 
 impl<'e, 'a, 't> Merge<'e, 'a, 't> {
@@ -33,8 +37,8 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
         Self { edit, done: Refreshed::default() }
     }
 
-    pub fn run(mut self, Refresh { contents, stand_ins, .. }: Refresh) -> Result<Refreshed> {
-        let earlier = matching::earlier(self.edit.data(), &contents)?;
+    pub fn run(mut self, Refresh { contents, stand_ins, missing, .. }: Refresh) -> Result<Refreshed> {
+        let earlier = matching::earlier(self.edit.data(), &contents, &missing)?;
         let Contents { entities, mut links, messages: chat, imports, provenances, .. } = contents;
         self.edit.put(&imports)?;
         let mut entities: HashMap<EntityId, Entity> = entities.into_iter().map(|entity| (entity.id, entity)).collect();
@@ -44,7 +48,7 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
         for (own, id) in stand_ins {
             ids.extend(self.edit.data().get::<Entity>(id)?.map(|_| (own, id)));
         }
-        for (new, old) in provenances.into_iter().zip(earlier) {
+        for (mut new, mut old) in provenances.into_iter().zip(earlier) {
             let id = match &old {
                 Some(old) if old.id != ProvenanceId::default() => old.id,
                 _ => self.edit.next_id::<Provenance>()?,
@@ -54,13 +58,27 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
                 self.merge_chat(Provenance { id, ..new }, log, old.unwrap_or_default().baseline)?;
                 continue;
             };
+            if let Some(old) = old.as_mut().filter(|old| old.withheld.is_some() && !entity.secret) {
+                opening::open(self.edit, old)?;
+                self.done.opened += 1;
+            }
             let is_new = old.is_none();
+            let is_untouched =
+                old.as_ref().is_some_and(|old| old.source == new.source && old.baseline.secret == entity.secret);
+            if let Some(old) = old.as_ref().filter(|_| is_untouched) {
+                new.withheld
+                    .iter_mut()
+                    .zip(&old.withheld)
+                    .for_each(|(new, old)| new.paragraphs.clone_from(&old.paragraphs));
+            }
             let provenance = match old {
-                Some(old) => Provenance { id, outcome: old.outcome, baseline: old.baseline, ..new },
+                Some(old) => {
+                    Provenance { id, outcome: old.outcome, baseline: old.baseline, checked: old.checked, ..new }
+                }
                 None => Provenance { id, outcome: Outcome::Entity(self.edit.next_id::<Entity>()?), ..new },
             };
             ids.extend(provenance.outcome.entity().map(|id| (entity.id, id)));
-            subjects.push(Subject { entity, provenance, is_new });
+            subjects.push(Subject { entity, provenance, is_new, is_untouched });
         }
 
         // Their links went to the entity that stayed, which may have lost them since.
@@ -72,9 +90,16 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
             link.known_by = crate::model::repointed(&link.known_by, in_world);
             in_world(link.from).zip(in_world(link.to)).map(|ends| (link.from, link.to) = ends).is_some()
         });
+        let hidden = HiddenLines::of(self.edit.data())?;
         for subject in &mut subjects {
             subject.entity.id = in_world(subject.entity.id).unwrap_or_default();
             subject.entity.repoint(in_world);
+            if let Some(withheld) = &mut subject.provenance.withheld {
+                withheld.links.retain_mut(|link| in_world(link.to).map(|to| link.to = to).is_some());
+            }
+            if subject.is_new && hidden.withhold(&mut subject.entity) {
+                self.note(Finding::StaysHidden, subject, "text that is hidden elsewhere is in its gmNotes".into());
+            }
             self.merge_values(subject)?;
         }
         // Only now are all places and ends there.
@@ -85,14 +110,12 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
                 self.merge_container(&subject)?;
                 self.merge_links(own, &subject.provenance.baseline)?;
             }
-            let baseline = baseline::baseline(&subject.entity, own.iter().copied());
-            // What a person has checked is raised again only if its source has changed.
-            if let Some(stored) = self.edit.data().get::<Provenance>(subject.provenance.id)?
-                && stored.baseline.values == baseline.values
-            {
-                subject.provenance.doubts = stored.doubts;
-            }
-            subject.provenance.baseline = baseline;
+            let now = baseline::baseline(&subject.entity, own.iter().copied());
+            let before = std::mem::take(&mut subject.provenance.baseline);
+            subject.provenance.baseline = match subject.is_untouched {
+                true => Baseline { container: now.container, links: now.links, ..before },
+                false => now,
+            };
             self.edit.put(&subject.provenance)?;
         }
         Ok(self.done)
@@ -115,6 +138,10 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
         if subject.is_new {
             return self.add(subject);
         }
+        if subject.is_untouched {
+            self.done.unchanged += usize::from(subject.provenance.outcome.entity().is_some());
+            return Ok(());
+        }
         let Some(id) = subject.provenance.outcome.entity() else {
             self.note_if_changed(subject, "deleted");
             return Ok(());
@@ -122,7 +149,13 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
         let before: Entity = self.edit.data().require(id)?;
         let mut play = before.clone();
         let base = subject.provenance.baseline.clone();
-        let is_newly_secret = subject.entity.secret && !base.secret;
+        // A note about something that players know already does not hide it just for lack of a mark.
+        let is_adopted = base == Baseline::default();
+        let is_newly_secret =
+            subject.entity.secret && !base.secret && !(is_adopted && subject.provenance.withheld.is_some());
+        if is_adopted && !play.gm_notes.is_empty() && !play.gm_notes.contains(&subject.entity.gm_notes) {
+            text::push_paragraph(&mut play.gm_notes, &subject.entity.gm_notes);
+        }
         let is_merged = matches!(subject.provenance.outcome, Outcome::MergedInto(_));
         if is_merged {
             self.note_if_changed(subject, "merged");
@@ -137,7 +170,11 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
             self.take_changes(subject, &mut play)?;
             play.secret |= is_newly_secret;
         }
-        let has_hidden = hidden_text::enforce(&mut play, &subject.entity, &base, is_merged && is_newly_secret);
+        let mut marked = subject.entity.clone();
+        if let Some(withheld) = &subject.provenance.withheld {
+            marked.gm_notes = withheld.split(&marked.gm_notes).1;
+        }
+        let has_hidden = hidden_text::enforce(&mut play, &marked, &base, is_merged && is_newly_secret);
         if has_hidden || play.secret && !before.secret {
             let what = if has_hidden { "newly marked text is now in gmNotes" } else { "it is now secret" };
             self.note(Finding::NowHidden, subject, what.into());
@@ -149,6 +186,7 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
             return Ok(());
         }
         self.done.updated += 1;
+        mentions::follow_text(self.edit, &before, &play)?;
         self.store(&before, play)
     }
 
@@ -190,12 +228,19 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
             let was = base.get(&field.key()).copied();
             let wanted = field.digest(source);
             let is = field.digest(play);
-            if wanted == was || wanted == is {
+            if wanted == was
+                || wanted == is
+                || field == Field::GmNotes && was.is_none() && play.gm_notes.contains(&source.gm_notes)
+            {
                 continue;
             }
             let mut changed = play.clone();
+            let hidden_in = |entity: &Entity| field.topic().filter(|topic| entity.hidden_on(topic).is_some());
+            if let Some(topic) = hidden_in(source) {
+                changed.hide(play.fact(&topic, Face::Truth));
+            }
             field.copy(source, &mut changed);
-            let is_off_stage = field.topic().is_some_and(|topic| play.hidden_on(&topic).is_some());
+            let is_off_stage = hidden_in(play).is_some() && hidden_in(source).is_none();
             let is_possible = match field {
                 Field::Name => self.is_free(&changed)?,
                 Field::Kind => self.is_free(&changed)? && self.stands_alone(play)?,
@@ -246,7 +291,11 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
                 checked => checked?,
             }
         }
-        if !fits || before.container() != was || before.hidden_on(&Topic::Whereabouts).is_some() {
+        let [is_hidden, should_be] = [&before, &subject.entity].map(|own| own.hidden_on(&Topic::Whereabouts).is_some());
+        if should_be {
+            moved.hide(before.fact(&Topic::Whereabouts, Face::Truth));
+        }
+        if !fits || before.container() != was || is_hidden && !should_be {
             self.note(Finding::PlayWins, subject, "its place changed in both".into());
             return Ok(());
         }
@@ -256,7 +305,7 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
     fn merge_links(&mut self, links: &[&Link], base: &Baseline) -> Result<()> {
         for &link in links.iter().filter(|link| link.from != link.to) {
             let data = self.edit.data();
-            let new = imported_link(link);
+            let new = ImportedLink::of(link);
             let was = base.links.iter().find(|old| (old.to, old.relation) == (new.to, new.relation));
             match data.link_between(link.from, link.to, &link.relation)? {
                 Some(stored) if new.secret && was.is_none_or(|old| !old.secret) => {
@@ -274,11 +323,11 @@ impl<'e, 'a, 't> Merge<'e, 'a, 't> {
 
     /// A public link that left the source while a secret one to the same end came has only changed its name.
     fn hide_links_that_became_secret(&mut self, links: &[&Link], base: &Baseline) -> Result<()> {
-        for secret in links.iter().filter(|link| link.secret && !base.links.contains(&imported_link(link))) {
+        for secret in links.iter().filter(|link| link.secret && !base.links.contains(&ImportedLink::of(link))) {
             for id in self.edit.data().ids(Index::LinksOf.of(secret.from))? {
                 let stored: Link = self.edit.data().require(id)?;
-                let seen = imported_link(&stored);
-                let has_left = base.links.contains(&seen) && links.iter().all(|link| imported_link(link) != seen);
+                let seen = ImportedLink::of(&stored);
+                let has_left = base.links.contains(&seen) && links.iter().all(|link| ImportedLink::of(link) != seen);
                 if (stored.from, stored.to) == (secret.from, secret.to) && has_left {
                     self.edit.put(&Link { secret: true, ..stored })?;
                 }

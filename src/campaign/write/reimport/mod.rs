@@ -2,13 +2,16 @@
 
 mod baseline;
 mod chat;
-mod doubts;
+
 mod hidden_text;
 mod matching;
 mod merge;
+mod opening;
 mod refresh;
+mod review;
 
 pub use self::refresh::{Finding, Refresh, Refreshed};
+pub use self::review::Doubtful;
 
 use self::merge::Merge;
 use crate::base::error::{Error, Result};

@@ -1,5 +1,7 @@
 //! What an import into a world in play brings, and what came of it.
 
+use std::collections::HashSet;
+
 use crate::campaign::read::contents::Contents;
 use crate::model::{EntityId, RevisionId};
 
@@ -8,6 +10,8 @@ pub struct Refresh {
     pub contents: Contents,
     /// The entities of `contents` that only stand for one of the world, and its ID there.
     pub stand_ins: Vec<(EntityId, EntityId)>,
+    /// The roots and paths of earlier imports that are no longer there.
+    pub missing: HashSet<(usize, String)>,
     pub source: String,
 }
 
@@ -17,6 +21,8 @@ pub struct Refreshed {
     pub added: usize,
     pub updated: usize,
     pub unchanged: usize,
+    /// Hidden until now for lack of a mark.
+    pub opened: usize,
     pub messages: usize,
     pub findings: Vec<(Finding, String, String)>,
 }
