@@ -69,6 +69,7 @@ impl Refusal {
     }
 
     /// Which item of `list` it is about.
+    #[cfg(test)]
     pub fn index_in(&self, list: &str) -> Option<usize> {
         match self.path.first()? {
             Step::Item(own, index) if own == list => Some(*index),

@@ -27,6 +27,8 @@ pub struct Campaign {
     pub(super) only_world: Option<WorldId>,
     /// A world, and the revision that it must be at for a write.
     pub(super) expected: Option<(WorldId, RevisionId)>,
+    /// Under which a write in that world leaves a receipt.
+    pub(super) receipt: Option<String>,
 }
 
 impl Campaign {
@@ -43,6 +45,11 @@ impl Campaign {
     /// A handle whose writes fail with [`Error::Overtaken`] once `world` has left `revision`.
     pub fn only_at(&self, world: WorldId, revision: RevisionId) -> Self {
         Self { expected: Some((world, revision)), ..self.clone() }
+    }
+
+    /// As [`Self::only_at`], and the save remembers that a write was made under `key`.
+    pub fn once_for(&self, key: &str, world: WorldId, revision: RevisionId) -> Self {
+        Self { receipt: Some(key.into()), ..self.only_at(world, revision) }
     }
 
     /// A handle whose waits, searches and writes end with `cancel`.
@@ -115,7 +122,14 @@ impl Campaign {
             {
                 return Err(Error::Overtaken);
             }
-            write(transaction)
+            let value = write(transaction)?;
+            if let Some(((world, before), key)) = self.expected.zip(self.receipt.as_ref()) {
+                let revision = transaction.snapshot().world(world)?.head()?.revision;
+                if revision > before {
+                    transaction.put_receipt(world, revision, key, Default::default(), "")?;
+                }
+            }
+            Ok(value)
         })
     }
 
@@ -211,6 +225,12 @@ impl Campaign {
     /// The invite that this handle is.
     pub fn invite_id(&self) -> Option<InviteId> {
         if let Author::Invite(id) = self.grant.author { Some(id) } else { None }
+    }
+
+    /// Whether it is an invite that was made for a character.
+    pub fn had_a_character(&self) -> Result<bool> {
+        let Some(id) = self.invite_id() else { return Ok(false) };
+        self.store.read(|save| Ok(current_invite(save, id)?.character.is_some()))
     }
 
     /// Whether it is an invite that may record rolls.

@@ -151,6 +151,14 @@ impl Options {
                 let codex = web::router(Site::new(campaign, Edition::Codex, address, Vec::new()));
                 router = router
                     .merge(oauth::router(doors, url))
+                    .route(
+                        "/",
+                        axum::routing::get(async || {
+                            web::bare_page(
+                                "This is a game's server. To read or play, open the whole link of your invite.",
+                            )
+                        }),
+                    )
                     .route(&format!("{CODEX}/{{*rest}}"), axum::routing::any_service(codex));
             }
             let router = origins.around(router);

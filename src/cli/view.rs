@@ -43,8 +43,10 @@ impl Options {
     /// `world` is one that was given before the command.
     pub fn run(self, place: &Place, for_players: bool, world: Option<&str>) -> Result<()> {
         announce(place);
-        let whole = place.campaign_if_any()?;
-        match place.require_save() {
+        let has_desk = !for_players && !self.read_only;
+        // A world can be started at the desk.
+        let whole = if has_desk { place.campaign()? } else { place.campaign_if_any()? };
+        match if has_desk { Ok(()) } else { place.require_save() } {
             Ok(()) => place.open(&whole)?,
             Err(missing) => tracing::warn!("{missing} The viewer shows its worlds once it is there."),
         }
@@ -55,7 +57,7 @@ impl Options {
         let _background = if place.exists() { embed_in_background(&whole)? } else { None };
         let edition = match for_players {
             true => Edition::Players,
-            false => Edition::GameMaster { token: own_token(&place.directory), has_desk: !self.read_only },
+            false => Edition::GameMaster { token: own_token(&place.directory), has_desk },
         };
         until_stopped(tokio::runtime::Builder::new_multi_thread(), &Cancel::default(), |stop| async {
             let (listener, address) =
@@ -72,7 +74,7 @@ impl Options {
             net::serve(listener, None, web::router(site), stop).await;
             Ok(())
         })?;
-        if !for_players && !self.read_only {
+        if has_desk {
             whole.secure();
         }
         Ok(())
@@ -96,10 +98,12 @@ fn own_token(directory: &Path) -> String {
     }
     let token = new_token();
     // A temporary file is readable by its owner alone.
-    let kept = tempfile::NamedTempFile::new_in(directory).and_then(|mut file| {
-        file.write_all(token.as_bytes())?;
-        Ok(file.persist(&path)?)
-    });
+    let kept = std::fs::create_dir_all(directory).and_then(|()| tempfile::NamedTempFile::new_in(directory)).and_then(
+        |mut file| {
+            file.write_all(token.as_bytes())?;
+            Ok(file.persist(&path)?)
+        },
+    );
     if let Err(cause) = kept {
         tracing::debug!("cannot keep {}: {cause}", path.display());
     }

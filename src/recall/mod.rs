@@ -17,7 +17,7 @@ pub mod values;
 
 pub use self::answer::{PassageSource, Recalled};
 pub use self::select::{Thread, Utterance};
-pub use self::story::{is_title, latest as latest_events_about};
+pub use self::story::latest as latest_events_about;
 
 use self::budget::Page;
 use self::select::Selection;

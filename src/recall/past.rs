@@ -124,8 +124,8 @@ pub fn latest_about(reader: &Reader, searcher: &Searcher, entities: &[Entity]) -
     let mut events = BTreeMap::new();
     for entity in entities.iter().take(SUBJECTS) {
         let mut found: Vec<Result<Event>> = reader.events_of(entity.id)?.take(LATEST).collect();
-        for name in entity.names().take(if entity.aliases.is_empty() { 0 } else { 4 }) {
-            found.extend(story::naming(reader, searcher, name, &EventQuery::default())?.take(LATEST));
+        if !entity.aliases.is_empty() {
+            found.extend(story::naming(reader, searcher, entity, &EventQuery::default(), LATEST)?.into_iter().map(Ok));
         }
         for event in found {
             let event = event?;

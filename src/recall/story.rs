@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use crate::base::error::Result;
-use crate::campaign::{EventQuery, Reader};
-use crate::model::{CheckpointId, Entity, Event, EventId, Kind, text};
-use crate::search::{Searcher, content_words};
+use crate::campaign::{EventQuery, Mentions, Reader};
+use crate::model::{CheckpointId, Entity, Event, EventId};
+use crate::search::Searcher;
 
-/// The names and aliases that are searched for.
-const NAMES: usize = 12;
+/// Beyond so many, rolls do take an event's place.
+const ROLLS_PER_EVENT: usize = 10;
 
 /// Oldest first.
 pub fn events(
@@ -24,16 +24,13 @@ pub fn events(
         let event = event?;
         events.insert(event.id, event);
     }
-    for name in about.map_or(Ok(Vec::new()), |entity| names(searcher, entity))? {
-        for event in naming(reader, searcher, &name, &span)? {
-            let event = event?;
-            events.insert(event.id, event);
-        }
+    if let Some(entity) = about {
+        events.extend(naming(reader, searcher, entity, &span, usize::MAX)?.into_iter().map(|event| (event.id, event)));
     }
     Ok(events.into_values().collect())
 }
 
-/// The latest `count` events before one that changed an entity or name it, newest first.
+/// The latest events before one that changed an entity or name it, newest first. Rolls do not count towards `count`.
 pub fn latest(
     reader: &Reader,
     searcher: &Searcher,
@@ -41,63 +38,51 @@ pub fn latest(
     before: Option<EventId>,
     count: usize,
 ) -> Result<Vec<Event>> {
-    let span = EventQuery { before, ..EventQuery::default() };
     let changed = EventQuery { before, entity: Some(format!("#{}", entity.id)), since_checkpoint: None };
-    let mut events: Vec<Event> = reader.events(&changed)?.take(count).collect::<Result<_>>()?;
-    for name in
-        names(searcher, entity)?.iter().filter(|name| name.chars().count() > 1 && name.contains(char::is_alphabetic))
-    {
-        for event in naming(reader, searcher, name, &span)?.take(count) {
-            events.push(event?);
-        }
-    }
+    let mut events = first_told(reader.events(&changed)?, count)?;
+    events.extend(naming(reader, searcher, entity, &EventQuery { before, ..EventQuery::default() }, count)?);
     events.sort_by_key(|event| std::cmp::Reverse(event.id));
     events.dedup_by_key(|event| event.id);
-    events.truncate(count);
-    Ok(events)
+    first_told(events.into_iter().map(Ok), count)
 }
 
-/// The events that have a name in them, newest first.
-pub fn naming<'r>(
-    reader: &'r Reader,
-    searcher: &Searcher,
-    name: &str,
-    span: &EventQuery,
-) -> Result<impl Iterator<Item = Result<Event>> + use<'r>> {
-    let phrase = text::phrase(text::prefix(name, 100));
-    let found = reader.search_events(searcher, &phrase, span)?;
-    Ok(found.filter(move |event| event.as_ref().map_or(true, |event| has_name(&event.summary(), &phrase))))
-}
-
-/// Also with a possessive "s" that has no apostrophe.
-fn has_name(summary: &str, phrase: &str) -> bool {
-    let summary = text::phrase(summary);
-    text::has_phrase(&summary, phrase) || text::has_phrase(&summary, &format!("{phrase}s"))
-}
-
-/// What a story calls an entity: also without "The", and a person by any name that nobody else has.
-fn names(searcher: &Searcher, entity: &Entity) -> Result<Vec<String>> {
-    let bare = |name: &str| {
-        name.split_once(' ')
-            .filter(|(first, _)| first.eq_ignore_ascii_case("the"))
-            .map_or(name, |(_, rest)| rest)
-            .to_owned()
-    };
-    let mut names: Vec<String> = entity.names().take(NAMES).map(bare).collect();
-    let first = content_words(&entity.name).into_iter().find(|word| !is_title(&word.folded));
-    if let Some(first) =
-        first.filter(|word| entity.kind == Kind::Character && word.length() >= 3 && !entity.name.starts_with("The "))
-        && searcher.named_by(&first)?.entities == [entity.id]
-    {
-        names.push(first.spelling);
+/// Up to the `count`th that is no roll.
+fn first_told(events: impl Iterator<Item = Result<Event>>, count: usize) -> Result<Vec<Event>> {
+    let (mut kept, mut told) = (Vec::new(), 0);
+    for event in events.take(count.saturating_mul(1 + ROLLS_PER_EVENT)) {
+        let event = event?;
+        told += usize::from(event.rolls().is_empty());
+        kept.push(event);
+        if told == count {
+            break;
+        }
     }
-    Ok(text::distinct(names))
+    Ok(kept)
 }
 
-pub fn is_title(word: &str) -> bool {
-    const TITLES: &str = "lord lady sir dame king queen prince princess duke baron count captain general brother sister father \
-        mother master mistress doctor dr professor old young little big black white red grey gray";
-    TITLES.split_whitespace().any(|title| title == word)
+/// The latest `most` events for each thing that an entity is called.
+pub fn naming(
+    reader: &Reader,
+    searcher: &Searcher,
+    entity: &Entity,
+    span: &EventQuery,
+    most: usize,
+) -> Result<Vec<Event>> {
+    let (mentions, mut events) = (Mentions::new(reader), Vec::new());
+    for calling in Mentions::callings(entity)
+        .iter()
+        .filter(|calling| calling.chars().count() > 1 && calling.contains(char::is_alphabetic))
+    {
+        let names_it = |event: Result<Event>| {
+            let event = event?;
+            Ok(mentions.names(&event.summary(), entity)?.then_some(event))
+        };
+        events.extend(first_told(
+            reader.search_events(searcher, calling, span)?.filter_map(|event| names_it(event).transpose()),
+            most,
+        )?);
+    }
+    Ok(events)
 }
 
 /// The last, the first, and then always the middle of the widest gap: however few fit, they cover the whole span.

@@ -8,7 +8,7 @@ use super::index::{Index, Shelf};
 use super::kind::{RecordKey, RecordKind};
 use super::patch::Patch;
 use super::ties::TieChange;
-use crate::model::{CheckpointId, EntityId, InviteId, RevisionId, Timestamp};
+use crate::model::{CheckpointId, EntityId, InviteId, Moment, RevisionId, Timestamp};
 
 /// A new world, a fork or an import. It is never undone, so it has no patches.
 pub const FIRST_REVISION: RevisionId = RevisionId(1);
@@ -41,6 +41,8 @@ pub struct Revision {
     pub author: Author,
     /// It is no step of undo by itself, and is taken back with its parent.
     pub joins_step: bool,
+    /// The world's clock after it.
+    pub now: Option<Moment>,
 }
 
 #[derive(Debug, Default, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

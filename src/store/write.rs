@@ -124,6 +124,7 @@ impl<'t> Transaction<'t> {
             summary,
             checkpoint,
             joins_step: edit.joins_step,
+            now: edit.data().world()?.clock.now,
             author: self.author,
         };
         let step = Step { revision, patches, ties };

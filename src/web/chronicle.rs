@@ -128,21 +128,38 @@ fn item(page: &Page, entry: &Happening, is_sought: bool) -> Result<Markup> {
     })
 }
 
+pub fn is_roll(entry: &Happening) -> bool {
+    matches!(entry, Happening::Event(event) if !event.rolls().is_empty())
+}
+
+/// Rolls that follow one another are folded.
+fn items(page: &Page, entries: &[Happening], sought: &str) -> Result<Markup> {
+    Ok(html! {
+        @for run in entries.chunk_by(|a, b| is_roll(a) && is_roll(b)) {
+            @let own = html! { @for entry in run { (item(page, entry, anchor(entry) == sought)?) } };
+            @let rolls: usize = run.iter().map(|entry| if let Happening::Event(event) = entry { event.rolls().len() } else { 0 }).sum();
+            @if rolls > 2 {
+                li { details open[run.iter().any(|entry| anchor(entry) == sought)] { summary { (rolls) " rolls" } ol.timeline { (own) } } }
+            } @else { (own) }
+        }
+    })
+}
+
 pub fn entries(page: &Page, entries: &[Happening]) -> Result<Markup> {
-    Ok(html! { ol.timeline { @for entry in entries { (item(page, entry, false)?) } } })
+    Ok(html! { ol.timeline { (items(page, entries, "")?) } })
 }
 
 /// With a heading wherever the in-world day changes.
 fn by_day(page: &Page, entries: &[Happening], sought: &str) -> Result<Markup> {
-    let (mut items, mut day) = (Vec::new(), None);
-    for entry in entries {
+    let (mut parts, mut day, mut start) = (Vec::new(), None, 0);
+    for (at, entry) in entries.iter().enumerate() {
         if let Some(now) = moment(entry).filter(|now| day.replace(now.day()) != Some(now.day())) {
             let date = page.reader.clock()?.calendar.as_ref().map(|calendar| calendar.date_of(now.day()));
-            items.push(html! { li.day { h2 { "Day " (now.day()) @if let Some(date) = date { " · " (date) } } } });
+            parts.push(items(page, &entries[std::mem::replace(&mut start, at)..at], sought)?);
+            parts.push(html! { li.day { h2 { "Day " (now.day()) @if let Some(date) = date { " · " (date) } } } });
         }
-        items.push(item(page, entry, anchor(entry) == sought)?);
     }
-    Ok(html! { ol.timeline { @for item in items { (item) } } })
+    Ok(html! { ol.timeline { @for part in parts { (part) } (items(page, &entries[start..], sought)?) } })
 }
 
 fn written(cut: Cut) -> String {
@@ -226,7 +243,7 @@ fn about(visit: &Visit, entity: EntityId) -> Result<Markup> {
     visit.search(|page, searcher| {
         let entity = page.reader.entity(entity)?.ok_or_else(no_such_page)?;
         let mut events = latest_events_about(page.reader, searcher, &entity, visit.number("event"), PAGE_SIZE + 1)?;
-        let next = events.drain(events.len().min(PAGE_SIZE)..).next();
+        let next = if events.len() > PAGE_SIZE { events.pop() } else { None };
         let main = html! {
             h1 { "Chronicle of " (page.link(&entity)) }
             @if events.is_empty() { p { "No event tells of it yet." } }

@@ -5,9 +5,9 @@ use maud::{Markup, html};
 use super::graph::{self, Edge};
 use super::page::{Page, Section};
 use super::pager::{PAGE_SIZE, Pager};
-use super::pieces::{byline, shown_name};
+use super::pieces::{byline, off_stage_mark, shown_name};
 use super::visit::no_such_page;
-use super::{chronicle, history, seat, sheet};
+use super::{chronicle, history, knowledge, seat, sheet};
 use crate::base::error::Result;
 use crate::campaign::{Filter, Happening, Reader};
 use crate::model::{Entity, EntityId, Kind, Link};
@@ -29,23 +29,27 @@ pub fn page(page: &Page, searcher: &Searcher, id: EntityId) -> Result<Markup> {
     }
     let pager = Pager::new(page.visit, counts.iter().map(|(_, count)| *count).fold(links.len(), usize::max), PAGE_SIZE);
     let mut events = latest_events_about(reader, searcher, &entity, None, EVENTS + 1)?;
-    let has_more_events = events.drain(events.len().min(EVENTS)..).next().is_some();
+    let told = events.iter().filter(|event| event.rolls().is_empty()).count();
+    let has_more_events = events.len() > EVENTS;
+    events.truncate(events.len() - usize::from(told > EVENTS));
 
     let main = html! {
         (page.breadcrumbs(&entity)?)
         h1 dir="auto" { (shown_name(&entity.name)) (page.secret_mark(entity.secret)) }
-        p.byline { (byline(&entity, true)) @if entity.pinned { " · pinned" } }
+        p.byline { (byline(&entity, true)) @if entity.pinned { " · pinned" } (off_stage_mark(&entity)) }
         (actions(page, &entity))
         div.columns {
             div.side {
                 (sheet::facts(page, &entity)?)
                 @if reader.seat() == Some(id) { (seat::dice(page)?) }
                 @for (kind, count) in counts { (contents(page, &entity, (kind, count), pager)?) }
+                (believed_inside(page, &entity)?)
             }
             div {
+                @if !entity.description.is_empty() { h2 { "About" } }
                 (page.prose(&entity.description, Some(id))?)
                 (page.gm_notes(&entity.gm_notes)?)
-                @if reader.seat() == Some(id) { (seat::own_knowledge(page)?) }
+                @if entity.kind == Kind::Character { (knowledge::in_short(page, &entity)?) }
                 (relationships(page, &entity, &links, pager)?)
                 @if !events.is_empty() {
                     h2 { "Events" }
@@ -93,6 +97,19 @@ fn contents(page: &Page, entity: &Entity, (kind, count): (Kind, usize), pager: P
     })
 }
 
+/// What has left off stage.
+fn believed_inside(page: &Page, entity: &Entity) -> Result<Markup> {
+    let inside = Reader::inside(entity.id);
+    let believed = if page.reader.is_game_master() {
+        page.reader.as_player().first(&inside, Filter::ANY, COUNTED_LINKS)?
+    } else {
+        Vec::new()
+    };
+    let mut gone = page.reader.entities(believed.iter().map(|inner| inner.id))?;
+    gone.retain(|inner| inner.container() != Some(entity.id) && inner.location != Some(entity.id));
+    Ok(html! { @if !gone.is_empty() { p.aside { "Players wrongly believe these to be here: " (page.links(&gone)) } } })
+}
+
 fn relationships(page: &Page, entity: &Entity, links: &[Link], pager: Pager) -> Result<Markup> {
     let mut edges = Vec::new();
     for link in links.iter().skip(pager.offset()).take(PAGE_SIZE) {
@@ -107,7 +124,7 @@ fn relationships(page: &Page, entity: &Entity, links: &[Link], pager: Pager) -> 
         @if !edges.is_empty() {
             h2 { "Relationships" }
             @if pager.is_first() { (graph::draw(page, entity, &edges, (links.len(), links.len() > COUNTED_LINKS))) }
-            ul.plain { @for edge in &edges { (sentence(page, entity, edge)?) } }
+            ul.plain.spaced { @for edge in &edges { (sentence(page, entity, edge)?) } }
         }
     })
 }
@@ -118,7 +135,7 @@ fn sentence(page: &Page, entity: &Entity, edge: &Edge) -> Result<Markup> {
     Ok(html! {
         li {
             @if edge.outgoing { (own) " " i { (edge.link.relation) } " " (other) } @else { (other) " " i { (edge.link.relation) } " " (own) }
-            @if edge.link.secret { " " span.mark { @if page.reader.seat().is_some() { "only you know" } @else { "secret link" } } }
+            @if edge.link.secret { " " span.mark { @if page.reader.seat().is_some() { "a secret you know" } @else { "secret link" } } }
             @if !knowers.is_empty() { span.aside { " known by " (page.links(&knowers)) } }
             (page.desk_link(format_args!("links/{}", edge.link.id), "Edit"))
         }

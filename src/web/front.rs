@@ -3,6 +3,7 @@
 use maud::{Markup, html};
 
 use super::page::{Page, Section};
+use super::pager::{PAGE_SIZE, Pager};
 use super::pieces::shown_name;
 use super::{chronicle, seat};
 use crate::base::error::Result;
@@ -13,6 +14,8 @@ const PLOTS: usize = 8;
 const PINNED: usize = 30;
 const LATELY: usize = 20;
 const TIMERS: usize = 8;
+/// The entries that are read for those.
+const LOOKED_AT: usize = 300;
 
 pub fn page(page: &Page) -> Result<Markup> {
     let (world, checkpoint) = (page.reader.world()?.world, page.reader.latest_checkpoint()?);
@@ -21,7 +24,10 @@ pub fn page(page: &Page) -> Result<Markup> {
         counts.push((Section::Entities(kind), page.reader.count(&[List::All], Filter::kind(kind))?));
     }
     let main = html! {
-        h1 dir="auto" { (shown_name(&world.name)) }
+        @if page.reader.seat().is_none() && page.visit.campaign.had_a_character()? {
+            p.notice { "Your character is gone, or was merged with another. Ask your game master for a new invite." }
+        }
+        h1 dir="auto" { (shown_name(&world.name)) (page.desk_link("world", "Edit")) }
         div.lead { (page.prose(&world.summary, None)?) }
         (scene(page)?)
         div.columns {
@@ -31,6 +37,7 @@ pub fn page(page: &Page) -> Result<Markup> {
                     h2 { "The story so far" (page.desk_link(format_args!("recaps/{}", checkpoint.id), "Edit")) }
                     (chronicle::recap(page, checkpoint)?)
                 }
+                (adventure(page)?)
                 (lately(page, checkpoint.map(Happening::Checkpoint))?)
                 @if !world.description.is_empty() { h2 { "The setting" } (page.prose(&world.description, None)?) }
                 h2 { "In this world" }
@@ -55,9 +62,18 @@ fn scene(page: &Page) -> Result<Markup> {
 
 /// What happened since the recap, newest first.
 fn lately(page: &Page, recap: Option<Happening>) -> Result<Markup> {
-    let (mut entries, earlier) = page.reader.chronicle(Cut::end(), true, LATELY)?;
+    let (mut entries, mut earlier) = (Vec::new(), Some(Cut::end()));
+    // Rolls are folded, and take no other entry's place.
+    while let (Some(cut), wanted @ 1..) =
+        (earlier, LATELY - entries.iter().filter(|entry| !chronicle::is_roll(entry)).count())
+        && entries.len() < LOOKED_AT
+    {
+        let (more, beyond) = page.reader.chronicle(cut, true, wanted)?;
+        entries.extend(more);
+        earlier = beyond;
+    }
     let since = entries.iter().position(|entry| matches!(entry, Happening::Checkpoint(_)));
-    entries.truncate(since.unwrap_or(LATELY));
+    entries.truncate(since.unwrap_or(entries.len()));
     Ok(html! {
         @if recap.is_some() || !entries.is_empty() {
             h2 { @if recap.is_some() { "Since the recap" } @else { "Lately" } }
@@ -73,19 +89,26 @@ fn lately(page: &Page, recap: Option<Happening>) -> Result<Markup> {
 
 fn clock(page: &Page) -> Result<Markup> {
     let (now, due, upcoming) =
-        (page.reader.clock()?.show_now(), page.reader.due(None, TIMERS)?, page.reader.upcoming(TIMERS)?);
+        (page.reader.clock()?.show_now(), page.reader.due(None, TIMERS)?, page.reader.upcoming(TIMERS + 1)?);
     Ok(html! {
         @if let Some(now) = now { h2 { "The clock" (page.desk_link("clock", "Set")) } p.clock { (now) } }
         @if due.total > 0 {
             h2 { "Due" } (page.reminders(&due.first)?)
-            @if due.total > due.first.len() { p.aside { "And " (due.total - due.first.len()) " more." } }
+
         }
-        @if !upcoming.is_empty() { h2 { "Coming" } (page.reminders(&upcoming)?) }
+        @if !upcoming.is_empty() { h2 { "Coming" } (page.reminders(&upcoming[..upcoming.len().min(TIMERS)])?) }
+        @if due.total.max(upcoming.len()) > TIMERS { p { a.button href={ (page.base) "/timers" } { "All timers" } } }
     })
 }
 
 fn plots_and_pinned(page: &Page) -> Result<Markup> {
-    let (plots, plot_count) = page.reader.active_plots(PLOTS)?;
+    let (mut plots, mut plot_count) = page.reader.active_plots(PLOTS)?;
+    // One that has ended off stage is still under way at the table.
+    let believed = page.reader.entities(page.reader.as_player().active_plots(PLOTS)?.0.iter().map(|plot| plot.id))?;
+    for ended in believed.into_iter().filter(|plot| !plot.active && page.reader.is_game_master()) {
+        plots.push(ended);
+        plot_count += 1;
+    }
     let mut pinned = page.reader.first(&[List::Pinned], Filter::ANY, PINNED)?;
     let more_pinned = page.reader.count(&[List::Pinned], Filter::ANY)? - pinned.len();
     pinned.retain(|entity| plots.iter().all(|plot| plot.id != entity.id));
@@ -107,4 +130,22 @@ fn plots_and_pinned(page: &Page) -> Result<Markup> {
             @if more_pinned > 0 { p.aside { "And " (more_pinned) " more." } }
         }
     })
+}
+
+fn adventure(page: &Page) -> Result<Markup> {
+    let (summary, check) =
+        (page.reader.game()?.summary, page.reader.last_turn()?.map_or(0, |turn| turn.deed.next_difficulty));
+    Ok(html! {
+        @if check > 0 || !summary.is_empty() { h2 { "The adventure" } (page.prose(&summary, None)?) }
+        @if check > 0 { p.check { "The next action needs a roll of " b { (check) } " or more." } }
+    })
+}
+
+/// Earliest first.
+pub fn timers(page: &Page) -> Result<Markup> {
+    let pager = Pager::new(page.visit, page.reader.timer_count()?, PAGE_SIZE);
+    let end = pager.offset() + PAGE_SIZE;
+    let timers = page.reader.due(None, end)?.first.into_iter().chain(page.reader.upcoming(end)?);
+    let timers: Vec<_> = timers.skip(pager.offset()).take(PAGE_SIZE).collect();
+    page.frame("Timers", None, html! { h1 { "Timers" } (page.reminders(&timers)?) (pager.links("")) })
 }

@@ -4,15 +4,16 @@ use std::collections::BTreeMap;
 
 use maud::{Markup, html};
 
+use super::difference;
 use super::page::Page;
 use super::pieces::{shown_name, time};
 use crate::base::error::Result;
 use crate::campaign::{Author, Revision, Tie, TieChange};
-use crate::model::{Entity, EntityId, Face, Fact, Id, RevisionId, Topic, text};
+use crate::model::{Entity, EntityId, Face, Fact, Id, RevisionId, Scalar, Topic, text};
 
 const REVISIONS: usize = 10;
-/// Bytes around a change, and characters of it.
-const CONTEXT: usize = 40;
+/// A value of more bytes is shown by its changes, and in so many characters.
+const SHORT: usize = 80;
 const CHANGED: usize = 400;
 const TIES: usize = 30;
 
@@ -25,11 +26,11 @@ pub fn author(revision: &Revision) -> &'static str {
     }
 }
 
-pub fn heading(revision: &Revision) -> Markup {
-    html! {
-        p.aside { "Revision " (revision.number) " · " (time(revision.created_at)) " · by " (author(revision)) @if revision.abandoned { " · " b { "undone" } } }
+pub fn heading(page: &Page, revision: &Revision) -> Result<Markup> {
+    Ok(html! {
+        p.aside { "Revision " (revision.number) " · " @if let Some(now) = page.reader.when(revision.now)? { (now) " · " } (time(revision.created_at)) " · by " (author(revision)) @if revision.abandoned { " · " b { "undone" } } }
         p.summary dir="auto" { (revision.summary) }
-    }
+    })
 }
 
 #[derive(Default)]
@@ -57,39 +58,12 @@ pub fn of_entity(page: &Page, entity: &Entity) -> Result<Markup> {
             section.history #history {
                 h2 { "History" }
                 @for (revision, step) in steps.values().rev().take(REVISIONS) {
-                    div id={ "revision-" (revision.number) } { (heading(revision)) ul { (Telling { page, revision }.step(entity.id, step)?) } }
+                    div id={ "revision-" (revision.number) } { (heading(page, revision)?) ul { (Telling { page, revision }.step(entity.id, step)?) } }
                 }
                 @if let Some(next) = steps.keys().rev().nth(REVISIONS) { p { a.button href={ "?revision=" (next) "#history" } { "Older" } } }
             }
         }
     })
-}
-
-/// The part of a text that differs, with a few words on either side.
-fn difference(old: &str, new: &str) -> Markup {
-    let is_break = |c: char| !c.is_ascii_alphanumeric();
-    let same: usize = old.chars().zip(new.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum();
-    let start = if [old, new].iter().all(|side| side[same..].chars().next().is_none_or(is_break)) {
-        same
-    } else {
-        old[..same].trim_end_matches(|c| !is_break(c)).len()
-    };
-    let same: usize = old[start..]
-        .chars()
-        .rev()
-        .zip(new[start..].chars().rev())
-        .take_while(|(a, b)| a == b)
-        .map(|(c, _)| c.len_utf8())
-        .sum();
-    let end = old[old.len() - same..].trim_start_matches(|c| !is_break(c));
-    let (before, after) =
-        (&old[old.ceil_char_boundary(start.saturating_sub(CONTEXT))..start], &end[..end.floor_char_boundary(CONTEXT)]);
-    let [lost, gained] = [old, new].map(|side| text::clip(&side[start..side.len() - end.len()], CHANGED));
-    html! {
-        @if before.len() < start { "…" } (before)
-        @if !lost.is_empty() { del { (lost) } } @if !lost.is_empty() && !gained.is_empty() { " → " } @if !gained.is_empty() { ins { (gained) } }
-        (after) @if after.len() < end.len() { "…" }
-    }
 }
 
 struct Telling<'a> {
@@ -141,12 +115,12 @@ impl Telling<'_> {
             _ if fact.is_unset() => "nothing".into(),
             Fact::Status(text) | Fact::Role(text) => text.clone(),
             Fact::Active(active) => if *active { "yes" } else { "no" }.into(),
-            Fact::Attribute(own) => {
-                let bounds = [(" (at least ", &own.min), (" (at most ", &own.max)].into_iter();
-                bounds
-                    .filter_map(|(words, bound)| Some(format!("{words}{})", bound.as_ref()?)))
-                    .fold(own.text(), |all, bound| all + &bound)
-            }
+            Fact::Attribute(own) => match (own.min.as_ref().filter(|min| **min != Scalar::Integer(0)), &own.max) {
+                (Some(min), Some(max)) => format!("{} (from {min} to {max})", own.text()),
+                (Some(min), None) => format!("{} (at least {min})", own.text()),
+                (None, Some(max)) => format!("{} of {max}", own.text()),
+                (None, None) => own.text(),
+            },
             Fact::Timer(_, at) => self.page.reader.when(*at)?.unwrap_or_default(),
         })
     }
@@ -175,7 +149,7 @@ impl Telling<'_> {
             (before.pinned, after.pinned, "Pinned.", "Unpinned."),
         ];
         Ok(html! {
-            @for ((label, old), (_, new)) in texts(before)?.into_iter().zip(texts(after)?) { @if old != new { li { b { (label) } " " span dir="auto" { (difference(&old, &new)) } } } }
+            @for ((label, old), (_, new)) in texts(before)?.into_iter().zip(texts(after)?) { @if old != new { li { b { (label) } " " span dir="auto" { (difference::marked(&old, &new)) } } } }
             @for topic in &topics { (self.fact(topic, before, after)?) }
             @for (was, is, on, off) in flags { @if was != is { li { @if is { (on) } @else { (off) } } } }
         })
@@ -189,30 +163,29 @@ impl Telling<'_> {
         if old == new && was_hidden == is_hidden {
             return Ok(html! {});
         }
+        let told = is_hidden
+            .into_iter()
+            .flat_map(|hidden| &hidden.told)
+            .filter(|own| was_hidden.is_none_or(|was| !was.told.contains(own)));
+        let told = told.map(|(id, _)| self.name(*id)).collect::<Result<Vec<_>>>()?;
+        let seen = [before, after].map(|side| side.fact(topic, Face::Players));
         let (old_text, new_text) = (self.value(&old)?, self.value(&new)?);
         Ok(html! {
             li {
                 @match topic {
                     Topic::Active if old != new => @if after.active { "Active again." } @else { "No longer active." },
                     _ if old == new => { b { (topic) } " " (text::clip(&new_text, CHANGED)) },
-                    _ if old_text.len().max(new_text.len()) > 2 * CONTEXT => { b { (topic) } " " (difference(&old_text, &new_text)) },
+                    _ if old_text.len().max(new_text.len()) > SHORT => { b { (topic) } " " (difference::marked(&old_text, &new_text)) },
                     _ => { b { (topic) } " " del { (old_text) } " → " ins { (new_text) } },
                 }
                 @match (was_hidden, is_hidden) {
                     (Some(_), None) => " (revealed)",
-                    (Some(_), Some(_)) if old == new => " (told to someone)",
-                    (_, Some(_)) => " (off stage)",
-                    (None, None) => {},
+                    (_, Some(_)) if seen[0] != seen[1] => { " (players see " (self.value(&seen[1])?) ")" },
+                    (_, Some(_)) if old != new => " (off stage)",
+                    _ => {},
                 }
+                @if !told.is_empty() { " (told to " (text::listed(&told)) ")" }
             }
         })
     }
-}
-
-#[test]
-fn only_the_part_that_differs_is_shown() {
-    let long = "The ferry leaves at dusk, and is back by dawn. ".repeat(20);
-    let shown = difference(&long, &format!("{long}Not today.")).into_string();
-    assert!(shown.starts_with('…') && shown.ends_with("dawn. <ins>Not today.</ins>") && shown.len() < 80, "{shown}");
-    assert_eq!(difference("a red door", "a reed door").into_string(), "a <del>red</del> → <ins>reed</ins> door");
 }

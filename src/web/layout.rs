@@ -58,6 +58,14 @@ pub fn document(visit: &Visit, title: &str, header: Markup, main: Markup) -> Mar
     }
 }
 
+impl Visit {
+    /// With the world's menu, if there is such a world.
+    pub fn framed(&self, title: &str, main: Markup) -> Markup {
+        self.read(|page| page.frame(title, None, main.clone()))
+            .unwrap_or_else(|_| document(self, title, html! {}, main))
+    }
+}
+
 impl Page<'_> {
     pub fn frame(&self, title: &str, current: Option<Section>, main: Markup) -> Result<Markup> {
         let (world, visit) = (self.reader.world()?.world.name, self.visit);
@@ -72,6 +80,7 @@ impl Page<'_> {
             }
             nav aria-label="This world" {
                 @if let Some((id, name)) = &seat { a.own href=(self.entity_url(*id)) { (crate::model::text::clip(name, 30)) } }
+                a href=(self.base) { "Now" }
                 @for section in sections.chain(visit.has_desk().then_some(Section::Desk)) {
                     a href=(self.url(section)) aria-current=[(current == Some(section)).then_some("page")] { (section.title()) }
                 }

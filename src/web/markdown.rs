@@ -76,6 +76,19 @@ fn made_safe(event: Event<'_>) -> Option<Event<'_>> {
 }
 
 impl Page<'_> {
+    /// Each entity once. `linked` has those that are already.
+    fn with_names_linked(&self, plain: &str, linked: &mut Vec<EntityId>) -> Result<Markup> {
+        let (mut parts, mut written) = (Vec::new(), 0);
+        for mention in self.mentions.in_text(plain)? {
+            if mention.is_written_as_name && mention.span.start >= written && !linked.contains(&mention.entity) {
+                linked.push(mention.entity);
+                parts.push(html! { (plain[written..mention.span.start]) a href=(self.entity_url(mention.entity)) { (plain[mention.span.clone()]) } });
+                written = mention.span.end;
+            }
+        }
+        Ok(html! { @for part in parts { (part) } (plain[written..]) })
+    }
+
     /// With the names in it as links, apart from that of `subject`. A name or wikilink that is not in view is plain text.
     pub fn prose(&self, source: &str, subject: Option<EntityId>) -> Result<Markup> {
         let (meant, mut linked) = (as_meant(source), Vec::from_iter(subject));

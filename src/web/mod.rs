@@ -2,15 +2,17 @@
 
 mod chronicle;
 mod desk;
+mod difference;
 mod entity;
 mod form;
 mod front;
 mod graph;
 mod history;
+mod knowledge;
 mod layout;
 mod lists;
 mod markdown;
-mod mentions;
+
 mod page;
 mod pager;
 mod pieces;
@@ -23,9 +25,10 @@ mod sheet;
 mod site;
 mod snippet;
 mod visit;
+mod wording;
 mod worlds;
 
-pub use self::site::{CODEX, Edition, Site};
+pub use self::site::{CODEX, Edition, Site, bare_page};
 
 use std::sync::Arc;
 
@@ -44,8 +47,8 @@ const FILES: [(&str, &str, &str); 4] = [
     ("/forms.js", "text/javascript; charset=utf-8", include_str!("forms.js")),
     ("/icon.svg", "image/svg+xml", include_str!("icon.svg")),
 ];
-/// Two texts at their limit, in a script whose letters take nine bytes in a form.
-const FORM_BYTES: usize = 4 << 20;
+/// Two texts at their limit, as shown and as typed, in a script whose letters take nine bytes in a form.
+const FORM_BYTES: usize = 8 << 20;
 
 /// The pages of a world, after `/worlds/{world}`.
 fn pages() -> Vec<(&'static str, MethodRouter)> {
@@ -57,6 +60,8 @@ fn pages() -> Vec<(&'static str, MethodRouter)> {
         ("/plots", serves(|visit| visit.read(|page| lists::of_kind(page, Kind::Plot)))),
         ("/notes", serves(|visit| visit.read(|page| lists::of_kind(page, Kind::Note)))),
         ("/entities/{id}", serves(|visit| visit.search(|page, searcher| entity::page(page, searcher, visit.id())))),
+        ("/entities/{id}/knows", serves(|visit| visit.read(knowledge::page))),
+        ("/timers", serves(|visit| visit.read(front::timers))),
         ("/timeline", serves(chronicle::page)),
         ("/search", serves(search::page)),
         (
@@ -74,7 +79,9 @@ pub fn router(site: Site) -> Router {
     });
     let pages = pages().into_iter().map(|(path, route)| (format!("/worlds/{{world}}{path}"), route));
     let mut router = Router::new();
-    for (path, route) in pages.chain(files).chain([(String::new(), serves(worlds::home))]) {
+    for (path, route) in
+        pages.chain(files).chain([(String::new(), serves(worlds::home)), ("/new-world".into(), desk::new_world())])
+    {
         for root in ["", "/{token}", "/{token}/as/{whom}"] {
             let whole = format!("{}{root}{path}", site.base);
             router = router.route(&format!("{whole}/"), route.clone());

@@ -1,13 +1,10 @@
 //! A page of one world, and its addresses.
 
-use std::cell::RefCell;
-use std::collections::HashMap;
-
 use maud::{Markup, html};
 
 use super::visit::Visit;
 use crate::base::error::Result;
-use crate::campaign::Reader;
+use crate::campaign::{Mentions, Reader};
 use crate::model::{EntityId, Kind};
 use crate::search::Searcher;
 
@@ -43,12 +40,12 @@ pub struct Page<'a> {
     pub visit: &'a Visit,
     pub reader: &'a Reader<'a>,
     pub base: String,
-    pub(super) names: Names,
+    pub(super) mentions: Mentions<'a>,
 }
 
 impl<'a> Page<'a> {
     pub fn new(visit: &'a Visit, reader: &'a Reader<'a>) -> Self {
-        Self { visit, reader, base: visit.base(), names: Names::default() }
+        Self { visit, reader, base: visit.base(), mentions: Mentions::new(reader) }
     }
 
     pub fn url(&self, section: Section) -> String {
@@ -64,10 +61,6 @@ impl<'a> Page<'a> {
         html! { @if self.visit.has_desk() { " " a.action href={ (self.base) "/desk/" (path) } { (label) } } }
     }
 }
-
-/// What a page has looked up: for a phrase, the first two names that start with it.
-#[derive(Default)]
-pub struct Names(pub RefCell<HashMap<String, Vec<(String, EntityId)>>>);
 
 impl Visit {
     pub fn read<T>(&self, render: impl FnOnce(&Page) -> Result<T>) -> Result<T> {

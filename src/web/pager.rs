@@ -34,9 +34,18 @@ impl Pager {
         html! {
             @if last > 1 {
                 nav.pager aria-label="Pages" {
+                    @if number > 2 { a href={ "?" (query) "page=1" } { "First" } }
                     @if number > 1 { a rel="prev" href={ "?" (query) "page=" (number - 1) } { "← Previous" } }
                     span { "Page " (number) " of " (last) }
                     @if number < last { a rel="next" href={ "?" (query) "page=" (number + 1) } { "Next →" } }
+                    @if number + 1 < last { a href={ "?" (query) "page=" (last) } { "Last" } }
+                    @if last > 3 {
+                        form {
+                            @for (name, value) in form_urlencoded::parse(query.as_bytes()) { input type="hidden" name=(name) value=(value); }
+                            input name="page" inputmode="numeric" aria-label="Page number" value=(number);
+                            button { "Go" }
+                        }
+                    }
                 }
             }
         }

@@ -6,16 +6,16 @@ use super::page::Page;
 use super::snippet;
 use crate::base::error::Result;
 use crate::campaign::Reminder;
-use crate::model::{Entity, Timestamp, limits, text};
+use crate::model::{Entity, Face, Fact, Timestamp, limits, text};
 
 impl Page<'_> {
     /// To a seat, a secret in view is one that its character knows.
     pub fn secret_mark(&self, secret: bool) -> Markup {
-        html! { @if secret { " " span.mark { @if self.reader.seat().is_some() { "only you know" } @else { "secret" } } } }
+        html! { @if secret { " " span.mark { @if self.reader.seat().is_some() { "a secret you know" } @else { "secret" } } } }
     }
 
     pub fn link(&self, entity: &Entity) -> Markup {
-        html! { a.inactive[!entity.active] href=(self.entity_url(entity.id)) dir="auto" { (shown_name(&entity.name)) } (self.secret_mark(entity.secret)) }
+        html! { a.inactive[!entity.active] href=(self.entity_url(entity.id)) dir="auto" { (shown_name(&entity.name)) } (self.secret_mark(entity.secret)) (off_stage_mark(entity)) }
     }
 
     pub fn links(&self, entities: &[Entity]) -> Markup {
@@ -29,6 +29,7 @@ impl Page<'_> {
                 @for entity in entities {
                     li id={ "entity-" (entity.id) } {
                         p.name { (self.link(entity)) " " span.aside { (text::clip(&byline(entity, false), 120)) } }
+                        (what_players_see(entity))
                         @if !entity.description.is_empty() {
                             p.gist dir="auto" { (snippet::gist(&entity.description)) }
                         } @else if !entity.gm_notes.is_empty() {
@@ -99,4 +100,22 @@ pub fn byline(entity: &Entity, with_kind: bool) -> String {
 pub fn time(time: Timestamp) -> Markup {
     let stamp = time.to_string();
     html! { time datetime=(stamp) { (text::prefix(&stamp, 16).replace('T', " ")) " UTC" } }
+}
+
+/// Wherever a public entity is named, the game master must not take its truth for what players know.
+pub fn off_stage_mark(entity: &Entity) -> Markup {
+    let differs = |believed: &Fact| {
+        believed.topic().needs_secret_event() && *believed != entity.fact(&believed.topic(), Face::Truth)
+    };
+    html! { @if !entity.secret && entity.players_see().any(differs) { " " span.mark { "off stage" } } }
+}
+
+pub fn what_players_see(entity: &Entity) -> Markup {
+    let seen =
+        (!entity.secret && !entity.hidden.is_empty()).then(|| byline(&entity.clone().into_face(Face::Players), false));
+    html! {
+        @if let Some(seen) = seen.filter(|seen| *seen != byline(entity, false)) {
+            p.aside.due { "Players see: " @if seen.is_empty() { "nothing of this" } @else { (text::clip(&seen, 120)) } }
+        }
+    }
 }

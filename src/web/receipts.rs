@@ -5,6 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use maud::{Markup, html};
 
+use super::wording;
 use crate::base::error::Result;
 
 const KEPT: usize = 1_000;
@@ -19,6 +20,7 @@ pub struct Saved {
 
 impl Saved {
     pub fn new(message: &str, warnings: Vec<String>) -> Self {
+        let warnings = warnings.iter().map(|warning| wording::for_a_person(warning)).collect();
         Self { notice: html! { p { (message) } }, warnings, next: None }
     }
 
@@ -31,26 +33,26 @@ impl Saved {
 pub struct Receipts {
     /// Held while a form is saved, so that its twin waits for the result.
     saving: Mutex<()>,
-    /// By the guest's root and the form's nonce.
+    /// By the guest's root and the key of what was sent.
     kept: Mutex<VecDeque<(String, Saved)>>,
 }
 
 impl Receipts {
-    pub fn find(&self, root: &str, nonce: &str) -> Option<Saved> {
-        let key = format!("{root} {nonce}");
+    pub fn find(&self, root: &str, key: &str) -> Option<Saved> {
+        let key = format!("{root} {key}");
         let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
         kept.iter().rev().find(|(own, _)| *own == key).map(|(_, saved)| saved.clone())
     }
 
     /// What `save` gives, unless this form was saved before.
-    pub fn once<E>(&self, root: &str, nonce: &str, save: impl FnOnce() -> Result<Saved, E>) -> Result<Saved, E> {
+    pub fn once<E>(&self, root: &str, key: &str, save: impl FnOnce() -> Result<Saved, E>) -> Result<Saved, E> {
         let _turn = self.saving.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(saved) = self.find(root, nonce) {
+        if let Some(saved) = self.find(root, key) {
             return Ok(saved);
         }
         let saved = save()?;
         let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
-        kept.push_back((format!("{root} {nonce}"), saved.clone()));
+        kept.push_back((format!("{root} {key}"), saved.clone()));
         if kept.len() > KEPT {
             kept.pop_front();
         }

@@ -89,12 +89,19 @@ impl Visit {
             }
         };
         let text = if status == StatusCode::NOT_FOUND {
-            "There is no such page, or no longer.".into()
+            "There is no such page in this view. It may have been merged, hidden, deleted or undone.".into()
         } else {
-            self.explain(error)
+            super::wording::for_a_person(&self.explain(error))
         };
         let main =
             html! { h1 { (title) } p { (text) } p { a.button href={ (self.root) "/" } { "To the first page" } } };
-        Reply::Page(status, layout::document(self, title, html! {}, main))
+        Reply::Page(
+            status,
+            if status == StatusCode::NOT_FOUND {
+                self.framed(title, main)
+            } else {
+                layout::document(self, title, html! {}, main)
+            },
+        )
     }
 }

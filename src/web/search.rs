@@ -8,7 +8,7 @@ use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use super::chronicle;
 use super::page::Page;
 use super::pager::{PAGE_SIZE, Pager};
-use super::pieces::{byline, shown_name};
+use super::pieces::{byline, off_stage_mark, shown_name};
 use super::snippet::{self, Marker};
 use super::visit::Visit;
 use crate::base::error::{Error, Result};
@@ -42,11 +42,11 @@ impl Row {
         Self {
             url: page.entity_url(entity.id),
             title: shown_name(&entity.name),
-            aside: html! { (text::clip(&byline(entity, true), 120)) },
+            aside: html! { (text::clip(&byline(entity, true), 120)) (off_stage_mark(entity)) },
             secret: entity.secret,
             texts: vec![
                 (entity.description.clone(), false),
-                (facts.join(" · "), false),
+                (facts.join(" · "), !entity.hidden.is_empty()),
                 (entity.gm_notes.clone(), true),
             ],
             rolls: Vec::new(),

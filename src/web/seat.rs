@@ -1,4 +1,4 @@
-//! What only a player's seat has: dice, and its character's own knowledge.
+//! A seat's dice.
 
 use maud::{Markup, html};
 
@@ -8,14 +8,13 @@ use super::page::Page;
 use super::receipts::Saved;
 use super::visit::no_such_page;
 use crate::base::error::Result;
-use crate::campaign::{EventQuery, Happening};
+use crate::campaign::EventQuery;
 use crate::dice::Throw;
 use crate::model::Roll;
 
 /// Rolls are looked for among so many of the latest events.
 const LOOKED_AT: usize = 30;
 const ROLLS: usize = 3;
-const SECRETS: usize = 50;
 
 pub const ROLL: Editor = Editor { sheet: roll_sheet, plan: roll };
 
@@ -27,7 +26,11 @@ fn roll_sheet(page: &Page) -> Result<Sheet> {
         Field::new("notation", "Dice", Control::Line, "1d20").hint("Such as 2d6+3, or 2d20kh1"),
         Field::new("reason", "What for", Control::Line, ""),
     ];
-    Ok(Sheet { submit: "Roll for the table", ..Sheet::new("Roll dice", format!("{}/", page.visit.root), fields) })
+    Ok(Sheet {
+        submit: "Roll for the table",
+        stays: true,
+        ..Sheet::new("Roll dice", format!("{}/", page.visit.root), fields)
+    })
 }
 
 fn roll(page: &Page, typed: &Typed) -> Result<Plan> {
@@ -57,22 +60,9 @@ pub fn dice(page: &Page) -> Result<Markup> {
     Ok(html! { section.dice {
         h2 { "Dice" }
         (form::inline(&roll_sheet(page)?, &format!("{}/roll", page.base)))
-        ul.plain.aside { @for line in latest { (line) } }
+        ul.plain.spaced.aside { @for line in latest { (line) } }
         @if !earlier.is_empty() {
-            details { summary { "Earlier rolls" } ul.plain.aside { @for line in earlier { (line) } } }
+            details { summary { "Earlier rolls" } ul.plain.spaced.aside { @for line in earlier { (line) } } }
         }
     } })
-}
-
-pub fn own_knowledge(page: &Page) -> Result<Markup> {
-    let (entities, events) = page.reader.own_knowledge(SECRETS)?;
-    Ok(html! {
-        @if !entities.is_empty() || !events.is_empty() {
-            section.secret {
-                h2.label { "What only you know" }
-                ul.plain { @for entity in &entities { li { (page.link(entity)) } } }
-                @for event in events { p { a href=(chronicle::url_at(page, &Happening::Event(event.clone()))) { (super::snippet::gist(&event.summary())) } } }
-            }
-        }
-    })
 }

@@ -178,6 +178,23 @@ fn is_from_another_site(headers: &HeaderMap, host: &str) -> bool {
     }
 }
 
+/// For someone who was not let in, and so gets no style sheet either.
+pub fn bare_page(message: &str) -> axum::response::Html<String> {
+    let page = maud::html! {
+        (maud::DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                meta name="color-scheme" content="light dark";
+                title { "rpg-worldstate" }
+            }
+            body { main { h1 { "rpg-worldstate" } p { (message) } } }
+        }
+    };
+    page.into_string().into()
+}
+
 pub async fn admit(State(site): State<Arc<Site>>, mut request: Request, next: Next) -> Response {
     let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default().to_owned();
     let (is_read, path) = ([Method::GET, Method::HEAD].contains(request.method()), request.uri().path().to_owned());
@@ -201,7 +218,7 @@ pub async fn admit(State(site): State<Arc<Site>>, mut request: Request, next: Ne
         Ok(_) => {
             (StatusCode::METHOD_NOT_ALLOWED, [(header::ALLOW, "GET, HEAD")], "This edition only reads.").into_response()
         }
-        Err(refused) => refused.into_response(),
+        Err((status, message)) => (status, bare_page(&message)).into_response(),
     };
     response.headers_mut().extend(HEADERS.map(|(name, value)| (name, HeaderValue::from_static(value))));
     response

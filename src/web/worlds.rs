@@ -34,10 +34,10 @@ fn list(visit: &Visit) -> Result<Markup> {
         @if worlds.is_empty() && visit.campaign.is_for_players() {
             p { "There are none yet. Ask your game master to start one." }
         } @else if worlds.is_empty() {
-            p { "There are none yet. Start one in your chat client, or run " code { "rpg-worldstate demo" } " or " code { "rpg-worldstate import" } "." }
+            p { "There are none yet. Start one here or in your chat client, or run " code { "rpg-worldstate demo" } " or " code { "rpg-worldstate import" } "." }
         }
-        ul.cards {
-            @for (info, entities) in &worlds {
+        @if visit.has_desk() { p.actions { a.action href={ (visit.root) "/new-world" } { "Start a world" } } }
+        ul.cards { @for (info, entities) in &worlds {
                 li {
                     p.name { a href={ (visit.root) "/worlds/" (info.id) } { (shown_name(&info.world.name)) } " " span.aside { (entities) " entries" } }
                     p.gist dir="auto" { (snippet::gist(&info.world.summary)) }

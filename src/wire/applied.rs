@@ -80,7 +80,7 @@ fn result(reader: &Reader, outcome: &Outcome, brief: bool) -> Result<Part> {
         }
         Outcome::Corrected(event) if brief => Part::BriefEvent { id: event.id },
         Outcome::Corrected(event) => Part::Event(rows::event(reader, event)?),
-        Outcome::EventDeleted(id) => Part::DeletedEvent { deleted: true, event_id: *id },
+        Outcome::EventDeleted(event) => Part::DeletedEvent { deleted: true, event_id: event.id },
         Outcome::Linked { link, from, .. } if brief => only_named(link.from, from),
         Outcome::Linked { link, from, to, removed } => {
             Part::Link(LinkRow { unlinked: *removed, ..rows::link(link, from, to) })

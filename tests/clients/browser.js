@@ -21,13 +21,13 @@ export function launchFirefox() {
   return puppeteer.launch({ browser: "firefox", executablePath: find("FIREFOX", ["firefox-esr", "firefox"]) });
 }
 
-/** The function opens a page, and fails the test on any dialog, script error, policy breach or outside request. */
+/** The function opens a page, and fails the test on any dialog but the warning on leaving, script error, policy breach or outside request. */
 export function opener(browser) {
   return async (t, url, options = {}) => {
     const page = await browser().newPage(options);
     const faults = [];
     page.setDefaultTimeout(30_000);
-    page.on("dialog", (dialog) => (faults.push("dialog"), dialog.dismiss()));
+    page.on("dialog", (dialog) => (dialog.type() === "beforeunload" ? dialog.accept() : (faults.push("dialog"), dialog.dismiss())));
     page.on("pageerror", (error) => faults.push(error.message));
     page.on("console", (message) => /Content Security Policy/.test(message.text()) && faults.push(message.text()));
     page.on("request", (request) => request.url().startsWith(new URL(url).origin) || faults.push(request.url()));

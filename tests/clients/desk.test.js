@@ -47,13 +47,13 @@ test("a form outlives a live update, and is not saved over a tool call", async (
   for (let poll = 0; poll < 2; poll++) await page.waitForResponse(page.url());
   await page.getByRole("button", { name: "Save" }).click();
   await page.getByRole("alert").getByText("changed while you were editing").waitFor();
-  await page.getByText("Stored now: Written by the model.").waitFor();
-  assert.equal(await page.getByLabel("Description").inputValue(), "Typed at the desk.");
+  assert.equal(await page.locator(".clash").count(), 1);
+  assert.equal(await page.getByLabel("Description").inputValue(), "Written by the model.\nTyped at the desk.");
   assert.equal((await entity("Wren")).description, "Written by the model.");
   await page.getByRole("button", { name: "Save" }).click();
   await page.getByRole("status").getByText("Saved.").waitFor();
   const { description, status } = await entity("Wren");
-  assert.deepEqual([description, status], ["Typed at the desk.", "dry"]);
+  assert.deepEqual([description, status], ["Written by the model.\nTyped at the desk.", "dry"]);
 });
 
 test("a lost answer and a double click keep the form and save it once", async (t) => {
@@ -86,7 +86,7 @@ test("two seats each see their own secret, and both see a roll", async (t) => {
     seats.push(page);
   }
   for (const [at, seat] of seats.entries()) {
-    await seat.locator("li", { hasText: `Whisper ${at}` }).getByText("only you know").waitFor();
+    await seat.locator("li", { hasText: `Whisper ${at}` }).getByText("a secret you know").waitFor();
     assert.ok(!(await seat.content()).includes(`Whisper ${1 - at}`));
   }
   await seats[0].getByLabel("What for").fill("the locked chest");

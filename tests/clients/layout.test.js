@@ -10,8 +10,8 @@ import { call, connect, demo, stdio, view } from "./server.js";
 const PHONE = { viewport: { width: 390, height: 700 } };
 const TABLE = "| Weapon | Damage | Range | Weight | Cost |\n|-|-|-|-|-|\n| Longbow-of-the-north | 1d8+2 | 150/600 | two pounds | fifty gold |";
 const RECAP = `${TABLE}\n\nThe letter read:\n\n    ${"Dear Wren, do not come back to the ferry. ".repeat(5)}`;
-const READ = ["", "places", "characters", "items", "timeline", "search?q=ferry"];
-const DESK = ["", "/new", "/rows", "/clock", "/folders", "/doubts", "/history", "/recall", "/invites"].map((path) => `desk${path}`);
+const READ = ["", "places", "characters", "items", "timeline", "timers", "search?q=ferry"];
+const DESK = ["", "/new", "/world", "/scene", "/checkpoint", "/rows", "/clock", "/folders", "/doubts", "/history", "/recall", "/invites"].map((path) => `desk${path}`);
 
 let browser, master, desk, world, hero;
 const open = opener(() => browser);

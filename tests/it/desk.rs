@@ -76,7 +76,7 @@ fn many_rows_are_hidden_and_told_at_once_and_it_is_undone_and_redone() {
     desk.form("desk/rows?kind=item", "Apply").with(&typed).save();
     let items = json!({"kind": "item"});
     assert_eq!(client.names(items.clone()), json!([]));
-    assert_has(desk.read(&format!("{}as/4/worlds/1/items", desk.path)), &["Sack only you know"]);
+    assert_has(desk.read(&format!("{}as/4/worlds/1/items", desk.path)), &["Sack a secret you know"]);
     assert_lacks(desk.read(&format!("{}as/players/worlds/1/items", desk.path)), &["Sack"]);
     for (button, count) in [("Undo", 2), ("Redo", 0), ("Load: Start", 2)] {
         desk.form("desk/history", button).save();
@@ -101,7 +101,7 @@ fn a_form_is_saved_once_never_over_a_turn_and_never_for_another_site() {
     client.apply(json!([update("Ilse", json!({"description": "Written by the model."}))]));
     let conflict = form.send(&["Origin: http://localhost"]);
     assert_eq!(conflict.status, 409);
-    assert_has(words(&conflict.body), &["Typed by hand.", "Stored now: Written by the model."]);
+    assert_has(words(&conflict.body), &["Typed by hand.", "You both changed this"]);
     assert_eq!(client.entity("Ilse")["description"], "Written by the model.");
 
     let refused =

@@ -26,7 +26,7 @@ fn an_invite_opens_one_world_as_one_character_until_it_ends() {
         assert_has(server.tool(&mara, "recall", wider).unwrap_err(), &["for players"]);
     }
     assert!(server.tool(&mara, "apply_world_changes", json!({"summary": "Mine."})).is_err());
-    assert_has(viewer.read(&format!("/{mara}/")), &["Keeps the inn.", "What only you know", "Mara hid the coin"]);
+    assert_has(viewer.read(&format!("/{mara}/")), &["Keeps the inn.", "Secrets that you know", "Mara hid the coin"]);
     for closed in ["worlds/1/desk", "worlds/1/desk/history", "as/5/worlds/1", "worlds/1/entities/3"] {
         assert_eq!(viewer.get(&format!("/{mara}/{closed}")).status, 404, "{closed}");
     }

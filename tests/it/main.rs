@@ -9,6 +9,7 @@ mod commands;
 mod corrections;
 mod damage;
 mod desk;
+mod desk_truth;
 mod dice;
 mod export;
 mod faces;

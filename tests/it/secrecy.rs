@@ -385,7 +385,7 @@ fn another_world_and_anothers_secrets_make_no_difference_to_a_seat() {
             let pages = viewer.crawl(&format!("/{token}/")).into_values().chain(searches);
             pages.map(|page| free.replace_all(&page, "$1").into_owned()).collect::<std::collections::BTreeSet<_>>()
         });
-        assert!(a.len() > 20 && a.iter().any(|page| page.contains("only you know")));
+        assert!(a.len() > 20 && a.iter().any(|page| page.contains("a secret you know")));
         assert_eq!(a.difference(&b).next(), b.difference(&a).next(), "seed {seed}");
     }
 }

@@ -48,8 +48,8 @@ fn stored_text_stays_text() {
     );
     client.ask("update_world", json!({"name": bad, "summary": bad}));
     client.ask("create_checkpoint", json!({"title": bad, "playerRecap": bad}));
-    for page in view(&client.save, &[]).crawl("search?q=%22%3E%3Cimg").values() {
-        assert_has(page, &["&lt;img"]);
+    for (path, page) in view(&client.save, &[]).crawl("search?q=%22%3E%3Cimg") {
+        assert!(path.ends_with("new-world") || page.contains("&lt;img"), "{path}");
         assert_lacks(page, &["<img"]);
     }
 }

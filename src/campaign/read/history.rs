@@ -39,10 +39,10 @@ impl Reader<'_> {
         self.data.tie_changes(entity, last)
     }
 
-    /// What an entity is called, or else was around a revision.
+    /// What an entity was called at a revision.
     pub fn name_around(&self, entity: EntityId, revision: &Revision) -> Result<Option<String>> {
         self.require_game_master()?;
-        let mut name = self.name_of(Some(entity))?;
+        let mut name = None;
         for number in [revision.number, revision.parent] {
             if name.is_none() && number >= FIRST_REVISION {
                 name = self.data.entity_at(entity, number)?.map(|then| then.name);

@@ -3,8 +3,10 @@
 pub mod chronicle;
 pub mod contents;
 mod history;
+pub mod knowledge;
 pub mod listing;
 pub mod lookup;
+pub mod mentions;
 pub mod names;
 pub mod reader;
 mod shown;

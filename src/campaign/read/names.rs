@@ -170,9 +170,9 @@ impl Reader<'_> {
     }
 
     /// The first few names and aliases in view that start with these whole words, as phrases.
-    pub fn names_from(&self, start: &str, most: usize) -> Result<Vec<(String, EntityId)>> {
+    pub(super) fn names_from(&self, index: Index, start: &str, most: usize) -> Result<Vec<(String, EntityId)>> {
         let mut found = Vec::new();
-        for (shelf, secret) in self.name_shelves(Index::Named) {
+        for (shelf, secret) in self.name_shelves(index) {
             let before = found.len();
             for entry in self.data.listed_from(shelf, start)? {
                 let Listed { text, id } = entry?;

@@ -1,7 +1,6 @@
 //! The one read path: a [`Reader`] returns only what its view may see.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 
 use crate::base::error::{At, Result};
@@ -105,27 +104,6 @@ impl<'a> Reader<'a> {
         if let Viewer::Seat(id) = self.view.viewer { Some(id) } else { None }
     }
 
-    /// Of a character's view: the first entities of which it knows more than the players, and its latest secret events.
-    pub fn own_knowledge(&self, most: usize) -> Result<(Vec<Entity>, Vec<Event>)> {
-        let Some(id) = self.view.character() else { return Ok(Default::default()) };
-        let mut ids: BTreeSet<EntityId> = self.view.known[Sort::Entity].iter().copied().map(EntityId).collect();
-        ids.extend(&self.view.told_of);
-        ids.remove(&id);
-        let mut entities = Vec::new();
-        for other in ids {
-            let public = self.as_player().entity(other)?;
-            entities.extend(self.entity(other)?.filter(|own| Some(own) != public.as_ref()));
-            if entities.len() == most {
-                break;
-            }
-        }
-        let mut events = Vec::new();
-        for event in self.data.ids_under(Index::KnownEvents.of(id).secret(true), "", EventId::ALL)?.rev().take(most) {
-            events.extend(self.event(event?)?);
-        }
-        Ok((entities, events))
-    }
-
     pub fn clock(&self) -> Result<&Clock> {
         if let Some(clock) = self.clock.get() {
             return Ok(clock);
@@ -142,6 +120,11 @@ impl<'a> Reader<'a> {
 
     pub fn world_id(&self) -> WorldId {
         self.data.id
+    }
+
+    /// Whether a write that was made under [`Campaign::once_for`] stands.
+    pub fn has_receipt(&self, key: &str) -> Result<bool> {
+        Ok(self.data.receipt(key)?.is_some())
     }
 
     pub fn is_game_master(&self) -> bool {

@@ -45,6 +45,10 @@ impl Reader<'_> {
         self.timers(just_after(self.clock()?.now)..Moment::from_minutes(u64::MAX), most)
     }
 
+    pub fn timer_count(&self) -> Result<usize> {
+        self.count_before(just_after(Moment::on(Moment::LAST_DAY, 24 * 60 - 1).ok()))
+    }
+
     /// The index has a character's secret and retold entities in the wrong way, if at all.
     fn unindexed_entities(&self) -> Result<Vec<Entity>> {
         let mut entities: Vec<Entity> = self.retold.clone();

@@ -37,7 +37,16 @@ impl Campaign {
         let indexes = Indexes::new(store.path()).into();
         let meaning = Meaning::new(None, store.path()).into();
         let grant = Grant::GAME_MASTER;
-        Self { store, indexes, meaning, allowances: Arc::default(), grant, only_world: None, expected: None }
+        Self {
+            store,
+            indexes,
+            meaning,
+            allowances: Arc::default(),
+            grant,
+            only_world: None,
+            expected: None,
+            receipt: None,
+        }
     }
 
     /// A handle that recalls by meaning too, whenever a model is installed among `models`.

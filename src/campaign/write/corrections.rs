@@ -6,7 +6,11 @@ use serde::Deserialize;
 use super::worlds::{Written, in_short, not_blank};
 use crate::base::error::{At, Result, refusal};
 use crate::campaign::handle::Campaign;
-use crate::model::{Checkpoint, CheckpointId, Id, Message, MessageId, Scene, SceneId, World, WorldId};
+use crate::campaign::read::reader::Reader;
+use crate::campaign::write::worlds::NewCheckpoint;
+use crate::model::{
+    Checkpoint, CheckpointId, Id, Kind, Message, MessageId, Ref, Scene, SceneId, World, WorldId, distinct_ids,
+};
 use crate::store::{Edit, Record, Revised};
 
 #[derive(Deserialize, JsonSchema)]
@@ -14,14 +18,9 @@ pub struct SceneText {
     pub title: String,
     pub summary: String,
     pub time: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-pub struct RecapText {
-    pub title: String,
-    pub player_recap: String,
-    pub gm_notes: String,
+    pub location: Option<Ref>,
+    pub participants: Vec<Ref>,
+    pub unseen: Vec<Ref>,
 }
 
 fn stored<R: Record>(edit: &Edit, id: R::Id) -> Result<R> {
@@ -37,7 +36,25 @@ impl Campaign {
         self.revise(world, |edit, warnings| {
             let title = not_blank(&text.title).at("title")?;
             let time = text.time.unwrap_or_default().trim().into();
-            let scene = Scene { title, summary: text.summary, time, updated_at: edit.now(), ..stored(edit, id)? };
+            let reader = Reader::game_master(edit.data());
+            let find = |references: &[Ref], kind: Kind| {
+                references.iter().map(|own| Ok(reader.find(own, &[kind])?.id)).collect::<Result<Vec<_>>>()
+            };
+            let location = find(text.location.as_slice(), Kind::Location).at("location")?.pop();
+            let unseen = distinct_ids(find(&text.unseen, Kind::Character).at("unseen")?);
+            let participants = distinct_ids(
+                find(&text.participants, Kind::Character).at("participants")?.into_iter().chain(unseen.clone()),
+            );
+            let scene = Scene {
+                title,
+                summary: text.summary,
+                time,
+                location,
+                participants,
+                unseen,
+                updated_at: edit.now(),
+                ..stored(edit, id)?
+            };
             for (argument, text) in [("title", &scene.title), ("summary", &scene.summary), ("time", &scene.time)] {
                 warnings.check_public_text(edit.data(), argument, text)?;
             }
@@ -64,7 +81,7 @@ impl Campaign {
         })
     }
 
-    pub fn correct_recap(&self, world: WorldId, id: CheckpointId, text: RecapText) -> Result<Written<()>> {
+    pub fn correct_recap(&self, world: WorldId, id: CheckpointId, text: NewCheckpoint) -> Result<Written<()>> {
         self.revise(world, |edit, warnings| {
             let title = not_blank(&text.title).at("title")?;
             let player_recap = not_blank(&text.player_recap).at("playerRecap")?;

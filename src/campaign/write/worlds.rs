@@ -49,6 +49,8 @@ impl WorldFields {
     }
 }
 
+#[derive(serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct NewCheckpoint {
     pub title: String,
     pub player_recap: String,

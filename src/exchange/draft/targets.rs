@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::state::{Draft, place_of};
-use crate::campaign::Known;
+use crate::campaign::InPlay;
 use crate::exchange::document::{is_markdown, without_extension, without_id};
 use crate::model::{Digest, EntityId, text};
 
@@ -58,7 +58,7 @@ impl Targets {
     }
 
     /// What the import itself has comes first.
-    pub fn add_known(&mut self, known: &Known, stand_in: EntityId) {
+    pub fn add_known(&mut self, known: &InPlay, stand_in: EntityId) {
         known.source.iter().for_each(|(_, path)| self.add_file(path, stand_in));
         known.names.iter().for_each(|name| self.add_name(name, stand_in));
         if known.secret {

@@ -74,8 +74,18 @@ impl<'t> Target<'t> {
         patches.sort_by_key(|(key, _)| *key);
         let format2::Revision { number, parent, stamp, abandoned, created_at, summary } = old;
         let joins_step = matches!(author, Author::Invite(_));
-        let revision =
-            Revision { number, parent, stamp, abandoned, created_at, summary, checkpoint, author, joins_step };
+        let revision = Revision {
+            number,
+            parent,
+            stamp,
+            abandoned,
+            created_at,
+            summary,
+            checkpoint,
+            author,
+            joins_step,
+            now: None,
+        };
         self.tables.put_row(Rows::Journal, (world, number.0), &Step { revision, patches, ties: Vec::new() })
     }
 

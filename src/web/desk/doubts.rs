@@ -32,7 +32,7 @@ fn note(page: &Page, Doubtful { provenance, entity, doubts }: &Doubtful) -> Mark
                 p.aside { @if doubt.is_public { "Players can read it: " } @else { "It was imported as hidden: " } (doubt.reason) "." }
             }
             div.actions {
-                (page.desk_link(format_args!("entities/{}/paragraphs", entity.id), "Move paragraphs"))
+                (page.desk_link(format_args!("entities/{}/paragraphs?review", entity.id), "Move paragraphs"))
                 (page.desk_link(format_args!("entities/{}", entity.id), "Edit or hide"))
                 (form::button(&format!("{}/desk/doubts/{}", page.base, provenance.id), "Mark as checked", &[]))
             }

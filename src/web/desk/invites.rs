@@ -61,7 +61,11 @@ pub fn page(visit: &Visit) -> Result<Markup> {
                     li id={ "invite-" (seat.id) } {
                         p.name { (seat.id) ". " (seat.character.as_deref().unwrap_or("Player view")) " " span.aside { (seat.label) " " (time(seat.created_at)) } }
                         @if seat.has_fallen_back { p.gist { "Its character is gone, or was merged with another." } }
-                        (form::button(&format!("{}/{}", url(visit), seat.id), &format!("End invite {}", seat.id), &[]))
+                        details {
+                            summary { "End this invite…" }
+                            p.gist { "Its link stops working, for good." }
+                            (form::button(&format!("{}/{}", url(visit), seat.id), &format!("End invite {}", seat.id), &[]))
+                        }
                     }
                 }
             }

@@ -44,9 +44,11 @@ fn plan(page: &Page, link: &Link, typed: &Typed) -> Result<Plan> {
         return batch::plan(page, json!({"changes": [unlink]}), "Deleted the link.");
     }
     let is_another = typed.changed("to").is_some() || typed.changed("relation").is_some();
+    // Another link may be there already, and be a secret that this form knew nothing of.
     let new = json!({
         "action": "link", "entityId": link.from, "toRef": batch::reference(typed.get("to")), "relation": typed.get("relation"),
-        "secret": typed.is_on("secret"), "knownBy": batch::references(typed, "knownBy"),
+        "secret": (!is_another || typed.is_on("secret")).then(|| typed.is_on("secret")),
+        "knownBy": Some(batch::references(typed, "knownBy")).filter(|knowers| !is_another || !knowers.is_empty()),
     });
     let changes: Vec<Value> =
         (link.id != LinkId::default() && is_another).then_some(unlink).into_iter().chain([new]).collect();

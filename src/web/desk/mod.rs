@@ -10,6 +10,7 @@ mod recall;
 mod revisions;
 mod rows;
 mod story;
+mod world;
 
 use axum::routing::MethodRouter;
 use maud::{Markup, html};
@@ -37,6 +38,10 @@ fn edits(editor: &'static Editor) -> MethodRouter {
         .merge(takes(move |visit| at_desk(visit, || form::submit(visit, editor))))
 }
 
+pub fn new_world() -> MethodRouter {
+    shows(world::new).merge(does(world::create))
+}
+
 pub fn routes() -> Vec<(&'static str, MethodRouter)> {
     vec![
         ("/desk", shows(|visit| visit.read(home))),
@@ -51,6 +56,9 @@ pub fn routes() -> Vec<(&'static str, MethodRouter)> {
         ("/desk/scenes/{id}", edits(&story::SCENE)),
         ("/desk/recaps/{id}", edits(&story::RECAP)),
         ("/desk/chat/{id}", edits(&story::CHAT)),
+        ("/desk/world", edits(&world::EDIT)),
+        ("/desk/scene", edits(&story::NEW_SCENE)),
+        ("/desk/checkpoint", edits(&story::NEW_RECAP)),
         ("/desk/clock", edits(&story::CLOCK)),
         ("/desk/rows", edits(&rows::EDIT)),
         ("/desk/folders", shows(|visit| visit.read(folders::page))),
@@ -67,6 +75,9 @@ pub fn routes() -> Vec<(&'static str, MethodRouter)> {
 fn home(page: &Page) -> Result<Markup> {
     let tasks = [
         ("new", "New entity", "A character, place, item, plot or note. To change one, open its page."),
+        ("world", "The world", "Its name, summary and setting."),
+        ("scene", "New scene", "Where the story is now, and who is there."),
+        ("checkpoint", "New checkpoint", "A recap to resume from, and a save to go back to."),
         ("rows", "Hide, reveal or tell", "Many entities or events at once."),
         ("clock", "The clock", "Set it, or let time pass. Timers are on their entity’s form."),
         ("folders", "Hidden folders", "Open a folder of an import to the players."),

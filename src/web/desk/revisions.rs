@@ -54,7 +54,7 @@ pub fn page(page: &Page) -> Result<Markup> {
         ol.cards {
             @for revision in revisions.iter().take(PAGE_SIZE) {
                 li.inactive[revision.abandoned] id={ "revision-" (revision.number) } {
-                    (history::heading(revision))
+                    (history::heading(page, revision)?)
                     @if revision.number == head { p { b { "The world is here." } } } @else { (button(page, &format!("Go to revision {}", revision.number), "revision", revision.number)?) }
                 }
             }
@@ -73,9 +73,11 @@ pub fn rewind(visit: &Visit) -> Result<Reply> {
     let (from, target) =
         number("from").zip(target).ok_or_else(|| refusal!("The form is not whole.", hint = "Open its page again."))?;
     form::act(visit, &format!("{}/desk/history", visit.base()), || {
-        let mut warnings = Vec::new();
+        let (mut warnings, mut way_back) = (Vec::new(), html! {});
         let told = visit.campaign.only_at(visit.world, RevisionId(from)).rewind(visit.world, target, None, |rewound| {
             warnings = rewound.warnings;
+            let values = [("from", rewound.revision.to_string()), ("revision", rewound.previous_revision.to_string())];
+            way_back = form::button(&format!("{}/desk/history", visit.base()), "Back to where you were", &values);
             Ok(match &rewound.undone[..] {
                 [] => format!("The world is at revision {}.", rewound.revision),
                 [only] => format!("Undone: {only}"),
@@ -84,7 +86,7 @@ pub fn rewind(visit: &Visit) -> Result<Reply> {
         });
         match told {
             Err(error @ (Error::Busy(_) | Error::Overtaken)) => Ok(Saved::new(&error.to_string(), Vec::new())),
-            told => Ok(Saved::new(&told?, warnings)),
+            told => Ok(Saved { notice: html! { p { (told?) } (way_back) }, ..Saved::new("", warnings) }),
         }
     })
 }

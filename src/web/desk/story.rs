@@ -1,12 +1,12 @@
 //! Correcting the story: events, scenes, recaps, the chat and the clock.
 
 use maud::html;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::batch;
-use crate::base::error::Result;
-use crate::campaign::{Campaign, Happening, Strand, Written};
-use crate::model::{Event, Id, Roll, Roller, WorldId, text};
+use crate::base::error::{Result, refuse};
+use crate::campaign::{Campaign, Happening, NewCheckpoint, Strand, Written};
+use crate::model::{Checkpoint, EntityId, Event, Id, Kind, Roll, Roller, Scene, WorldId, text};
 use crate::web::chronicle;
 use crate::web::form::{Control, Editor, Field, Plan, Sheet, Typed};
 use crate::web::page::{Page, Section};
@@ -17,6 +17,11 @@ use crate::wire::arguments;
 pub const EVENT: Editor = Editor { sheet: |page| sheet(page, Strand::Event), plan: event };
 pub const SCENE: Editor = Editor { sheet: |page| sheet(page, Strand::Scene), plan: scene };
 pub const RECAP: Editor = Editor { sheet: |page| sheet(page, Strand::Checkpoint), plan: recap };
+pub const NEW_SCENE: Editor = Editor { sheet: new_scene_sheet, plan: new_scene };
+pub const NEW_RECAP: Editor = Editor {
+    sheet: |page| Ok(Sheet::new("New checkpoint", page.base.clone(), recap_fields(&Checkpoint::default()))),
+    plan: new_recap,
+};
 pub const CHAT: Editor = Editor { sheet: |page| sheet(page, Strand::Message), plan: chat };
 pub const CLOCK: Editor = Editor { sheet: clock_sheet, plan: clock };
 
@@ -26,7 +31,7 @@ fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
         delete,
         ..Sheet::new(title, chronicle::url_at(page, &entry), fields)
     };
-    let title = |own: &str| Field::new("title", "Title", Control::Line, own);
+
     Ok(match &entry {
         Happening::Event(event) => {
             let mut fields = reason_fields(event);
@@ -41,24 +46,8 @@ fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
             }
             new("Correct an event", event.rolls().is_empty().then_some("Delete the event"), fields)
         }
-        Happening::Scene(scene) => {
-            let texts = [
-                Field::new("summary", "Summary", Control::Text(6), &scene.summary),
-                Field::new("time", "Time", Control::Line, &scene.time),
-            ];
-            new("Correct a scene", Some("Delete the scene"), [title(&scene.title)].into_iter().chain(texts).collect())
-        }
-        Happening::Checkpoint(own) => {
-            let texts = [
-                Field::new("playerRecap", "Recap for the players", Control::Text(8), &own.player_recap),
-                Field::new("gmNotes", "Game master’s notes", Control::Text(5), &own.gm_notes),
-            ];
-            new(
-                "Correct a recap",
-                Some("Delete the checkpoint"),
-                [title(&own.title)].into_iter().chain(texts).collect(),
-            )
-        }
+        Happening::Scene(scene) => new("Correct a scene", Some("Delete the scene"), scene_fields(page, scene)?),
+        Happening::Checkpoint(own) => new("Correct a recap", Some("Delete the checkpoint"), recap_fields(own)),
         Happening::Message(message) if message.turn().is_some() => return Err(no_such_page()),
         Happening::Message(message) => {
             let intro = html! { p.name { (message.speaker) } (page.prose(&message.text, None)?) };
@@ -87,6 +76,64 @@ fn reason_fields(event: &Event) -> Vec<Field> {
     event.rolls().iter().enumerate().map(field).collect()
 }
 
+fn scene_fields(page: &Page, scene: &Scene) -> Result<Vec<Field>> {
+    let seen: Vec<EntityId> = scene.participants.iter().copied().filter(|id| !scene.unseen.contains(id)).collect();
+    Ok(vec![
+        Field::new("title", "Title", Control::Line, &scene.title),
+        Field::new("summary", "Summary", Control::Text(6), &scene.summary),
+        Field::new("time", "Time", Control::Line, &scene.time).narrow(),
+        batch::name_field(page, ("location", "Place"), &[Kind::Location], scene.location)?.narrow(),
+        batch::characters_field(page, "participants", "Who is there", &seen)?,
+        batch::characters_field(page, "unseen", "Who is there unseen", &scene.unseen)?,
+    ])
+}
+
+/// `place` is what the place's argument is called.
+fn scene_arguments(typed: &Typed, place: &str) -> Value {
+    json!({
+        "title": typed.get("title"),
+        "summary": typed.get("summary"),
+        "time": typed.get("time"),
+        place: batch::references(typed, "location").pop(),
+        "participants": batch::references(typed, "participants"),
+        "unseen": batch::references(typed, "unseen"),
+    })
+}
+
+fn new_scene_sheet(page: &Page) -> Result<Sheet> {
+    let last = page.reader.current_scene()?.map(|view| view.scene).unwrap_or_default();
+    let mut fields = scene_fields(page, &Scene { title: String::new(), summary: String::new(), ..last })?;
+    fields.push(Field::check("move", "Move them to that place", true));
+    Ok(Sheet::new("New scene", page.base.clone(), fields))
+}
+
+fn new_scene(page: &Page, typed: &Typed) -> Result<Plan> {
+    let mut scene = scene_arguments(typed, "locationRef");
+    scene["move"] = (typed.is_on("move") && typed.is_on("location")).into();
+    batch::plan(page, json!({"scene": scene}), "The scene is set.")
+}
+
+fn recap_fields(own: &Checkpoint) -> Vec<Field> {
+    vec![
+        Field::new("title", "Title", Control::Line, &own.title),
+        Field::new("playerRecap", "Recap for the players", Control::Text(8), &own.player_recap),
+        Field::new("gmNotes", "Game master’s notes", Control::Text(5), &own.gm_notes),
+    ]
+}
+
+fn recap_text(typed: &Typed) -> Result<NewCheckpoint> {
+    arguments::parse(
+        json!({"title": typed.get("title"), "playerRecap": typed.get("playerRecap"), "gmNotes": typed.get("gmNotes")}),
+    )
+}
+
+fn new_recap(page: &Page, typed: &Typed) -> Result<Plan> {
+    let (world, text) = (page.visit.world, recap_text(typed)?);
+    Ok(Box::new(move |campaign| {
+        Ok(Saved::new("The checkpoint is made.", campaign.create_checkpoint(world, text)?.warnings))
+    }))
+}
+
 fn correction<I: Id>(page: &Page, write: impl FnOnce(&Campaign, WorldId, I) -> Result<Written<()>> + 'static) -> Plan {
     let world = page.visit.world;
     let id = page.visit.id();
@@ -106,6 +153,9 @@ fn event(page: &Page, typed: &Typed) -> Result<Plan> {
         return Ok(batch::then(plan, page.url(Section::Chronicle)));
     }
     let (summary, secret) = (typed.changed("summary"), typed.changed("secret").map(|_| typed.is_on("secret")));
+    if summary.is_some_and(text::is_blank) {
+        refuse!(at = "summary", "It is empty.", hint = "To remove the event, delete it.");
+    }
     let known_by = typed.changed("knownBy").map(|_| batch::references(typed, "knownBy"));
     let count = page.reader.event(page.visit.id())?.unwrap_or_default().rolls().len();
     let reasons: Vec<_> = (0..count).map(|at| typed.changed(&format!("reason {at}"))).collect();
@@ -123,9 +173,7 @@ fn scene(page: &Page, typed: &Typed) -> Result<Plan> {
     if typed.is_on("delete") {
         return Ok(deletion(page, Campaign::delete_scene));
     }
-    let text = arguments::parse(
-        json!({"title": typed.get("title"), "summary": typed.get("summary"), "time": typed.get("time")}),
-    )?;
+    let text = arguments::parse(scene_arguments(typed, "location"))?;
     Ok(correction(page, move |campaign, world, id| campaign.correct_scene(world, id, text)))
 }
 
@@ -133,9 +181,7 @@ fn recap(page: &Page, typed: &Typed) -> Result<Plan> {
     if typed.is_on("delete") {
         return Ok(deletion(page, Campaign::delete_recap));
     }
-    let text = arguments::parse(
-        json!({"title": typed.get("title"), "playerRecap": typed.get("playerRecap"), "gmNotes": typed.get("gmNotes")}),
-    )?;
+    let text = recap_text(typed)?;
     Ok(correction(page, move |campaign, world, id| campaign.correct_recap(world, id, text)))
 }
 

@@ -4,6 +4,8 @@ use std::collections::HashMap;
 
 use maud::{Markup, html};
 
+use crate::web::difference;
+
 #[derive(Clone)]
 pub enum Control {
     Line,
@@ -21,7 +23,7 @@ pub enum Control {
 
 pub struct Field {
     pub name: String,
-    label: String,
+    pub label: String,
     control: Control,
     pub value: String,
     hint: String,
@@ -88,7 +90,12 @@ impl<'a> Typed<'a> {
 
     /// `None` if it is as the form showed it.
     pub fn changed(&self, name: &str) -> Option<&'a str> {
-        self.0.get(&format!("was:{name}")).filter(|was| **was != digest(self.get(name))).map(|_| self.get(name))
+        self.shown(name).filter(|was| *was != self.get(name)).map(|_| self.get(name))
+    }
+
+    /// `None` if the form had no such field.
+    fn shown(&self, name: &str) -> Option<&'a str> {
+        self.0.get(&format!("was:{name}")).map(String::as_str)
     }
 
     /// Without the blank ones.
@@ -108,12 +115,13 @@ impl<'a> Typed<'a> {
     }
 }
 
-pub fn render(fields: &[Field], typed: Option<&Typed>) -> Markup {
+/// `fault` is a field's name, and what is wrong with it.
+pub fn render(fields: &[Field], typed: Option<&Typed>, fault: Option<(&str, &str)>) -> Markup {
     let mut numbers = 0..;
     html! {
         @for group in fields.chunk_by(|_, next| !matches!(next.control, Control::Group)) {
             @let title = group.first().filter(|first| matches!(first.control, Control::Group));
-            @let own = html! { div.fields { @for field in &group[usize::from(title.is_some())..] { (one(field, numbers.next().unwrap_or(0), typed)) } } };
+            @let own = html! { div.fields { @for field in &group[usize::from(title.is_some())..] { (one(field, numbers.next().unwrap_or(0), typed, fault.filter(|(name, _)| *name == field.name).map(|(_, cause)| cause))) } } };
             @match title {
                 Some(title) => fieldset { legend { (title.label) } @if !title.hint.is_empty() { p.aside { (title.hint) } } (own) },
                 None => (own),
@@ -122,22 +130,47 @@ pub fn render(fields: &[Field], typed: Option<&Typed>) -> Markup {
     }
 }
 
-fn one(field: &Field, number: usize, typed: Option<&Typed>) -> Markup {
+/// What a field holds when its form comes back, and a word on what changed under it.
+fn merged(field: &Field, typed: &Typed) -> (String, Markup) {
+    let (stored, own) = (field.value.as_str(), typed.changed(&field.name));
+    let Some(shown) = typed.shown(&field.name).filter(|shown| *shown != stored) else {
+        return (own.unwrap_or(stored).into(), html! {});
+    };
+    let (value, clash) = match (own.filter(|own| *own != stored), &field.control) {
+        (None, _) => (stored.into(), None),
+        (Some(own), Control::Text(_)) => {
+            let merged = difference::merge(shown, stored, own);
+            (
+                merged.text,
+                merged.has_clash.then_some("You both changed this. It now holds both versions. The other change: "),
+            )
+        }
+        (Some(own), _) => (own.into(), Some("You both changed this. Saving keeps yours. The other change: ")),
+    };
+    let change = match field.control {
+        Control::Check => html! { @if stored.is_empty() { "unticked" } @else { "ticked" } },
+        _ => difference::marked(shown, stored),
+    };
+    (
+        value,
+        html! { p.meanwhile.clash[clash.is_some()] { b { (clash.unwrap_or("Changed meanwhile, and kept: ")) } span dir="auto" { (change) } } },
+    )
+}
+
+fn one(field: &Field, number: usize, typed: Option<&Typed>, fault: Option<&str>) -> Markup {
     let (Field { name, label, .. }, id) = (field, format!("field-{number}"));
-    let value = typed.and_then(|typed| typed.changed(name)).unwrap_or(&field.value);
-    let has_changed_meanwhile = typed.is_some_and(|typed| typed.get(&format!("was:{name}")) != digest(&field.value))
-        && !(field.value.is_empty() && typed.is_some_and(|typed| !typed.is_on(&format!("was:{name}"))));
+    let (value, meanwhile) = typed.map_or_else(|| (field.value.clone(), html! {}), |typed| merged(field, typed));
     let hint = (!field.hint.is_empty()).then(|| format!("{id}-hint"));
     html! {
         div.field.narrow[field.is_narrow].tick[matches!(field.control, Control::Check)] {
-            input type="hidden" name={ "was:" (name) } value=(digest(&field.value));
+            input type="hidden" name={ "was:" (name) } value=(field.value);
             @if let Control::Check = field.control { input type="checkbox" id=(id) name=(name) value="yes" checked[!value.is_empty()] aria-describedby=[&hint]; }
             label for=(id) dir="auto" { (label) }
             @match &field.control {
                 Control::Line => input id=(id) name=(name) value=(value) dir="auto" autocomplete="off" aria-describedby=[&hint];,
                 // A browser drops the first line break.
                 Control::Text(rows) => textarea id=(id) name=(name) rows=(rows) dir="auto" aria-describedby=[&hint] { "\n" (value) },
-                Control::Choice(choices) => select id=(id) name=(name) aria-describedby=[&hint] { @for (own, label) in choices { option value=(own) selected[own == value] { (label) } } },
+                Control::Choice(choices) => select id=(id) name=(name) aria-describedby=[&hint] { @for (own, label) in choices { option value=(own) selected[*own == value] { (label) } } },
                 Control::Name(names) => {
                     input id=(id) name=(name) value=(value) dir="auto" autocomplete="off" list={ (id) "-names" } aria-describedby=[&hint];
                     datalist id={ (id) "-names" } { @for own in names { option value=(own) {} } }
@@ -145,12 +178,8 @@ fn one(field: &Field, number: usize, typed: Option<&Typed>) -> Markup {
                 Control::Check | Control::Group => {},
             }
             @if let Some(hint) = &hint { p.aside id=(hint) { (field.hint) } }
-            @if has_changed_meanwhile {
-                p.meanwhile {
-                    b { "Stored now: " }
-                    @match (&field.control, field.value.as_str()) { (Control::Check, "") => "no", (_, "") => "nothing", (_, stored) => span dir="auto" { (stored) } }
-                }
-            }
+            @if let Some(cause) = fault { p.failure { (cause) } }
+            (meanwhile)
         }
     }
 }

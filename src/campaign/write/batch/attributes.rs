@@ -99,7 +99,7 @@ fn changed(
         );
     }
     match (&change.value, &change.add, change.remove == Some(true)) {
-        (Some(value), None, false) => attribute.value = Some(Scalar::parse(value)),
+        (Some(value), None, false) => attribute.value = Some(value_for(&attribute, value).at("value")?),
         (None, Some(amount), false) => add(&mut attribute, amount, owner, warnings)?,
         (None, None, false) if sets_bounds => {}
         (None, None, true) if !sets_bounds => return Ok(Attribute::unset(&attribute.name)),
@@ -110,6 +110,25 @@ fn changed(
     }
     keep_within_bounds(&mut attribute, owner, warnings);
     Ok(attribute)
+}
+
+fn value_for(attribute: &Attribute, given: &str) -> Result<Scalar> {
+    let number = Some(Scalar::parse(given.trim())).filter(|value| !matches!(value, Scalar::Text(_)));
+    let bound = || match given.trim().to_lowercase().as_str() {
+        "max" | "full" => attribute.max.clone(),
+        "min" => attribute.min.clone(),
+        _ => None,
+    };
+    match number.or_else(bound) {
+        Some(number) => Ok(number),
+        None if !attribute.is_bounded() => Ok(Scalar::Text(given.into())),
+        None => refuse!(
+            "\"{}\" has bounds, so it must be a number, and not \"{}\".",
+            attribute.name,
+            text::clip(given, 60),
+            hint = "\"max\" and \"min\" stand for the bounds that it has."
+        ),
+    }
 }
 
 fn add(attribute: &mut Attribute, amount: &serde_json::Number, owner: &str, warnings: &mut Warnings) -> Result<()> {

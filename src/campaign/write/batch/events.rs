@@ -123,7 +123,7 @@ impl Run<'_, '_, '_> {
         }
         self.check_recap(&event, "")?;
         self.edit.remove::<Event>(id)?;
-        Ok(Outcome::EventDeleted(id))
+        Ok(Outcome::EventDeleted(event.into()))
     }
 
     /// Warns if the latest checkpoint repeats what an event no longer says, going by two words in a row.

@@ -9,7 +9,7 @@ use crate::campaign::read::names;
 use crate::campaign::read::reader::Reader;
 use crate::campaign::write::dating::put_dated;
 use crate::campaign::write::warnings::Warnings;
-use crate::model::{Attribute, Entity, EntityId, Event, EventId, Kind, Link, Ref, distinct_ids, limits};
+use crate::model::{Attribute, Entity, EntityId, Event, Kind, Link, Ref, distinct_ids, limits, text};
 use crate::store::Edit;
 
 pub enum Outcome {
@@ -17,7 +17,7 @@ pub enum Outcome {
     Deleted { id: EntityId, name: String },
     Merged { entity: Box<Entity>, from: EntityId },
     Corrected(Box<Event>),
-    EventDeleted(EventId),
+    EventDeleted(Box<Event>),
     Linked { link: Link, from: String, to: String, removed: bool },
 }
 
@@ -27,8 +27,8 @@ impl Outcome {
             Self::Saved { entity, .. } => entity.name.clone(),
             Self::Deleted { name, .. } => format!("{name} (deleted)"),
             Self::Merged { entity, .. } => format!("{} (merged)", entity.name),
-            Self::Corrected(event) => format!("event {}", event.id),
-            Self::EventDeleted(id) => format!("event {id} (deleted)"),
+            Self::Corrected(event) => format!("the event \"{}\"", text::clip(&event.summary(), 50)),
+            Self::EventDeleted(event) => format!("the event \"{}\" (deleted)", text::clip(&event.summary(), 50)),
             Self::Linked { link, from, to, removed } => {
                 format!("{from} {} {to}{}", link.relation, if *removed { " (no longer)" } else { "" })
             }

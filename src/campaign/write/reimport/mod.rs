@@ -27,10 +27,10 @@ pub struct Memory {
     pub imports: Imports,
     /// Each provenance's root and path.
     pub paths: Vec<(usize, String)>,
-    pub entities: Vec<Known>,
+    pub entities: Vec<InPlay>,
 }
 
-pub struct Known {
+pub struct InPlay {
     pub id: EntityId,
     pub kind: Kind,
     pub secret: bool,
@@ -70,7 +70,7 @@ impl Reader<'_> {
             let entity = entity?;
             let names = entity.names().map(Into::into).collect();
             let source = sources.remove(&entity.id);
-            memory.entities.push(Known { id: entity.id, kind: entity.kind, secret: entity.secret, names, source });
+            memory.entities.push(InPlay { id: entity.id, kind: entity.kind, secret: entity.secret, names, source });
         }
         Ok(memory)
     }

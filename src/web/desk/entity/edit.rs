@@ -68,8 +68,8 @@ fn sheet(page: &Page) -> Result<Sheet> {
         return Ok(Sheet::new("New entity", format!("{}/desk", page.base), fields));
     }
     fields.push(Field::group("Off stage").hint("For status, role, active, whereabouts, attributes and timers."));
-    fields.push(Field::check("offStage", "Players do not see this change (offStage)", false));
-    fields.push(Field::check("seems", "Only players see this change, and the truth stays (seems)", false));
+    fields.push(Field::check("offStage", "Players do not see this change", false));
+    fields.push(Field::check("seems", "Only players see this change, and the truth stays", false));
     fields.extend(
         entity
             .hidden_topics()
@@ -140,14 +140,15 @@ fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
 
 fn whereabouts(page: &Page, typed: &Typed) -> Result<Vec<(String, Value)>> {
     let Some(named) = typed.changed("where") else { return Ok(Vec::new()) };
-    let mut fields = vec![("clear".into(), json!(["location", "parent", "holder"]))];
+    let mut fields =
+        Vec::from_iter((page.visit.id != 0).then(|| ("clear".into(), json!(["location", "parent", "holder"]))));
     if !named.trim().is_empty() {
         let kinds: &[Kind] = if typed.get("kind") == "item" {
             &[Kind::Location, Kind::Character, Kind::Item]
         } else {
             &[Kind::Location]
         };
-        let outer = page.reader.find(&batch::reference(named), kinds).at("Where")?;
+        let outer = page.reader.find(&batch::reference(named), kinds).at("where")?;
         let pointer = match outer.kind {
             Kind::Location if typed.get("kind") == "location" => "parentRef",
             Kind::Location => "locationRef",

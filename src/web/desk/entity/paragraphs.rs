@@ -1,10 +1,13 @@
 //! Moving paragraphs between an entity's description and its `gmNotes`.
 
+use std::collections::HashMap;
+
 use serde_json::json;
 
 use super::common::{about, subject};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
+use crate::campaign::Contents;
 use crate::model::{Entity, text};
 use crate::web::desk::batch;
 use crate::web::form::{Editor, Field, Plan, Sheet, Typed, digest};
@@ -30,19 +33,40 @@ fn paragraphs(whole: &str) -> Vec<&str> {
 /// A field's name says which text it has, so that a tick stays with its paragraph after a conflict.
 fn sides(entity: &Entity) -> [Vec<(String, &str)>; 2] {
     [("hide", &entity.description), ("show", &entity.gm_notes)].map(|(verb, whole)| {
-        paragraphs(whole).into_iter().map(|part| (format!("{verb} {}", digest(part.trim())), part)).collect()
+        let mut repeats = HashMap::<&str, usize>::new();
+        let named = |part| {
+            let repeat = repeats.entry(str::trim(part)).and_modify(|count| *count += 1).or_default();
+            (format!("{verb} {} {repeat}", digest(str::trim(part))), part)
+        };
+        paragraphs(whole).into_iter().map(named).collect()
     })
 }
 
 fn sheet(page: &Page) -> Result<Sheet> {
     let (entity, mut fields) = (subject(page)?, Vec::new());
-    let titles =
-        ["In the description: tick to hide from players", "In the game master’s notes: tick to show to players"];
-    for (title, side) in titles.into_iter().zip(sides(&entity)).filter(|(_, side)| !side.is_empty()) {
+    let titles = [
+        "Doubtful: tick to hide from players",
+        "In the description: tick to hide from players",
+        "In the game master’s notes: tick to show to players",
+    ];
+    let is_review = page.visit.query.contains_key("review");
+    let imported = if is_review { page.reader.imported()? } else { Contents::default() };
+    let doubts: Vec<_> = imported
+        .doubtful()
+        .into_iter()
+        .filter(|note| note.entity.id == entity.id)
+        .flat_map(|note| note.doubts)
+        .collect();
+    let [mut public, notes] = sides(&entity);
+    let doubtful = public
+        .extract_if(.., |(_, part)| doubts.iter().any(|doubt| part.contains(doubt.passage.trim_end_matches('…'))))
+        .collect();
+    for (title, side) in titles.into_iter().zip([doubtful, public, notes]).filter(|(_, side)| !side.is_empty()) {
         fields.push(Field::group(title));
         fields.extend(side.iter().map(|(name, part)| Field::check(name, part.trim(), false)));
     }
-    Ok(Sheet { submit: "Move the ticked paragraphs", ..about(page, &entity, "Paragraphs of", fields) })
+    let back = if is_review { format!("{}/desk/doubts", page.base) } else { page.entity_url(entity.id) };
+    Ok(Sheet { submit: "Move the ticked paragraphs", back, ..about(page, &entity, "Paragraphs of", fields) })
 }
 
 fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
