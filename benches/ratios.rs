@@ -14,10 +14,11 @@ use self::support::client::{Client, Save};
 use self::support::web::{Listener, head};
 use self::support::{Generator, name};
 
-const PARTS: [(&str, fn()); 6] = [
+const PARTS: [(&str, fn()); 7] = [
     ("write", write),
     ("off stage", off_stage),
     ("long campaign", long_campaign),
+    ("minds", minds),
     ("crowd", crowd),
     ("meaning", meaning),
     ("repeats", repeats),
@@ -241,6 +242,42 @@ fn long_campaign() {
             ],
         );
     }
+}
+
+/// 20,000 events among 500 characters. Five see each, and the last character sees only one in 1,000.
+fn minds() {
+    let [mut seen, mut unseen] = [true, false].map(|has_witnesses| {
+        let (mut client, mut generator) = (Save::new().serve().with_world(), Generator::new(1));
+        client.apply((1..=500).map(|id| json!({"action": "create", "kind": "character", "name": name(id)})).collect());
+        for turn in 0..20_000 {
+            let mut witnesses = (2..500).sample(&mut generator.rng, 4);
+            witnesses.push(if turn % 1_000 == 0 { 500 } else { 1 });
+            let witnesses = if has_witnesses { json!(witnesses) } else { json!(["nobody"]) };
+            client.ask("apply_world_changes", json!({"summary": generator.prose(), "witnesses": witnesses}));
+        }
+        client.ask("recall", json!({"text": "dragon"}));
+        client
+    });
+    let (client, generator) = (RefCell::new(&mut seen), RefCell::new(Generator::new(2)));
+    let recall = |who: Option<u64>| {
+        let text = format!("Who attacked the temple? {:.60}", generator.borrow_mut().prose());
+        timed(|| client.borrow_mut().ask("recall", json!({"text": text, "speakAs": who})))
+    };
+    compare(
+        201,
+        &mut [
+            ("plain recall", &mut || recall(None)),
+            ("speakAs one who knows 20 events", &mut || recall(Some(500))),
+            ("speakAs one who knows 160", &mut || recall(Some(rand::random_range(2..500)))),
+            ("speakAs one who knows nearly all", &mut || recall(Some(1))),
+        ],
+    );
+    let [with, without] = [&mut seen, &mut unseen].map(|client| {
+        client.process.kill().and_then(|()| client.process.wait()).unwrap();
+        client.save.run(&["compact"]);
+        std::fs::metadata(client.save.file()).unwrap().len() as f64 / 1e6
+    });
+    println!("  compacted save: {with:.1} MB with witnesses, {without:.1} MB without, {:.3}x", with / without);
 }
 
 /// The game master's recall while eight players ask long ones.

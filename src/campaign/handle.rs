@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::allowance::{Allowances, Meter};
 use super::grant::{Grant, Power, current_invite, seat_of};
+use super::held::Held;
 use super::read::listing::Stream;
 use super::read::lookup::{EntityQuery, Found, Wording};
 use super::read::reader::Reader;
@@ -12,8 +13,8 @@ use super::read::timeline::EventQuery;
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, refuse};
 use crate::meaning::Meaning;
-use crate::model::{Entity, EntityId, Event, InviteId, Kind, LinkId, Ref, RevisionId, Viewer, WorldId};
-use crate::search::{Indexes, Scope, Searcher};
+use crate::model::{Entity, EntityId, Event, InviteId, Kind, Ref, RevisionId, Viewer, WorldId};
+use crate::search::{Indexes, Searcher};
 use crate::store::{Author, Store, Transaction, WorldData, unknown_world};
 
 /// A handle on a save. Clones share it.
@@ -23,6 +24,7 @@ pub struct Campaign {
     pub(super) indexes: Arc<Indexes>,
     pub(super) meaning: Arc<Meaning>,
     pub(super) allowances: Arc<Allowances>,
+    pub(super) held: Arc<Held>,
     pub(super) grant: Grant,
     pub(super) only_world: Option<WorldId>,
     /// A world, and the revision that it must be at for a write.
@@ -84,13 +86,15 @@ impl Campaign {
         self.admit(audience)?;
         self.admit_world(world)?;
         let _meter = self.meter()?;
-        self.indexes.read(&self.store, world, |data, index| {
-            let reader = self.reader(data, audience)?;
-            let link_ends = |id: LinkId| Ok(reader.link(id)?.map(|link| [link.from, link.to]));
-            let scope =
-                Scope { segments: index, view: &reader.view, link_ends: &link_ends, cancel: self.store.cancel() };
-            read(&reader, &Searcher(scope))
+        self.indexes.read(&self.store, world, |data, segments| {
+            self.reader(data, audience)?.searching(segments, self.store.cancel(), read)
         })
+    }
+
+    /// Holds a user's message for the next batch, and returns those that are held from before.
+    pub fn hold(&self, world: WorldId, message: &str) -> Result<Vec<String>> {
+        self.grant.require(Power::Administer)?;
+        self.store.read(|save| self.held.hold(save.world(world)?, message))
     }
 
     /// Reads every world, last changed first.
@@ -252,7 +256,7 @@ impl Campaign {
             Viewer::GameMaster if self.is_for_players() => {
                 refuse!(at = "includeSecrets", "This connection is for players, and shows no secrets.")
             }
-            Viewer::Character(_) | Viewer::Seat(_) if self.is_for_players() => {
+            Viewer::Character(_) | Viewer::Seat(_) | Viewer::Mind(_) if self.is_for_players() => {
                 refuse!(at = "asCharacter", "This connection is for players, and shows no secrets.")
             }
             _ => Ok(()),

@@ -4,6 +4,7 @@
 mod allowance;
 mod grant;
 mod handle;
+mod held;
 mod read;
 mod seats;
 mod upkeep;
@@ -24,6 +25,7 @@ pub use self::seats::invites::Seat;
 pub use self::upkeep::open::IfMissing;
 pub use self::write::arrival::Arrival;
 pub use self::write::batch::{Applied, Batch, NewScene, Outcome};
+pub use self::write::corrections::MessageText;
 pub use self::write::history::{Rewound, Target};
 pub use self::write::reimport::{Doubtful, Finding, InPlay, Memory, Refresh, Refreshed};
 pub use self::write::request::Request;

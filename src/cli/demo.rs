@@ -95,12 +95,15 @@ pub fn run(place: &Place) -> Result<()> {
         client.call(step["tool"].as_str().unwrap_or_default(), in_world(step["arguments"].clone()))?;
     }
     say(format_args!("Added the sample campaign \"{name}\" as world {world}."))?;
+    // What follows has secrets of its own and is taken back, so that the campaign stays unspoilt.
+    let beginning = client.call("recall", in_world(json!({})))?["revision"].take();
+    client.call("apply_world_changes", in_world(script["prop"].take()))?;
 
     say("\n1. A turn is saved in one call. Wren shields the ferrywoman, and is cut.")?;
     answer(&client.show("apply_world_changes", in_world(script["turn"].take()))?)?;
 
     say("\n2. The game master recalls what the next turn needs, through a typo.")?;
-    let question = json!({"text": "I ask Odalis about the drowned bell."});
+    let question = json!({"text": "I unwrap the hony cake."});
     let mentioned = |recalled: Value| {
         recalled["entities"]
             .as_array()
@@ -111,7 +114,7 @@ pub fn run(place: &Place) -> Result<()> {
     };
     mentioned(client.show("recall", in_world(question.clone()))?)?;
 
-    say("\n3. A player asks the same. The secrets are withheld: no gmNotes, no secret link.")?;
+    say("\n3. A player asks the same. The secrets are withheld: there are no gmNotes.")?;
     mentioned(client.show("recall", in_world(json!({"text": question["text"], "includeSecrets": false})))?)?;
 
     say("\n4. The server rolls the dice.")?;
@@ -129,15 +132,21 @@ pub fn run(place: &Place) -> Result<()> {
     say("\n6. A theft happens off stage. The record is true, and players notice nothing.")?;
     client.show("apply_world_changes", in_world(script["deed"].take()))?;
     for (who, sees_secrets) in [("The game master", true), ("A player", false)] {
-        let page =
-            client.call("get_entity", in_world(json!({"ref": "Green lantern", "includeSecrets": sees_secrets})))?;
-        say(format_args!("   {who} finds the lantern with {}.", page["entity"]["holder_name"]))?;
+        let page = client.call("get_entity", in_world(json!({"ref": "Honey cake", "includeSecrets": sees_secrets})))?;
+        say(format_args!("   {who} finds the cake with {}.", page["entity"]["holder_name"]))?;
     }
 
-    say("\n7. Time passes, and a deadline comes due. The last rewind puts the clock back for your own game.")?;
+    say("\n7. The thief lies. Each character's mind holds only what it witnessed, so Wren believes him.")?;
+    answer(&client.show("apply_world_changes", in_world(script["lie"].take()))?)?;
+    for who in ["Wren", "Pim", "Reeve Maltby"] {
+        let mind = client.show("recall", in_world(json!({"speakAs": who, "about": "Honey cake"})))?;
+        answer(&mind["story"].as_array().into_iter().flatten().map(|event| event["summary"].clone()).collect())?;
+    }
+
+    say("\n8. Time passes, and a deadline comes due. The last rewind takes all of this back, for your own game.")?;
     answer(&client.call("recall", in_world(json!({})))?["upcoming"])?;
     answer(&client.show("apply_world_changes", in_world(json!({"advance": "4 days"})))?)?;
-    answer(&client.show("rewind_world", in_world(json!({"steps": 1})))?)?;
+    answer(&client.show("rewind_world", in_world(json!({"revision": beginning})))?)?;
 
     let program = std::env::current_exe().map_err(failed)?;
     let prefix = format!("\"{}\" --db \"{}\"", program.display(), place.directory.display());

@@ -16,8 +16,8 @@ use crate::base::error::{Error, Result, refusal, refuse};
 use crate::base::lean::is_empty;
 use crate::campaign::Contents;
 use crate::model::{
-    self, Account, Attribute, Check, CheckpointId, Clock, Cue, Deed, EntityId, EventId, Hidden, Id, Kind, MessageId,
-    Moment, Scalar, SceneId, Timer, Timestamp, text,
+    self, Account, Attribute, Check, CheckpointId, Circle, Clock, Cue, Deed, EntityId, EventId, Hidden, Id, Kind,
+    MessageId, Moment, Occasion, Scalar, SceneId, Timer, Timestamp, Witnesses, text,
 };
 
 const FORMAT: &str = "rpg-worldstate";
@@ -156,17 +156,18 @@ records! {
     Link { from: EntityId, to: EntityId, relation: String, secret: bool, known_by: Vec<EntityId> } without id;
     Scene { id: SceneId, title: String, summary: String, location: Option<EntityId>, participants: Vec<EntityId>, time: String,
         created_at: Time, updated_at: Time
-    } and { when: Written<Option<Moment>>, unseen: Vec<EntityId> };
+    } and { when: Written<Option<Moment>>, unseen: Vec<EntityId>, left: Vec<EntityId> };
 
     Checkpoint { id: CheckpointId, title: String, player_recap: String, gm_notes: String, scene: Option<SceneId>, event_cursor: Option<EventId>,
         created_at: Time
     };
-    Message { id: MessageId, speaker: String, text: String, secret: bool, created_at: Time } without occasion;
+
     Game { summary: String, summarized_through: u64, last_check_turn: u64 } without summary_asked_through, drawn, inherited;
 }
 
-/// The fields of the two records below that no other has.
-const OTHER_FIELDS: [&str; 10] = [
+/// The fields of the records below that no other has, and whose spelling matters.
+const OTHER_FIELDS: [&str; 11] = [
+    "in_play",
     "entities",
     "public_entities",
     "rolls",
@@ -195,14 +196,96 @@ struct Event {
     public_entities: Vec<EntityId>,
     #[serde(skip_serializing_if = "is_empty")]
     rolls: Vec<WrittenRoll>,
+    #[serde(skip_serializing_if = "is_empty")]
+    witnesses: Option<Seen>,
+}
+
+/// The recorded witnesses of what is public. Any others are in `knownBy`.
+#[derive(PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Seen {
+    Everyone,
+    #[serde(untagged)]
+    By(Vec<EntityId>),
+}
+
+impl Seen {
+    fn write(witnesses: Witnesses, secret: bool) -> (Option<Self>, Vec<EntityId>) {
+        match witnesses.circle {
+            Circle::Everyone => (Some(Self::Everyone), Vec::new()),
+            Circle::Listed if !secret => (Some(Self::By(witnesses.ids)), Vec::new()),
+            _ => (None, witnesses.ids),
+        }
+    }
+
+    fn read(seen: Option<Self>, known_by: Vec<EntityId>, secret: bool) -> Witnesses {
+        match seen {
+            _ if secret => Witnesses::listed(known_by),
+            Some(Self::Everyone) => Witnesses::EVERYONE,
+            Some(Self::By(ids)) => Witnesses::listed(ids),
+            None => Witnesses { circle: Circle::Unrecorded, ids: known_by },
+        }
+    }
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+struct Message {
+    id: MessageId,
+    speaker: String,
+    text: String,
+    secret: bool,
+    created_at: Time,
+    #[serde(skip_serializing_if = "is_empty")]
+    known_by: Vec<EntityId>,
+    #[serde(skip_serializing_if = "is_empty")]
+    witnesses: Option<Seen>,
+    #[serde(skip_serializing_if = "is_empty")]
+    voice: Option<EntityId>,
+    #[serde(skip_serializing_if = "is_empty")]
+    unseen: bool,
+    #[serde(skip_serializing_if = "is_empty")]
+    in_play: bool,
+}
+
+impl From<model::Message> for Message {
+    fn from(
+        model::Message { id, speaker, text, secret, witnesses, voice, is_masked, occasion, created_at }: model::Message,
+    ) -> Self {
+        let (witnesses, known_by) = Seen::write(witnesses, secret);
+        let in_play = occasion == Occasion::Play;
+        Self {
+            id,
+            speaker,
+            text,
+            secret,
+            created_at: Time(created_at),
+            known_by,
+            witnesses,
+            voice,
+            unseen: is_masked,
+            in_play,
+        }
+    }
+}
+
+impl From<Message> for model::Message {
+    fn from(
+        Message { id, speaker, text, secret, created_at, known_by, witnesses, voice, unseen, in_play }: Message,
+    ) -> Self {
+        let (witnesses, occasion) =
+            (Seen::read(witnesses, known_by, secret), if in_play { Occasion::Play } else { Occasion::Chat });
+        Self { id, speaker, text, secret, witnesses, voice, is_masked: unseen, occasion, created_at: created_at.0 }
+    }
 }
 
 impl From<model::Event> for Event {
     fn from(stored: model::Event) -> Self {
         let summary = stored.summary().into_owned();
         let rolls = stored.rolls().iter().map(WrittenRoll::from).collect();
-        let model::Event { id, account: _, secret, known_by, entities, public_entities, time, when, created_at } =
+        let model::Event { id, account: _, secret, witnesses, entities, public_entities, time, when, created_at } =
             stored;
+        let (witnesses, known_by) = Seen::write(witnesses, secret);
         Self {
             id,
             summary,
@@ -214,16 +297,27 @@ impl From<model::Event> for Event {
             when: Written(when),
             public_entities,
             rolls,
+            witnesses,
         }
     }
 }
 
 impl From<Event> for model::Event {
     fn from(
-        Event { id, summary, secret, known_by, entities, time, created_at, when, public_entities, rolls }: Event,
+        Event { id, summary, secret, known_by, entities, time, created_at, when, public_entities, rolls, witnesses }: Event,
     ) -> Self {
         let account = Account::of(rolls.into_iter().map(|roll| roll.read(secret)), summary);
-        Self { id, account, secret, known_by, entities, public_entities, time, when: when.0, created_at: created_at.0 }
+        Self {
+            id,
+            account,
+            secret,
+            witnesses: Seen::read(witnesses, known_by, secret),
+            entities,
+            public_entities,
+            time,
+            when: when.0,
+            created_at: created_at.0,
+        }
     }
 }
 

@@ -21,6 +21,7 @@ pub mod schema;
 pub mod text;
 mod time;
 mod view;
+mod witnesses;
 
 pub use self::attribute::{Attribute, Scalar};
 pub use self::calendar::{Calendar, Month};
@@ -41,4 +42,5 @@ pub use self::roll::{Comparison, Die, Faces, Fate, Roll, Roller};
 pub use self::schema::{Name, NewName, Ref, Text};
 pub use self::time::Timestamp;
 pub use self::transcript::{Check, Deed, Message, Occasion, Turn};
-pub use self::view::{Extent, Sort, View, Viewer};
+pub use self::view::{Extent, Mind, Sort, View, Viewer};
+pub use self::witnesses::{Circle, Witnesses};

@@ -10,6 +10,7 @@ use super::id::{CheckpointId, EntityId, EventId, LinkId, RevisionId, SceneId};
 use super::moment::Moment;
 use super::roll::{Faces, Roll};
 use super::time::Timestamp;
+use super::witnesses::{Circle, Witnesses};
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct World {
@@ -45,6 +46,8 @@ pub struct Scene {
     pub participants: Vec<EntityId>,
     /// Those of them whom players do not see in it.
     pub unseen: Vec<EntityId>,
+    /// Those who were seen in it, and have left.
+    pub left: Vec<EntityId>,
     /// In-world time, as free text.
     pub time: String,
     /// By the world's clock.
@@ -58,7 +61,8 @@ pub struct Event {
     pub id: EventId,
     pub account: Account,
     pub secret: bool,
-    pub known_by: Vec<EntityId>,
+    /// Of a secret event: those who may see it.
+    pub witnesses: Witnesses,
     /// What the event's batch touched. A public event lists only public changes.
     pub entities: Vec<EntityId>,
     /// Of a secret event: those of `entities` that it would list if it were public.
@@ -107,16 +111,22 @@ impl Event {
         if let Account::Rolled(rolls) = &self.account { rolls } else { &[] }
     }
 
+    /// As the released shapes have it: only a secret event has any.
+    pub fn known_by(&self) -> &[EntityId] {
+        if self.secret { &self.witnesses.ids } else { &[] }
+    }
+
     pub fn hide(&mut self) {
         if !self.secret {
             (self.secret, self.public_entities) = (true, self.entities.clone());
+            self.witnesses = Witnesses::listed(Vec::new());
         }
     }
 
     pub fn reveal(&mut self) {
         if self.secret {
             (self.secret, self.entities) = (false, std::mem::take(&mut self.public_entities));
-            self.known_by.clear();
+            self.witnesses.circle = Circle::Listed;
         }
     }
 }

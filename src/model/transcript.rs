@@ -1,10 +1,11 @@
-//! What was said, word for word: an imported chat, and the adventure's turns.
+//! What was said, word for word: in an imported chat, in the adventure's turns, and in play.
 
 use serde::{Deserialize, Serialize};
 
-use super::id::MessageId;
+use super::id::{EntityId, MessageId};
 use super::provenance::Digest;
 use super::time::Timestamp;
+use super::witnesses::Witnesses;
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Message {
@@ -12,6 +13,11 @@ pub struct Message {
     pub speaker: String,
     pub text: String,
     pub secret: bool,
+    pub witnesses: Witnesses,
+    /// The speaker's entity, if it has one.
+    pub voice: Option<EntityId>,
+    /// Players could not see who spoke.
+    pub is_masked: bool,
     pub occasion: Occasion,
     pub created_at: Timestamp,
 }
@@ -24,6 +30,8 @@ pub enum Occasion {
     Action(u64, Deed),
     /// What came of it. That of turn 0 is the opening.
     Narration(u64),
+    /// Kept by a game master's write.
+    Play,
 }
 
 /// What the adventure's rules made of an action.
@@ -37,6 +45,14 @@ pub struct Deed {
 }
 
 impl Message {
+    /// How players read a speaker whom they cannot see.
+    pub const SOMEONE: &str = "Someone";
+
+    pub fn repoint(&mut self, new: impl Fn(EntityId) -> Option<EntityId>) {
+        self.voice = self.voice.and_then(&new);
+        self.witnesses.repoint(new);
+    }
+
     /// "Bram: A penny."
     pub fn line(&self) -> String {
         format!("{}: {}", self.speaker, self.text)
@@ -49,7 +65,7 @@ impl Message {
     /// `None` in a chat.
     pub fn turn(&self) -> Option<u64> {
         match self.occasion {
-            Occasion::Chat => None,
+            Occasion::Chat | Occasion::Play => None,
             Occasion::Action(turn, _) | Occasion::Narration(turn) => Some(turn),
         }
     }
@@ -72,7 +88,7 @@ impl Turn {
         let mut turns: Vec<Self> = Vec::new();
         for Message { text, occasion, created_at, .. } in messages {
             match (occasion, turns.last_mut()) {
-                (Occasion::Chat, _) => {}
+                (Occasion::Chat | Occasion::Play, _) => {}
                 (Occasion::Action(number, deed), _) => {
                     turns.push(Self { number, action: text, narrative: String::new(), deed, created_at });
                 }

@@ -1,8 +1,8 @@
 //! Who may see what. Reading, lists and search all ask here.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use enum_map::{Enum, EnumMap, enum_map};
+use enum_map::{Enum, EnumMap};
 
 use super::facts::Face;
 use super::id::{EntityId, EventId, Id, LinkId, MessageId};
@@ -15,6 +15,8 @@ pub enum Viewer<Who = EntityId> {
     Character(Who),
     /// A character whose player reads along, and must not learn even that a secret was touched.
     Seat(Who),
+    /// A character as the game master speaks it: without what only the players know.
+    Mind(Who),
 }
 
 /// The records that can be out of view.
@@ -64,18 +66,30 @@ pub struct View {
     pub known: EnumMap<Sort, HashSet<u64>>,
     /// The entities of which its character was told a hidden value.
     pub told_of: HashSet<EntityId>,
+    pub mind: Mind,
+}
+
+/// What decides how much a [`Viewer::Mind`] has of others.
+#[derive(Default)]
+pub struct Mind {
+    pub linked: HashSet<EntityId>,
+    /// Those whom it sees in the scene, itself too. Empty if it is not there.
+    pub company: HashSet<EntityId>,
+    /// The aliases by which it has just heard of some.
+    pub called: HashMap<EntityId, String>,
 }
 
 impl View {
     /// The rule. A character knows nothing yet.
     pub fn new(viewer: Viewer) -> Self {
-        let of_secrets = |sort: Sort| match (viewer, sort) {
-            (Viewer::GameMaster, _) => Extent::All,
-            (Viewer::Players, _) | (_, Sort::Message) => Extent::None,
-            (Viewer::Character(_) | Viewer::Seat(_), Sort::Entity | Sort::Link | Sort::Event) => Extent::Known,
+        let extent = |sort: Sort, secret: bool| match (viewer, secret) {
+            (Viewer::Mind(_), false) if matches!(sort, Sort::Event | Sort::Message) => Extent::Known,
+            (Viewer::GameMaster, _) | (_, false) => Extent::All,
+            (Viewer::Players, true) => Extent::None,
+            (Viewer::Character(_) | Viewer::Seat(_) | Viewer::Mind(_), true) => Extent::Known,
         };
-        let extents = EnumMap::from_fn(|sort| enum_map! { false => Extent::All, true => of_secrets(sort) });
-        Self { viewer, extents, known: EnumMap::default(), told_of: HashSet::new() }
+        let extents = EnumMap::from_fn(|sort| EnumMap::from_fn(|secret| extent(sort, secret)));
+        Self { viewer, extents, known: EnumMap::default(), told_of: HashSet::new(), mind: Mind::default() }
     }
 
     pub fn sees<I: Guarded>(&self, id: I, secret: bool) -> bool {
@@ -106,7 +120,7 @@ impl View {
 
     pub fn character(&self) -> Option<EntityId> {
         match self.viewer {
-            Viewer::Character(id) | Viewer::Seat(id) => Some(id),
+            Viewer::Character(id) | Viewer::Seat(id) | Viewer::Mind(id) => Some(id),
             Viewer::GameMaster | Viewer::Players => None,
         }
     }
@@ -115,7 +129,7 @@ impl View {
         match self.viewer {
             Viewer::GameMaster => Face::Truth,
             Viewer::Players => Face::Players,
-            Viewer::Character(id) | Viewer::Seat(id) => Face::Character(id),
+            Viewer::Character(id) | Viewer::Seat(id) | Viewer::Mind(id) => Face::Character(id),
         }
     }
 

@@ -1,6 +1,7 @@
 //! What `recall` finds. The budget is counted in its JSON, which leaves out all that is empty.
 
 use serde::Serialize;
+use serde_json::Value;
 
 use super::values::RollFacts;
 use crate::base::lean::{is_empty, lean};
@@ -14,6 +15,8 @@ lean! {
         known: Knowledge,
         /// The entities that are left out because the caller has them.
         unchanged: Vec<String>,
+        /// The user's earlier messages, which no write has followed.
+        unsaved: Vec<String>,
         omitted: Omitted,
     }
 
@@ -109,6 +112,8 @@ lean! {
         players_see: Believed,
         /// The characters who know more than players do.
         told: Vec<String>,
+        /// In a mind: false, or the title of the last scene that they shared.
+        met: Option<Value>,
         cut: bool,
     }
 
@@ -127,6 +132,7 @@ lean! {
         when: Option<String>,
         secret: bool,
         known_by: Vec<String>,
+        unknown_to: Vec<String>,
         rolls: Vec<RollFacts>,
         cut: bool,
     }
@@ -138,6 +144,7 @@ lean! {
         text: String,
         secret: bool,
         outdated: bool,
+        unknown_to: Vec<String>,
         cut: bool,
     }
 }

@@ -84,6 +84,7 @@ impl<'a> Page<'a> {
             revision: revision.max(RevisionId(9_999_999)),
             known,
             unchanged: Vec::new(),
+            unsaved: Vec::new(),
             omitted: page.omitted(),
         };
         page.free = bytes.saturating_sub(size(&frame));
@@ -164,7 +165,13 @@ impl<'a> Page<'a> {
         let event = |event: &Event| {
             let is_cut = event.summary().len() > detail.event_bytes();
             let gist = selection.gists.get(&event.id).filter(|_| is_cut).and_then(|key| event.passages().find(*key));
-            rows::event(self.reader, event, &focus.around(gist), detail)
+            let row = rows::event(self.reader, event, &focus.around(gist), detail)?;
+            let unknown_to = if event.rolls().is_empty() {
+                selection.unknown_to(&event.witnesses, event.secret)
+            } else {
+                Vec::new()
+            };
+            Result::<_>::Ok(EventRow { unknown_to, ..row })
         };
         Ok(match section {
             Section::World => selection.world.as_ref().map(|world| Row::World(rows::world(world, focus, detail))),
@@ -182,7 +189,12 @@ impl<'a> Page<'a> {
                 Some(Row::Entity(Box::new(rows::entity(self.reader, &selection.cast.picks[at], focus, detail)?)))
             }
             Section::Events => Some(Row::Event(event(&selection.events.rows[at])?)),
-            Section::Passages => Some(Row::Passage(rows::passage(&selection.passages.rows[at], focus, detail))),
+            Section::Passages => {
+                let passage = &selection.passages.rows[at];
+                let unknown_to =
+                    passage.witnesses.as_ref().map(|own| selection.unknown_to(own, passage.secret)).unwrap_or_default();
+                Some(Row::Passage(PassageRow { unknown_to, ..rows::passage(passage, focus, detail) }))
+            }
             Section::Recent => Some(Row::Recent(event(&selection.recent[at])?)),
         })
     }
@@ -247,7 +259,8 @@ impl<'a> Page<'a> {
             }
         }
         known.chapters.reverse();
-        known.story.sort_by_key(|event| event.id);
+        let moments: BTreeMap<_, _> = self.selection.story.rows.iter().map(|event| (event.id, event.when)).collect();
+        known.story.sort_by_key(|event| (moments.get(&event.id).copied(), event.id));
         recalled
     }
 }

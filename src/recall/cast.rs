@@ -80,6 +80,17 @@ impl Cast {
         let on_topic = hits.iter().filter(|hit| is_on_topic(hit, false)).count();
         Hit::keep_best(&mut plot_hits, FEW_PLOTS);
         Hit::keep_best(&mut hits, 200 + spare);
+        if reader.is_mind() {
+            cast.add(Why::Own, reader.entities(reader.character())?, usize::MAX);
+            // A match in a text that it does not have would tell it of that text.
+            let described: HashSet<EntityId> = reader
+                .entities(hits.iter().map(Hit::id))?
+                .into_iter()
+                .filter(|own| !own.description.is_empty())
+                .map(|own| own.id)
+                .collect();
+            [&mut hits, &mut plot_hits].into_iter().for_each(|list| list.retain(|hit| described.contains(&hit.id())));
+        }
         let by_id: HashMap<EntityId, &Hit> = hits.iter().map(|hit| (hit.id(), hit)).collect();
         let score = |id: &EntityId| by_id.get(id).map_or(0.0, |hit| hit.score);
         let by_score = |a: &EntityId, b: &EntityId| score(b).total_cmp(&score(a));
@@ -131,6 +142,10 @@ impl Cast {
         let more_linked = linked.iter().filter(|id| !cast.picked.contains(id)).count();
         let plots = reader.count(&[List::All], Filter::active(Kind::Plot))?;
         cast.more += plots.saturating_sub(picked_plots) + (on_topic - picked_hits) + more_linked;
+        // Those counts are of what the players know.
+        if reader.is_mind() {
+            cast.more = 0;
+        }
         Ok(cast)
     }
 

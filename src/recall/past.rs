@@ -7,7 +7,7 @@ use super::excerpt::Focus;
 use super::story;
 use crate::base::error::Result;
 use crate::campaign::{EventQuery, Reader};
-use crate::model::{Checkpoint, CheckpointId, Entity, Event, EventId, Id, Message, MessageId, Turn};
+use crate::model::{Checkpoint, CheckpointId, Entity, Event, EventId, Id, Message, MessageId, Turn, Witnesses};
 use crate::search::{Embedded, Hit, Searcher, Source};
 
 /// A hit with less than this share of the best one's score has only the question's small words.
@@ -33,6 +33,8 @@ pub struct Passage {
     pub secret: bool,
     /// Plans from before the latest checkpoint.
     pub outdated: bool,
+    /// Of a message.
+    pub witnesses: Option<Witnesses>,
     /// The part that is nearest in meaning.
     pub gist: Option<String>,
 }
@@ -202,13 +204,17 @@ fn checkpoint_passages(reader: &Reader, checkpoint: Checkpoint, hit: &Hit, rival
 
 impl Passage {
     fn public(source: PassageSource, id: u64, text: String) -> Self {
-        Self { source, id, text, secret: false, outdated: false, gist: None }
+        Self { source, id, text, secret: false, outdated: false, witnesses: None, gist: None }
     }
 }
 
 impl From<&Message> for Passage {
     fn from(message: &Message) -> Self {
-        Self { secret: message.secret, ..Self::public(PassageSource::Chat, message.id.0, message.line()) }
+        Self {
+            secret: message.secret,
+            witnesses: Some(message.witnesses.clone()),
+            ..Self::public(PassageSource::Chat, message.id.0, message.line())
+        }
     }
 }
 
@@ -220,8 +226,12 @@ impl From<Turn> for Passage {
 
 /// Where an adventure stopped, newest first. A world that has only its chat stopped there.
 pub fn last_turns(reader: &Reader) -> Result<Ranked<Passage>> {
-    let mut rows: Vec<_> =
-        reader.turns_after(0)?.rev().take(PASSAGES).map(|turn| turn.map(Passage::from)).collect::<Result<_>>()?;
+    let mut rows: Vec<_> = reader
+        .turns_after(0)?
+        .rev()
+        .take(if reader.is_mind() { 0 } else { PASSAGES })
+        .map(|turn| turn.map(Passage::from))
+        .collect::<Result<_>>()?;
     if rows.is_empty() && reader.checkpoint_count()? == 0 {
         for message in reader.messages(MessageId::ALL)?.rev().take(PASSAGES) {
             rows.extend(Some(&message?).filter(|message| message.turn().is_none()).map(Passage::from));

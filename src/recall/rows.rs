@@ -120,6 +120,9 @@ pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Re
                 cutter.list(names(&reader.entities(entity.known_by.iter().copied().take(items + 1))?), items);
         }
     }
+    if reader.is_mind() && entity.kind == Kind::Character && !pick.is_own {
+        row.met = Some(reader.last_meeting(entity.id)?.map_or(false.into(), |title| text::clip(&title, 80).into()));
+    }
     // Of a secret entity, players see nothing at all.
     if reader.is_game_master() && !entity.secret {
         row.players_see = players_see(reader, entity, &row, detail, &mut cutter)?;
@@ -209,7 +212,7 @@ fn links(reader: &Reader, entity: &Entity, most: usize) -> Result<Vec<String>> {
 
 pub fn event(reader: &Reader, event: &Event, focus: &Focus, detail: Detail) -> Result<EventRow> {
     let (mut cutter, most) = (Cutter::new(focus), detail.participants());
-    let witnesses = names(&reader.entities(event.known_by.iter().copied().take(most + 1))?);
+    let witnesses = names(&reader.entities(event.known_by().iter().copied().take(most + 1))?);
     let (summary, rolls) = match &event.account {
         Account::Told(summary) => (cutter.text(summary, detail.event_bytes()), Vec::new()),
         Account::Rolled(_) => cutter.rolls(event, detail),
@@ -222,6 +225,7 @@ pub fn event(reader: &Reader, event: &Event, focus: &Focus, detail: Detail) -> R
         when: reader.when(event.when)?,
         secret: event.secret,
         known_by: cutter.list(witnesses, most),
+        unknown_to: Vec::new(),
         cut: cutter.has_cut,
     })
 }
@@ -235,6 +239,7 @@ pub fn passage(passage: &Passage, focus: &Focus, detail: Detail) -> PassageRow {
         text: cutter.text(&passage.text, detail.event_bytes()),
         secret: passage.secret,
         outdated: passage.outdated,
+        unknown_to: Vec::new(),
         cut: cutter.has_cut,
     }
 }

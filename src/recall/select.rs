@@ -10,13 +10,14 @@ use super::{fusion, story};
 use crate::base::error::{At, Result};
 use crate::campaign::{Reader, Reminder, Reminders, SceneView, WorldInfo};
 use crate::meaning::{Probe, TextKey};
-use crate::model::{Checkpoint, CheckpointId, Entity, Event, EventId, Id};
+use crate::model::{Checkpoint, CheckpointId, Entity, EntityId, Event, EventId, Id, Witnesses, text};
 use crate::search::{Hit, Searcher, Source, content_words};
 
 /// The words of a message that are searched for. A longer one is searched by its end.
 const WORDS: usize = 96;
 /// It may have been a question after all.
 const SMALL_TALK_HITS: usize = 3;
+const UNKNOWN_TO: usize = 4;
 const DUE: usize = 20;
 const UPCOMING: usize = 5;
 /// Each sort has one spare row for this much of the budget.
@@ -91,6 +92,8 @@ pub struct Selection {
     pub passages: Ranked<Passage>,
     /// Newest first.
     pub recent: Vec<Event>,
+    /// For the game master: the scene's active participants, those whom the message mentions first.
+    listeners: Vec<(EntityId, String)>,
 }
 
 impl Selection {
@@ -214,8 +217,18 @@ impl Selection {
             spare: bytes / BYTES_PER_SPARE,
             wants_every_plot: self.world.is_some(),
         };
+        let listeners =
+            self.scene.iter().flat_map(|view| &view.participants).filter(|own| own.active && reader.is_game_master());
+        self.listeners = listeners.map(|own| (own.id, text::clip(&own.name, 60).into())).collect();
+        self.listeners.sort_by_key(|(id, _)| leads.mentions.iter().all(|own| own.id != *id));
         self.cast = Cast::choose(reader, &setting, leads)?;
         Ok(self)
+    }
+
+    pub fn unknown_to(&self, witnesses: &Witnesses, secret: bool) -> Vec<String> {
+        let unaware =
+            self.listeners.iter().filter(|(id, _)| witnesses.leave_out(*id) || secret && !witnesses.ids.contains(id));
+        unaware.take(UNKNOWN_TO).map(|(_, name)| name.clone()).collect()
     }
 
     pub fn len(&self, section: Section) -> usize {

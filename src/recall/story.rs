@@ -27,7 +27,9 @@ pub fn events(
     if let Some(entity) = about {
         events.extend(naming(reader, searcher, entity, &span, usize::MAX)?.into_iter().map(|event| (event.id, event)));
     }
-    Ok(events.into_values().collect())
+    let mut events: Vec<Event> = events.into_values().collect();
+    events.sort_by_key(|event| event.when);
+    Ok(events)
 }
 
 /// The latest events before one that changed an entity or name it, newest first. Rolls do not count towards `count`.

@@ -11,7 +11,10 @@ use super::language::{self, Languages};
 use super::passages::{Embedded, Passages};
 use crate::base::error::Result;
 use crate::meaning::TextKey;
-use crate::model::{Checkpoint, Entity, EntityId, Event, Face, Id, Kind, Link, Message, Scene, Sort, View, text};
+use crate::model::{
+    Checkpoint, Circle, Entity, EntityId, Event, Face, Id, Kind, Link, Message, Scene, Sort, View, Viewer, Witnesses,
+    text,
+};
 use crate::store::{Class, RecordKey, RecordKind, WorldData};
 
 /// The kinds of record that are searched.
@@ -49,6 +52,34 @@ impl Source {
 pub struct Key {
     pub source: Source,
     pub id: u64,
+}
+
+/// Whose events and messages are looked for.
+#[derive(Clone, Copy)]
+pub enum Witness {
+    Character(EntityId),
+    Everyone,
+    Unrecorded,
+}
+
+impl Witness {
+    pub(super) fn code(self) -> u64 {
+        match self {
+            Self::Character(id) => id.0,
+            Self::Everyone => 0,
+            Self::Unrecorded => u64::MAX,
+        }
+    }
+
+    /// `involved` know a public record even if nobody recorded that.
+    fn all_of(witnesses: &Witnesses, secret: bool, involved: &[EntityId]) -> Vec<Self> {
+        let (others, involved) = match witnesses.circle {
+            Circle::Everyone if !secret => (Some(Self::Everyone), &[][..]),
+            Circle::Unrecorded if !secret => (Some(Self::Unrecorded), involved),
+            _ => (None, &[][..]),
+        };
+        witnesses.ids.iter().chain(involved).copied().map(Self::Character).chain(others).collect()
+    }
 }
 
 impl Key {
@@ -102,8 +133,11 @@ pub fn schema() -> Schema {
     for name in Facts::COLUMNS.into_iter().chain(PASSAGES) {
         schema.add_u64_field(name, FAST);
     }
+    schema.add_u64_field("witness", INDEXED);
     schema.build()
 }
+
+pub const WITNESS: Field = Field::from_field_id(KEY.field_id() + 1 + (Facts::COLUMNS.len() + PASSAGES.len()) as u32);
 
 /// What filters need to know of a document.
 #[derive(Debug, Clone, Copy)]
@@ -156,7 +190,8 @@ impl Facts {
             Source::Entity => Sort::Entity,
             Source::Event => Sort::Event,
             Source::Message => Sort::Message,
-            Source::Scene | Source::Checkpoint | Source::Link => return true,
+            Source::Scene | Source::Checkpoint => return !matches!(view.viewer, Viewer::Mind(_)),
+            Source::Link => return true,
         };
         view.sees_any(sort, self.id, self.class.secret)
             && self.face.is_none_or(|face| face == view.face_of(EntityId(self.id)))
@@ -180,6 +215,7 @@ struct Draft {
     relation: Terms,
     class: Option<Class>,
     secret: bool,
+    witnesses: Vec<Witness>,
 }
 
 impl Draft {
@@ -216,6 +252,7 @@ trait Searchable: Embedded {
         for (part, terms) in Part::ALL.into_iter().zip([draft.name, draft.body, draft.notes, draft.relation]) {
             document.add_text(part.field(), terms.text);
         }
+        draft.witnesses.iter().for_each(|witness| document.add_u64(WITNESS, witness.code()));
         document.add_bytes(KEY, &Key { source, id: self.id().raw() }.bytes());
         for (column, cell) in (KEY.field_id() + 1..).zip(facts.cells()) {
             document.add_u64(Field::from_field_id(column), cell);
@@ -262,6 +299,10 @@ impl Searchable for Event {
     fn fill(&self, draft: &mut Draft) {
         draft.add_public(&self.summary());
         draft.secret = self.secret;
+        // Dice fall at the table, and not in the story.
+        if self.rolls().is_empty() || self.secret {
+            draft.witnesses = Witness::all_of(&self.witnesses, self.secret, &self.entities);
+        }
     }
 }
 
@@ -288,9 +329,12 @@ impl Searchable for Link {
 
 impl Searchable for Message {
     fn fill(&self, draft: &mut Draft) {
-        if self.turn().is_none() {
+        if self.is_masked {
+            draft.notes.add(&self.speaker);
+        } else if self.turn().is_none() {
             draft.add_public(&self.speaker);
         }
+        draft.witnesses = Witness::all_of(&self.witnesses, self.secret, &[]);
         draft.add_public(&self.text);
         draft.secret = self.secret;
     }

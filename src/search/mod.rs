@@ -19,10 +19,11 @@ mod query;
 mod score;
 mod segment;
 mod similar;
+mod witnessed;
 
 pub use self::analysis::{Word, content_words};
 pub use self::backlog::Backlog;
-pub use self::document::Source;
+pub use self::document::{Source, Witness};
 pub use self::hit::Hit;
 pub use self::language::common_words;
 pub use self::loaded::Indexes;
@@ -30,4 +31,5 @@ pub use self::loaded::Indexes;
 pub use self::matcher::Scope;
 pub use self::passages::Embedded;
 pub use self::query::Searcher;
+pub use self::segment::Segment;
 pub use self::similar::Similar;

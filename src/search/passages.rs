@@ -102,7 +102,7 @@ impl Embedded for Scene {
 
 impl Embedded for Message {
     fn passages(&self) -> Passages {
-        Passages::new(titled(&self.speaker, &self.text), Vec::new())
+        Passages::new(titled(if self.is_masked { Self::SOMEONE } else { &self.speaker }, &self.text), Vec::new())
     }
 }
 

@@ -43,7 +43,7 @@ pub enum Index {
     LinksOf,
     /// A link under its source and [`link_key`].
     LinkByEnds,
-    /// The entities whose `known_by` has the owner, parted by secrecy.
+    /// The entities whose `known_by` has the owner, parted by secrecy. Of events, only the secret ones are listed.
     KnownEntities,
     KnownLinks,
     KnownEvents,
@@ -79,6 +79,8 @@ pub enum Index {
     SeatRolls,
     /// Secret links under their [`pair_key`].
     SecretLinks,
+    /// The secret messages that the owner heard.
+    KnownMessages,
 }
 
 impl Index {
@@ -89,7 +91,7 @@ impl Index {
             Messages => true,
             Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
             | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers | Patterned | ProvenanceOf
-            | TiesOf | Turn | Played | SeatRolls | SecretLinks => false,
+            | TiesOf | Turn | Played | SeatRolls | SecretLinks | KnownMessages => false,
         }
     }
 

@@ -164,7 +164,7 @@ impl Record for Scene {
     }
 
     fn entries(&self) -> Vec<Filing> {
-        under(Index::ScenesOf, self.location.iter().chain(&self.participants)).collect()
+        under(Index::ScenesOf, self.location.iter().chain(&self.participants).chain(&self.left)).collect()
     }
 }
 
@@ -179,7 +179,7 @@ impl Record for Event {
     fn entries(&self) -> Vec<Filing> {
         under(Index::EventsOf, &self.entities)
             .map(|(shelf, text)| (shelf.secret(self.secret), text))
-            .chain(known(Index::KnownEvents, &self.known_by, self.secret))
+            .chain(known(Index::KnownEvents, self.known_by(), true))
             .chain([(Index::Events.whole().secret(self.secret), String::new())])
             .collect()
     }
@@ -218,7 +218,8 @@ impl Record for Message {
 
     fn entries(&self) -> Vec<Filing> {
         let shelves = self.turn().map(|turn| Index::Turn.of(turn)).into_iter();
-        shelves.chain([Index::Messages.whole().secret(self.secret)]).map(|shelf| (shelf, String::new())).collect()
+        let entries = shelves.chain([Index::Messages.whole().secret(self.secret)]).map(|shelf| (shelf, String::new()));
+        entries.chain(known(Index::KnownMessages, if self.secret { &self.witnesses.ids } else { &[] }, true)).collect()
     }
 }
 

@@ -9,7 +9,8 @@ use super::visit::{Visit, no_such_page};
 use crate::base::error::Result;
 use crate::campaign::{Cut, Happening, Strand};
 use crate::model::{
-    Account, Checkpoint, CheckpointId, EntityId, Event, Id, Message, Moment, Occasion, Roll, Scene, text,
+    Account, Checkpoint, CheckpointId, Circle, EntityId, Event, Id, Message, Moment, Occasion, Roll, Scene, Witnesses,
+    text,
 };
 use crate::recall::latest_events_about;
 
@@ -88,11 +89,24 @@ pub fn roll(roll: &Roll, is_revealed: bool) -> Markup {
     }
 }
 
+/// Empty in any view but the game master's.
+fn who_knows(page: &Page, secret: bool, witnesses: &Witnesses) -> Result<Markup> {
+    let listed = page.reader.entities(witnesses.ids.iter().copied())?;
+    Ok(html! {
+        @match witnesses.circle {
+            Circle::Everyone => " · known to everyone",
+            _ if !listed.is_empty() => { @if secret { " known by " } @else { " · witnessed by " } (page.links(&listed)) },
+            Circle::Listed if !secret => " · no witness",
+            _ => {},
+        }
+    })
+}
+
 fn item(page: &Page, entry: &Happening, is_sought: bool) -> Result<Markup> {
     let (_, id) = entry.key();
     let (class, label, editor) = match entry {
         Happening::Message(message) => match message.occasion {
-            Occasion::Chat => ("chat", shown_name(&message.speaker), Some("chat")),
+            Occasion::Chat | Occasion::Play => ("chat", shown_name(&message.speaker), Some("chat")),
             Occasion::Action(number, _) => ("turn", format!("Turn {number}"), None),
             Occasion::Narration(0) => ("turn", "Opening".into(), None),
             Occasion::Narration(_) => ("turn", "Narrator".into(), None),
@@ -103,16 +117,18 @@ fn item(page: &Page, entry: &Happening, is_sought: bool) -> Result<Markup> {
         Happening::Checkpoint(_) => ("checkpoint", "Checkpoint".into(), Some("recaps")),
     };
     let (secret, witnesses) = match entry {
-        Happening::Event(event) => (event.secret, page.reader.entities(event.known_by.iter().copied())?),
-        Happening::Message(message) => (message.secret, Vec::new()),
-        _ => (false, Vec::new()),
+        Happening::Event(Event { secret, witnesses, .. }) | Happening::Message(Message { secret, witnesses, .. }) => {
+            (*secret, who_knows(page, *secret, witnesses)?)
+        }
+        _ => (false, html! {}),
     };
     Ok(html! {
         li.(class).hidden[secret].sought[is_sought] id=(anchor(entry)) {
             p.aside {
                 @if !label.is_empty() { span.label { (label) } " " }
                 (when(page, entry)?) (page.secret_mark(secret))
-                @if !witnesses.is_empty() { " known by " (page.links(&witnesses)) }
+                @if matches!(entry, Happening::Message(own) if own.is_masked) { " " span.mark { "unseen" } }
+                (witnesses)
                 @if let Some(editor) = editor { (page.desk_link(format_args!("{editor}/{id}"), "Edit")) }
             }
             @match entry {

@@ -49,7 +49,7 @@ pub fn page(page: &Page, searcher: &Searcher, id: EntityId) -> Result<Markup> {
                 @if !entity.description.is_empty() { h2 { "About" } }
                 (page.prose(&entity.description, Some(id))?)
                 (page.gm_notes(&entity.gm_notes)?)
-                @if entity.kind == Kind::Character { (knowledge::in_short(page, &entity)?) }
+                @if entity.kind == Kind::Character { (knowledge::in_short(page, searcher, &entity)?) }
                 (relationships(page, &entity, &links, pager)?)
                 @if !events.is_empty() {
                     h2 { "Events" }

@@ -1,4 +1,4 @@
-//! What a character knows that the players do not.
+//! What a character knows by itself.
 
 use maud::{Markup, html};
 
@@ -9,6 +9,7 @@ use super::{chronicle, snippet};
 use crate::base::error::Result;
 use crate::campaign::{Happening, Known};
 use crate::model::Entity;
+use crate::search::Searcher;
 
 /// On the character's own page.
 const FIRST: usize = 12;
@@ -28,7 +29,7 @@ fn list(page: &Page, known: &[Known]) -> Result<Markup> {
                             (page.link(from)) " " i { (link.relation) } " " (page.link(to))
                         },
                         Known::Event(event) => {
-                            a href=(chronicle::url_at(page, &Happening::Event(event.clone()))) { (snippet::gist(&event.summary())) }
+                            a href=(chronicle::url_at(page, &Happening::Event(event.clone()))) { (snippet::gist(&event.summary())) } (page.secret_mark(event.secret))
                         },
                     }
                 }
@@ -38,8 +39,8 @@ fn list(page: &Page, known: &[Known]) -> Result<Markup> {
 }
 
 /// For the game master, and for the character's own seat.
-pub fn in_short(page: &Page, character: &Entity) -> Result<Markup> {
-    let (known, total) = page.reader.knowledge_of(character, 0, FIRST)?;
+pub fn in_short(page: &Page, searcher: &Searcher, character: &Entity) -> Result<Markup> {
+    let (known, total) = page.reader.knowledge_of(searcher, character, 0, FIRST)?;
     Ok(html! {
         @if total > 0 {
             section.secret {
@@ -51,10 +52,10 @@ pub fn in_short(page: &Page, character: &Entity) -> Result<Markup> {
     })
 }
 
-pub fn page(page: &Page) -> Result<Markup> {
+pub fn page(page: &Page, searcher: &Searcher) -> Result<Markup> {
     let character = page.reader.entity(page.visit.id())?.ok_or_else(no_such_page)?;
-    let pager = Pager::new(page.visit, page.reader.knowledge_of(&character, 0, 0)?.1, PAGE_SIZE);
-    let (known, _) = page.reader.knowledge_of(&character, pager.offset(), PAGE_SIZE)?;
+    let pager = Pager::new(page.visit, page.reader.knowledge_of(searcher, &character, 0, 0)?.1, PAGE_SIZE);
+    let (known, _) = page.reader.knowledge_of(searcher, &character, pager.offset(), PAGE_SIZE)?;
     let title = title(page, &character);
     page.frame(&title, None, html! { h1 dir="auto" { (title) } (list(page, &known)?) (pager.links("")) })
 }

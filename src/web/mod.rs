@@ -60,7 +60,7 @@ fn pages() -> Vec<(&'static str, MethodRouter)> {
         ("/plots", serves(|visit| visit.read(|page| lists::of_kind(page, Kind::Plot)))),
         ("/notes", serves(|visit| visit.read(|page| lists::of_kind(page, Kind::Note)))),
         ("/entities/{id}", serves(|visit| visit.search(|page, searcher| entity::page(page, searcher, visit.id())))),
-        ("/entities/{id}/knows", serves(|visit| visit.read(knowledge::page))),
+        ("/entities/{id}/knows", serves(|visit| visit.search(knowledge::page))),
         ("/timers", serves(|visit| visit.read(front::timers))),
         ("/timeline", serves(chronicle::page)),
         ("/search", serves(search::page)),

@@ -16,6 +16,7 @@ lean! {
     struct Answer {
         results: Vec<Part>, created_refs: Map<String, Value>, revision: RevisionId, warnings: Vec<String>;
         revealed: Vec<String>,
+        witnesses: Option<Vec<String>>,
         scene: Option<Part>, now: Option<String>, due: Option<Vec<ReminderRow>>,
         #[serde(flatten)] omitted: Omitted,
     }
@@ -49,6 +50,7 @@ pub fn answer(reader: &Reader, written: Written<Applied>, brief: bool) -> Result
     };
     let created_refs = applied.created_refs.iter().map(|(label, id)| (label.clone(), id.0.into())).collect();
     let mut answer = Answer { created_refs, revision, warnings, scene, now, ..Answer::default() };
+    answer.witnesses = applied.witnesses.as_ref().map_or(Ok(None), |own| rows::witnesses(reader, own))?;
     answer.revealed = applied.revealed.iter().take(REVEALED).cloned().collect();
     answer.omitted.note("revealed", applied.revealed.len(), REVEALED, "search_entities without includeSecrets");
     if let Some(due) = &applied.due {

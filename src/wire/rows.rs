@@ -7,8 +7,8 @@ use crate::base::error::{Error, Result};
 use crate::base::lean::lean;
 use crate::campaign::{Reader, Reminder, SceneView, Version, WorldInfo, Written};
 use crate::model::{
-    Checkpoint, CheckpointId, Entity, EntityId, Event, EventId, Fact, Kind, Link, Month, RevisionId, Roll, SceneId,
-    WorldId,
+    Checkpoint, CheckpointId, Circle, Entity, EntityId, Event, EventId, Fact, Kind, Link, Month, RevisionId, Roll,
+    SceneId, Witnesses, WorldId, limits,
 };
 use crate::recall::values::{Beliefs, Numbers, RollFacts, TimerAt};
 
@@ -84,6 +84,7 @@ lean! {
         id: EventId, world_id: WorldId, summary: String, secret: u8, created_at: String;
         time: String, when: Option<String>,
         #[serde(rename = "knownBy")] known_by: Vec<EntityId>,
+        witnesses: Option<Vec<String>>,
         success: Option<bool>, successes: Vec<Option<bool>>,
         rolls: Vec<RollFacts>,
     }
@@ -239,10 +240,22 @@ pub fn event(reader: &Reader, event: &Event) -> Result<EventRow> {
         created_at: event.created_at.to_string(),
         time: event.time.clone(),
         when: reader.when(event.when)?,
-        known_by: event.known_by.clone(),
+        known_by: event.known_by().into(),
+        witnesses: if event.secret { None } else { witnesses(reader, &event.witnesses)? },
         success: if let [only] = verdicts[..] { only } else { None },
         successes: if has_several { verdicts } else { Vec::new() },
         rolls: event.rolls().iter().map(RollFacts::of).collect(),
+    })
+}
+
+/// `None` if they are not on record.
+pub fn witnesses(reader: &Reader, witnesses: &Witnesses) -> Result<Option<Vec<String>>> {
+    let names =
+        reader.entities(witnesses.ids.iter().copied().take(limits::LIST))?.into_iter().map(|entity| entity.name);
+    Ok(match witnesses.circle {
+        Circle::Unrecorded => None,
+        Circle::Listed => Some(names.collect()),
+        Circle::Everyone => Some(vec!["everyone".into()]),
     })
 }
 

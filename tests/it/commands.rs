@@ -3,17 +3,19 @@
 use crate::support::*;
 
 #[test]
-fn the_demo_shows_its_five_things_and_can_run_twice() {
+fn the_demo_spoils_nothing_and_can_run_twice() {
     let save = Save::new();
     for name in ["\"The Lantern Ferry\"", "\"The Lantern Ferry 2\""] {
         let output = save.run(&["demo"]);
         assert_has(&output, &[name, "Wren had 6 hp, and now has 9", "config claude-desktop", " view"]);
         let (master, player) = output.split_once("3. A player").unwrap();
-        assert_has(master, &["She sank the chapel", "Brother Anselm"]);
-        assert_has(player, &["Odalys Finch"]);
-        assert_lacks(player, &["chapel", "Anselm"]);
+        assert_has(master, &["A key is baked"]);
+        assert_has(player, &["Still warm", "< [\"Pim told Wren that a heron", "< [\"Pim slipped", "< []"]);
+        assert_lacks(player, &["A key"]);
+        assert_lacks(&output, &["chapel", "Chapel", "Anselm", "buyer", "lantern", "knew what it meant"]);
     }
     assert_eq!(save.run(&["worlds"]).matches("Lantern Ferry").count(), 2);
+    assert_lacks(save.serve().ask("recall", json!({"text": "honey cake"})), &["cake"]);
 }
 
 #[test]

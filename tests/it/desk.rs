@@ -144,9 +144,9 @@ fn a_chat_is_deleted_by_the_message_or_whole() {
     save.put("chat.jsonl", tavern_chat(&["One.", "Two.", "Three."]));
     save.run(&["import", "chat.jsonl"]);
     let desk = view(&save, &[]);
-    desk.form("desk/chat/2", "Delete").save();
+    desk.form("desk/chat/2", "Save").with(&[("delete", "yes")]).save();
     assert_eq!(chat_of(&save), json!(["One.", "Three."]));
-    desk.form("desk/chat/1", "Delete").with(&[("all", "yes")]).save();
+    desk.form("desk/chat/1", "Save").with(&[("delete", "yes"), ("all", "yes")]).save();
     assert_lacks(players_export(&save), &["One.", "Three."]);
 }
 

@@ -51,7 +51,7 @@ fn pages_and_recall_agree_on_whom_an_event_names() {
     for summary in
         ["Gilmore sold a ring.", "Guard duty passed quietly.", "Hale slept.", "Will the bridge hold?", "Will jumped."]
     {
-        client.record(summary);
+        client.write(json!({"summary": summary, "witnesses": ["nobody"]}));
     }
     let desk = pages::view(&client.save, &[]);
     for (id, only) in [(1, "Gilmore sold a ring."), (2, "Hale slept."), (3, "Will jumped.")] {

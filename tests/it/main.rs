@@ -27,6 +27,7 @@ mod invites;
 mod layers;
 #[cfg(feature = "embeddings")]
 mod meaning;
+mod minds;
 mod model;
 mod off_stage;
 mod protocol;

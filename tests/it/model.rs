@@ -117,6 +117,7 @@ impl World {
         }
         self.links.retain(|link| link["key"]["from"] != id && link["key"]["to"] != id);
         self.entities.values_mut().chain(&mut self.links).chain(&mut self.events).for_each(|row| forget(row, id));
+        self.events.iter_mut().filter(|event| event["witness"] == id).for_each(|event| event["witness"] = Value::Null);
         self.scenes.iter_mut().for_each(|scene| scene.retain(|&other| other != id));
         Some(())
     }
@@ -239,6 +240,15 @@ impl World {
         }
     }
 
+    fn compare_mind(&self, client: &mut Client, character: u64) {
+        let mind = client.ask("recall", json!({"speakAs": character, "maxTokens": 15_000}));
+        let known =
+            self.events.iter().filter(|event| event["witness"] == character || has(&event["knownBy"], character));
+        let known: Vec<Value> = known.rev().map(|event| event["summary"].clone()).collect();
+        let recent = column(&mind["recent"], "summary").as_array().unwrap().clone();
+        assert!(known.starts_with(&recent) && known.is_empty() == recent.is_empty(), "{known:?} in {mind}");
+    }
+
     /// Mostly of the wanted kinds, so that most changes are allowed and some are not.
     fn pick(&self, kinds: &[&str], rng: &mut StdRng) -> u64 {
         let any_will_do = rng.random_bool(0.1);
@@ -323,9 +333,14 @@ fn play(seed: u64) {
                     is_allowed &= next.is(&json!(place), &["location"]) && next.is(&json!(who), &["character"]);
                     next.scenes.push(vec![place, who]);
                 } else if choice < 10 {
-                    batch = merged(batch, json!({"summary": word, "gmSummary": WORDS[0], "eventKnownBy": [who]}));
+                    let witness = next.pick(&["character"], &mut rng);
+                    is_allowed &= next.is(&json!(witness), &["character"]);
+                    batch = merged(
+                        batch,
+                        json!({"summary": word, "witnesses": [witness], "gmSummary": WORDS[0], "eventKnownBy": [who]}),
+                    );
                     next.events.extend([
-                        json!({"summary": word, "secret": 0}),
+                        json!({"summary": word, "secret": 0, "witness": witness}),
                         json!({"summary": WORDS[0], "secret": 1, "knownBy": [who]}),
                     ]);
                     is_allowed &= next.is(&json!(who), &["character"]);
@@ -342,6 +357,7 @@ fn play(seed: u64) {
         }
         let state = &revisions[head - 1].1;
         let character = Some(state.pick(&["character"], &mut rng)).filter(|&id| state.is(&json!(id), &["character"]));
+        character.into_iter().for_each(|id| state.compare_mind(&mut client, id));
         match step % 3 {
             0 => state.compare(&mut client, &master, &mut rng),
             1 => state.seen_by(None).compare(&mut client, &json!({}), &mut rng),

@@ -239,7 +239,22 @@ impl Twin {
             }
             _ => json!([update(who, json!({"append": text, "gmNotes": hidden}))]),
         };
+        self.add_witnesses(&mut batch, &text, &mut shared);
         self.client.ask("apply_world_changes", batch);
+    }
+
+    /// Who saw a public event, who spoke out of sight and what the user typed are each twin's own.
+    fn add_witnesses(&mut self, batch: &mut Value, text: &str, shared: &mut StdRng) {
+        let lists = [json!(null), json!(["nobody"]), json!(["everyone"]), json!(["@Anna"]), json!(["@Bernd", "@Clara"])];
+        batch["witnesses"] = lists.choose(&mut self.rng).unwrap().clone();
+        if shared.random_bool(0.3) {
+            let (name, voice) = self.secret("character", json!({}));
+            self.client.write(json!({"changes": [voice], "gmSummary": "A voice.", "said": [{"speaker": name, "text": prose(&mut self.rng)}]}));
+            batch["said"] = json!([{"speaker": name, "text": text}, {"speaker": "@Bernd", "text": text}]);
+        }
+        if self.rng.random_bool(0.3) {
+            self.client.ask("recall", json!({"text": prose(&mut self.rng), "newTurn": true}));
+        }
     }
 
     /// The answer, without what the guarantee leaves free.

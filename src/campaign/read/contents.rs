@@ -53,7 +53,11 @@ impl Reader<'_> {
             events,
             checkpoints: stored.checkpoints.into_iter().map(|row| self.show_checkpoint(row)).collect::<Result<_>>()?,
             game: self.show_game(stored.game),
-            messages: stored.messages.into_iter().filter_map(|message| self.show_message(message)).collect(),
+            messages: stored
+                .messages
+                .into_iter()
+                .filter_map(|own| self.show_message(own).transpose())
+                .collect::<Result<_>>()?,
             imports: Imports::default(),
             provenances: Vec::new(),
         })
@@ -122,9 +126,13 @@ impl Contents {
             scene.location = entities.one(scene.location);
             scene.participants = entities.all(&scene.participants);
             scene.unseen = entities.all(&scene.unseen);
+            scene.left = entities.all(&scene.left);
+        }
+        for message in &mut self.messages {
+            message.repoint(|id| entities.one(Some(id)));
         }
         for event in &mut self.events {
-            event.known_by = if event.secret { entities.all(&event.known_by) } else { Vec::new() };
+            event.witnesses.repoint(|id| entities.one(Some(id)));
             event.public_entities.retain(|id| event.secret && event.entities.contains(id));
             event.entities = entities.all(&event.entities);
             event.public_entities = entities.all(&event.public_entities);

@@ -1,11 +1,11 @@
-//! What a character knows that the players do not.
+//! What a character knows by itself.
 
 use std::collections::BTreeSet;
 
 use super::reader::Reader;
 use crate::base::error::Result;
 use crate::model::{Entity, EntityId, Event, EventId, Id, Link, LinkId, Sort, Viewer};
-use crate::store::Index;
+use crate::search::Searcher;
 
 pub enum Known {
     Entity(Box<Entity>),
@@ -15,7 +15,13 @@ pub enum Known {
 
 impl Reader<'_> {
     /// A page of it, and how much there is. Empty, unless this is the game master or the character itself.
-    pub fn knowledge_of(&self, character: &Entity, offset: usize, count: usize) -> Result<(Vec<Known>, usize)> {
+    pub fn knowledge_of(
+        &self,
+        searcher: &Searcher,
+        character: &Entity,
+        offset: usize,
+        count: usize,
+    ) -> Result<(Vec<Known>, usize)> {
         if !self.is_game_master() && self.character() != Some(character.id) {
             return Ok(Default::default());
         }
@@ -30,8 +36,10 @@ impl Reader<'_> {
         for id in BTreeSet::from_iter(own.view.known[Sort::Link].iter().copied().map(LinkId)) {
             known.extend(own.link(id)?.filter(|link| link.secret).map(Known::Link));
         }
-        let events = self.data.ids_under(Index::KnownEvents.of(character.id).secret(true), "", EventId::ALL)?.rev();
-        let events: Vec<EventId> = events.collect::<Result<_>>()?;
+        // Which public events it witnessed is the game master's to know.
+        let mind = if self.is_game_master() { self.mind_of(searcher, character, "")? } else { own };
+        let mut events = mind.known_within(Sort::Event, &EventId::ALL);
+        events.reverse();
         let (total, skipped) = (known.len() + events.len(), offset.saturating_sub(known.len()));
         let mut page: Vec<Known> = known.into_iter().skip(offset).take(count).collect();
         for id in events.into_iter().skip(skipped).take(count - page.len()) {

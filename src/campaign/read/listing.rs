@@ -126,7 +126,13 @@ impl Reader<'_> {
 
     pub fn page(&self, lists: &[List], filter: Filter, offset: usize, count: usize) -> Result<Vec<Entity>> {
         let places = self.places(lists, filter)?.skip(offset).take(count);
-        self.entities(places.map(|place| Ok(place?.1.id)).collect::<Result<Vec<_>>>()?)
+        let mut entities = self.entities(places.map(|place| Ok(place?.1.id)).collect::<Result<Vec<_>>>()?)?;
+        // The index knows where they are, and a mind may not.
+        let is_listed = |entity: &Entity| {
+            lists_of(entity, Face::Truth).iter().any(|(shelf, _)| lists.iter().any(|list| list.shelf() == *shelf))
+        };
+        entities.retain(|entity| !self.is_mind() || is_listed(entity));
+        Ok(entities)
     }
 
     /// A page of the locations that are in no place in view, and how many there are.

@@ -7,6 +7,7 @@ pub mod knowledge;
 pub mod listing;
 pub mod lookup;
 pub mod mentions;
+mod mind;
 pub mod names;
 pub mod reader;
 mod shown;

@@ -3,13 +3,15 @@
 use std::cell::OnceCell;
 use std::ops::RangeInclusive;
 
-use crate::base::error::{At, Result};
+use crate::base::cancel::Cancel;
+use crate::base::error::{At, Error, Result};
 use crate::dice::Chance;
 use crate::model::{
     Checkpoint, CheckpointId, Clock, Entity, EntityId, Event, EventId, Game, Id, Kind, Link, LinkId, Message,
     MessageId, Moment, Ref, RevisionId, Scene, SceneId, Sort, Timestamp, Turn, View, Viewer, World, WorldId, limits,
     text,
 };
+use crate::search::{Scope, Searcher, Segment};
 use crate::store::{Index, Scan, WorldData};
 
 pub struct Reader<'a> {
@@ -49,9 +51,12 @@ impl<'a> Reader<'a> {
     /// Looks up what the view's character knows.
     pub(in crate::campaign) fn in_view(data: WorldData<'a>, mut view: View) -> Result<Self> {
         let Some(character) = view.character() else { return Ok(Self::knowing_nothing(data, view)) };
-        for (sort, index) in
-            [(Sort::Entity, Index::KnownEntities), (Sort::Link, Index::KnownLinks), (Sort::Event, Index::KnownEvents)]
-        {
+        for (sort, index) in [
+            (Sort::Entity, Index::KnownEntities),
+            (Sort::Link, Index::KnownLinks),
+            (Sort::Event, Index::KnownEvents),
+            (Sort::Message, Index::KnownMessages),
+        ] {
             view.known[sort].extend(data.ids::<u64>(index.of(character))?);
         }
         view.known[Sort::Entity].insert(character.0);
@@ -77,6 +82,7 @@ impl<'a> Reader<'a> {
             Viewer::GameMaster => Ok(Self::game_master(data)),
             Viewer::Players => Ok(Self::player(data)),
             Viewer::Character(reference) => Self::new(data, Viewer::Character(find(reference)?.id)),
+            Viewer::Mind(_) => Err(Error::internal("A mind is read through its game master")),
             Viewer::Seat(reference) => Self::new(data, Viewer::Seat(find(reference)?.id)),
         }
     }
@@ -92,6 +98,22 @@ impl<'a> Reader<'a> {
     /// The same world in the narrowest view.
     pub fn as_player(&self) -> Self {
         Self::player(self.data)
+    }
+
+    /// With a world's search index in this view.
+    pub(in crate::campaign) fn searching<T>(
+        &self,
+        segments: &[Segment],
+        cancel: &Cancel,
+        read: impl FnOnce(&Reader, &Searcher) -> Result<T>,
+    ) -> Result<T> {
+        let link_ends = |id: LinkId| Ok(self.link(id)?.map(|link| [link.from, link.to]));
+        read(self, &Searcher(Scope { segments, view: &self.view, link_ends: &link_ends, cancel }))
+    }
+
+    /// With the index that another view's searcher has.
+    pub fn beside<T>(&self, other: &Searcher, read: impl FnOnce(&Reader, &Searcher) -> Result<T>) -> Result<T> {
+        self.searching(other.0.segments, other.0.cancel, read)
     }
 
     /// The character whose view this is.
@@ -195,7 +217,8 @@ impl<'a> Reader<'a> {
     }
 
     pub fn current_scene(&self) -> Result<Option<SceneView>> {
-        let current = self.data.world()?.current_scene;
+        let current =
+            self.data.world()?.current_scene.filter(|_| !self.is_mind() || !self.view.mind.company.is_empty());
         let Some(scene) = current.map_or(Ok(None), |id| self.scene(id))? else { return Ok(None) };
         let mut participants = self.entities(scene.participants.iter().copied())?;
         participants.sort_by_cached_key(|entity| (text::fold(&entity.name), entity.id));
@@ -208,11 +231,12 @@ impl<'a> Reader<'a> {
 
     /// Newest first, up to and with `last`.
     pub fn checkpoints(&self, last: CheckpointId) -> Result<impl Iterator<Item = Result<Checkpoint>> + '_> {
-        Ok(self.data.scan(last.and_earlier())?.rev().map(|checkpoint| self.show_checkpoint(checkpoint?)))
+        let most = if self.is_mind() { 0 } else { usize::MAX };
+        Ok(self.data.scan(last.and_earlier())?.rev().take(most).map(|checkpoint| self.show_checkpoint(checkpoint?)))
     }
 
     pub fn checkpoint_count(&self) -> Result<u64> {
-        self.data.count(Index::Checkpoints.whole())
+        if self.is_mind() { Ok(0) } else { self.data.count(Index::Checkpoints.whole()) }
     }
 
     pub fn latest_checkpoint(&self) -> Result<Option<Checkpoint>> {
@@ -220,18 +244,28 @@ impl<'a> Reader<'a> {
     }
 
     pub fn message(&self, id: MessageId) -> Result<Option<Message>> {
-        Ok(self.data.get(id)?.and_then(|message| self.show_message(message)))
+        self.data.get(id)?.map_or(Ok(None), |message| self.show_message(message))
     }
 
     /// The transcript in order, within `ids`.
     pub fn messages(&self, ids: RangeInclusive<MessageId>) -> Result<Scan<'_, Message>> {
-        let stored = if self.view.secrecies(Sort::Message).contains(&true) {
+        let stored: Scan<Message> = if self.is_mind() {
+            Box::new(self.known_within(Sort::Message, &ids).into_iter().map(|id| self.data.require(id)))
+        } else if self.view.has_all(Sort::Message, true) || !self.view.known[Sort::Message].is_empty() {
             self.data.scan(ids)?
         } else {
             let public = self.data.ids_under(Index::Messages.whole().secret(false), "", ids)?;
             Box::new(public.map(|id| self.data.require(id?)))
         };
-        Ok(Box::new(stored.filter_map(|message| message.map(|message| self.show_message(message)).transpose())))
+        Ok(Box::new(stored.filter_map(|message| message.and_then(|message| self.show_message(message)).transpose())))
+    }
+
+    /// In order.
+    pub(super) fn known_within<I: Id>(&self, sort: Sort, ids: &RangeInclusive<I>) -> Vec<I> {
+        let mut known: Vec<I> =
+            self.view.known[sort].iter().map(|&id| I::from_raw(id)).filter(|id| ids.contains(id)).collect();
+        known.sort_unstable();
+        known
     }
 
     pub fn game(&self) -> Result<Game> {

@@ -5,7 +5,7 @@
 
 use super::reader::Reader;
 use crate::base::error::Result;
-use crate::model::{Checkpoint, Entity, EntityId, Event, Game, Id, Link, Message, Scene, World};
+use crate::model::{Checkpoint, Entity, EntityId, Event, Game, Id, Link, Message, Scene, Viewer, World};
 use crate::store::Index;
 
 impl Reader<'_> {
@@ -34,7 +34,7 @@ impl Reader<'_> {
         World {
             name: stored.name,
             description: stored.description,
-            summary: stored.summary,
+            summary: if self.is_mind() { String::new() } else { stored.summary },
             current_scene: stored.current_scene,
             clock: stored.clock,
             created_at: stored.created_at,
@@ -46,7 +46,7 @@ impl Reader<'_> {
             return Ok(None);
         }
         let stored = if self.is_game_master() { stored } else { stored.into_face(self.view.face()) };
-        Ok(Some(Entity {
+        let seen = Entity {
             id: stored.id,
             kind: stored.kind,
             name: stored.name,
@@ -71,11 +71,18 @@ impl Reader<'_> {
             created_at: stored.created_at,
             // A secret entity's time also moves with its gmNotes.
             updated_at: if stored.secret && self.seat().is_some() { stored.created_at } else { stored.updated_at },
-        }))
+        };
+        if let Viewer::Mind(own) = self.view.viewer { self.narrowed(seen, own) } else { Ok(Some(seen)) }
     }
 
     pub(in crate::campaign) fn show_link(&self, stored: Link) -> Result<Option<Link>> {
-        if !self.view.sees(stored.id, stored.secret) || self.pointers(&[stored.from, stored.to])?.len() < 2 {
+        let is_of_others = self.is_mind()
+            && !stored.secret
+            && ![stored.from, stored.to].contains(&self.character().unwrap_or_default());
+        if is_of_others
+            || !self.view.sees(stored.id, stored.secret)
+            || self.pointers(&[stored.from, stored.to])?.len() < 2
+        {
             return Ok(None);
         }
         Ok(Some(Link {
@@ -93,7 +100,7 @@ impl Reader<'_> {
             id: stored.id,
             account: stored.account,
             secret: stored.secret,
-            known_by: self.for_game_master(stored.known_by),
+            witnesses: self.for_game_master(stored.witnesses),
             entities: self.for_game_master(stored.entities),
             public_entities: self.for_game_master(stored.public_entities),
 
@@ -115,6 +122,7 @@ impl Reader<'_> {
             location: self.pointer(stored.location)?,
             participants: self.pointers(&participants)?,
             unseen: self.for_game_master(stored.unseen),
+            left: self.for_game_master(stored.left),
             time: stored.time,
             when: stored.when,
             created_at: stored.created_at,
@@ -141,15 +149,24 @@ impl Reader<'_> {
         })
     }
 
-    pub(in crate::campaign) fn show_message(&self, stored: Message) -> Option<Message> {
-        self.view.sees(stored.id, stored.secret).then_some(Message {
+    pub(in crate::campaign) fn show_message(&self, stored: Message) -> Result<Option<Message>> {
+        if !self.view.sees(stored.id, stored.secret) {
+            return Ok(None);
+        }
+        let voice = self.data.get::<Entity>(stored.voice.unwrap_or_default())?;
+        let is_recognised = self.view.sees(stored.voice.unwrap_or_default(), true);
+        let is_named = is_recognised || !stored.is_masked && voice.is_none_or(|voice| !voice.secret);
+        Ok(Some(Message {
             id: stored.id,
-            speaker: stored.speaker,
+            speaker: if is_named { stored.speaker } else { Message::SOMEONE.into() },
             text: stored.text,
             secret: stored.secret,
+            witnesses: self.for_game_master(stored.witnesses),
+            voice: self.for_game_master(stored.voice),
+            is_masked: self.for_game_master(stored.is_masked),
             occasion: stored.occasion,
             created_at: stored.created_at,
-        })
+        }))
     }
 
     pub(in crate::campaign) fn show_game(&self, stored: Game) -> Game {

@@ -108,6 +108,9 @@ impl Reader<'_> {
             }
             start => start.map_or(EventId::default(), |(after, _)| after),
         };
+        if self.is_mind() {
+            return Ok(self.known_within(Sort::Event, &(after.next()..=EventId::MAX)).len());
+        }
         let count = |shelf: Shelf| match (after, shelf.index) {
             (EventId(0), Index::Events) => Ok(self.data.count(shelf)? as usize),
             _ => Ok(self.data.ids_under(shelf, "", after.next()..=EventId::MAX)?.count()),
@@ -115,7 +118,7 @@ impl Reader<'_> {
         self.timeline_shelves().into_iter().map(count).sum()
     }
 
-    /// The shelves that together list every event in view.
+    /// The shelves that together list every event in view. A mind's are on none.
     pub(in crate::campaign) fn timeline_shelves(&self) -> Vec<Shelf> {
         let shelf = |secret: bool| match self.view.extents[Sort::Event][secret] {
             Extent::None => None,
@@ -131,6 +134,9 @@ impl Reader<'_> {
 
     /// Newest first.
     fn event_ids(&self, entity: Option<EntityId>, ids: RangeInclusive<EventId>) -> Result<Stream<'_, EventId>> {
+        if self.is_mind() && entity.is_none() {
+            return Ok(Box::new(self.known_within(Sort::Event, &ids).into_iter().rev().map(Ok)));
+        }
         let shelves = match entity {
             Some(id) => self
                 .view
@@ -144,6 +150,7 @@ impl Reader<'_> {
         for shelf in shelves {
             streams.push(Box::new(self.data.ids_under(shelf, "", ids.clone())?.rev().map(|id| id.map(Reverse))));
         }
-        Ok(Box::new(merged(streams).map(|id| Ok(id?.0))))
+        let is_unknown = |id: &Reverse<EventId>| self.is_mind() && !self.view.known[Sort::Event].contains(&id.0.0);
+        Ok(Box::new(merged(streams).filter(move |id| !id.as_ref().is_ok_and(is_unknown)).map(|id| Ok(id?.0))))
     }
 }

@@ -64,6 +64,10 @@ impl Reader<'_> {
     }
 
     fn timers(&self, span: Range<Moment>, most: usize) -> Result<Vec<Reminder>> {
+        // Its own are in its row.
+        if self.is_mind() {
+            return Ok(Vec::new());
+        }
         let mut streams: Vec<Stream<Listed>> = Vec::new();
         for side in Side::seen_in(self.view.face()) {
             for &secret in self.indexed_secrecies() {

@@ -46,6 +46,7 @@ impl Campaign {
             only_world: None,
             expected: None,
             receipt: None,
+            held: Arc::default(),
         }
     }
 

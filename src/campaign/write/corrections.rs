@@ -3,13 +3,15 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::batch::run::Run;
 use super::worlds::{Written, in_short, not_blank};
 use crate::base::error::{At, Result, refusal};
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::reader::Reader;
 use crate::campaign::write::worlds::NewCheckpoint;
 use crate::model::{
-    Checkpoint, CheckpointId, Id, Kind, Message, MessageId, Ref, Scene, SceneId, World, WorldId, distinct_ids,
+    Checkpoint, CheckpointId, Id, Kind, Message, MessageId, Name, Ref, Scene, SceneId, Witnesses, World, WorldId,
+    distinct_ids, text,
 };
 use crate::store::{Edit, Record, Revised};
 
@@ -21,6 +23,15 @@ pub struct SceneText {
     pub location: Option<Ref>,
     pub participants: Vec<Ref>,
     pub unseen: Vec<Ref>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct MessageText {
+    pub speaker: Name,
+    pub text: String,
+    pub secret: bool,
+    /// They stay as they are, if there are none.
+    pub witnesses: Option<Vec<Ref>>,
 }
 
 fn stored<R: Record>(edit: &Edit, id: R::Id) -> Result<R> {
@@ -99,6 +110,25 @@ impl Campaign {
             let gone: Checkpoint = stored(edit, id)?;
             edit.remove::<Checkpoint>(id)?;
             done(format!("Deleted the recap {}", in_short(&gone.title)))
+        })
+    }
+
+    pub fn correct_message(&self, world: WorldId, id: MessageId, new: MessageText) -> Result<Written<()>> {
+        self.revise(world, |edit, warnings| {
+            let mut message: Message = stored(edit, id)?;
+            if let Some(given) = &new.witnesses {
+                message.witnesses = Run::new(edit, warnings, self.grant).given_witnesses(given, new.secret)?;
+            } else if new.secret && !message.secret {
+                message.witnesses = Witnesses::listed(Vec::new());
+            }
+            message.voice.take_if(|_| !text::same(&new.speaker, &message.speaker));
+            (message.speaker, message.text, message.secret) =
+                (not_blank(&new.speaker).at("speaker")?, not_blank(&new.text).at("text")?, new.secret);
+            if !message.secret {
+                warnings.check_public_text(edit.data(), "The message", &message.text)?;
+            }
+            edit.put(&message)?;
+            done(format!("Corrected {}", in_short(&message.line())))
         })
     }
 

@@ -49,6 +49,7 @@ impl Campaign {
             let name = data.world()?.name;
             let warnings = exposure_warnings(data, previous_revision, revision)?;
             let undone = transaction.rewind(world, revision)?;
+            self.held.clear(world);
 
             let World { name: old_name, clock, .. } = transaction.snapshot().world(world)?.world()?;
             if old_name != name && free_name(transaction.snapshot(), &old_name, Some(world)).is_err() {

@@ -2,7 +2,7 @@
 
 pub mod arrival;
 pub mod batch;
-mod corrections;
+pub mod corrections;
 mod dating;
 mod exposure;
 pub mod history;

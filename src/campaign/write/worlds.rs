@@ -122,13 +122,14 @@ pub(super) fn revise<T>(
     Ok(Written { value, revision, now, warnings: warnings.into_messages() })
 }
 
-/// Stores an event at the clock's moment and the current scene's time.
+/// Stores an event at the clock's moment and the current scene's time, unless it has a moment.
 pub(super) fn record_event(edit: &mut Edit, event: Event) -> Result<EventId> {
     let world: World = edit.data().world()?;
     let scene = world.current_scene.map_or(Ok(None), |id| edit.data().get::<Scene>(id))?;
     let time = scene.map(|scene| scene.time).unwrap_or_default();
     let id = edit.next_id::<Event>()?;
-    edit.put(&Event { id, time, when: world.clock.now, created_at: edit.now(), ..event })?;
+    let (time, when) = if event.when.is_some() { (String::new(), event.when) } else { (time, world.clock.now) };
+    edit.put(&Event { id, time, when, created_at: edit.now(), ..event })?;
     Ok(id)
 }
 

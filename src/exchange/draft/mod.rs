@@ -78,6 +78,9 @@ impl Draft {
         for mut message in messages {
             time = if message.created_at == Timestamp::default() { time } else { message.created_at };
             let whole = std::mem::take(&mut message.text);
+            if secret && !message.secret {
+                message.witnesses = Default::default();
+            }
             for part in long_texts::parts(&whole, limits::TEXT) {
                 let id = id_after(self.contents.messages.len());
                 let speaker = text::prefix(&message.speaker, limits::NAME).into();
@@ -87,7 +90,7 @@ impl Draft {
                     text: part.into(),
                     secret: secret || message.secret,
                     created_at: time,
-                    ..message
+                    ..message.clone()
                 });
             }
         }

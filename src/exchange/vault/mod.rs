@@ -3,6 +3,7 @@
 mod layout;
 mod off_stage;
 mod read;
+mod witnesses;
 mod write;
 
 pub use self::off_stage::{has_off_stage, read_off_stage};

@@ -1,7 +1,7 @@
 //! Reading our own vault back, with whatever a person has changed in it.
 
 use super::layout::{CHAT, Finder, NOTES_TITLE, PAGES, PRESENT, callout_pattern, callouts, get, names_in, unescaped};
-use super::off_stage;
+use super::{off_stage, witnesses};
 use crate::base::pattern::pattern;
 use crate::campaign::Contents;
 use crate::exchange::document::{Document, Relation, Shape};
@@ -100,18 +100,24 @@ pub fn read_page(contents: &mut Contents, note: &Document, find: Finder) -> Page
     }
     text::push_paragraph(&mut read.added, callout_pattern().replace_all(&body, "").trim());
     if page == "chat" {
-        for (kind, heading, text) in callouts(&body) {
+        for (kind, mut heading, text) in callouts(&body) {
+            let (witnesses, voice) = witnesses::take(&mut heading, find);
             let (created_at, speaker) = dated(&heading, contents.updated_at);
+            let unseen = contents.entities.iter().find(|own| speaker == Message::SOMEONE && Some(own.id) == voice);
+            let (speaker, secret) = (unseen.map_or(speaker, |own| own.name.clone()), is_secret(kind, &heading));
             read.chat.push(Message {
                 speaker,
                 text,
-                secret: is_secret(kind, &heading),
+                secret,
+                witnesses,
+                voice,
+                is_masked: unseen.is_some(),
                 created_at,
                 ..Message::default()
             });
         }
     } else {
-        read_story(contents, &body, page == "timeline", &mut read.added);
+        read_story(contents, &body, page == "timeline", find, &mut read.added);
     }
     read
 }
@@ -149,6 +155,7 @@ fn read_front_page(contents: &mut Contents, note: &Document, whole: &str, find: 
             location: of_kind(Kind::Location).find(|id| present.contains(id)),
             participants: of_kind(Kind::Character).filter(|id| present.contains(id) || unseen.contains(id)).collect(),
             unseen: of_kind(Kind::Character).filter(|id| unseen.contains(id)).collect(),
+            left: Vec::new(),
             time: text_of(get(note, "time")),
             when: Form::read(get(note, "when")).unwrap_or_default(),
             created_at: contents.updated_at,
@@ -161,8 +168,9 @@ fn read_front_page(contents: &mut Contents, note: &Document, whole: &str, find: 
 }
 
 /// Reads the timeline's events, or the recaps.
-fn read_story(contents: &mut Contents, body: &str, is_timeline: bool, added: &mut String) {
-    for (kind, heading, text) in callouts(body) {
+fn read_story(contents: &mut Contents, body: &str, is_timeline: bool, find: Finder, added: &mut String) {
+    for (kind, mut heading, text) in callouts(body) {
+        let (witnesses, _) = witnesses::take(&mut heading, find);
         let (created_at, title) = dated(&heading, contents.updated_at);
         let secret = is_secret(kind, &heading);
         if is_timeline {
@@ -175,6 +183,7 @@ fn read_story(contents: &mut Contents, body: &str, is_timeline: bool, added: &mu
                 id,
                 account: Account::of(rolls, text),
                 secret,
+                witnesses,
                 time,
                 when,
                 created_at,

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use super::layout::{CHAT, NOTES_TITLE, PAGES, PRESENT, callout, escaped, inert};
 use super::off_stage::{self, Wikilinks};
+use super::witnesses;
 use crate::base::pattern::pattern;
 use crate::campaign::Contents;
 use crate::exchange::document::is_markdown;
@@ -138,7 +139,8 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
             (true, false) => "secret_roll",
         };
         let when = event.when.map(|when| format!("({when}) ")).unwrap_or_default();
-        callout(&mut timeline, kind, &format!("{} {when}{}", event.created_at, event.time), &account(event));
+        let known = witnesses::write(&event.witnesses, None, &Wikilinks(&names));
+        callout(&mut timeline, kind, &format!("{} {when}{}{known}", event.created_at, event.time), &account(event));
     }
     for checkpoint in &contents.checkpoints {
         callout(
@@ -157,7 +159,9 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
         let mut chat = front_matter("chat", &Value::Null);
         for message in messages {
             let kind = if message.secret { "secret" } else { "chat" };
-            callout(&mut chat, kind, &format!("{} {}", message.created_at, message.speaker), &message.text);
+            let speaker = if message.is_masked { Message::SOMEONE } else { &message.speaker };
+            let known = witnesses::write(&message.witnesses, message.voice, &Wikilinks(&names));
+            callout(&mut chat, kind, &format!("{} {speaker}{known}", message.created_at), &message.text);
         }
         files.push((format!("{CHAT}.md").into(), chat));
     }

@@ -88,7 +88,8 @@ impl Tool for SetCurrentScene {
     };
 
     fn run(self, context: &Context) -> Result<Answer> {
-        let new = NewScene { title: self.title, summary: self.summary, time: self.time, ..NewScene::default() };
+        let new =
+            NewScene { title: Some(self.title), summary: Some(self.summary), time: self.time, ..NewScene::default() };
         let cast = (self.location_id, self.participant_ids.as_deref().unwrap_or_default());
         Answer::of(&rows::written(context.campaign.set_scene(self.world_id, new, cast, rows::scene)?, |row| row))
     }

@@ -4,12 +4,12 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::arguments::ViewArguments;
-use crate::base::error::Result;
+use crate::base::error::{Result, refuse};
 use crate::campaign::{EntityQuery, Filter, Reader, Wording};
 use crate::mcp::context::Context;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
-use crate::model::{CheckpointId, EntityId, Kind, Name, Ref, RevisionId, WorldId};
+use crate::model::{CheckpointId, EntityId, Kind, Name, Ref, RevisionId, Viewer, WorldId};
 use crate::recall::{BYTES_PER_TOKEN, DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS, Question, Thread, recall};
 use crate::wire::room::Room;
 use crate::wire::{pages, rows};
@@ -20,6 +20,12 @@ pub struct Recall {
     world_id: WorldId,
     /// The player's last message or a question, plus the names you think it means.
     text: Option<String>,
+    /// true if text is the user's new message, word for word. Your next write keeps it.
+    #[schemars(transform = unset_when_empty)]
+    new_turn: Option<bool>,
+    /// A character's ref: only what it witnessed and knows. Ask before you speak for it.
+    #[schemars(transform = unset_when_empty)]
+    speak_as: Option<Ref>,
     /// Default 2000.
     #[schemars(range(min = FEWEST_TOKENS, max = MOST_TOKENS))]
     max_tokens: Option<usize>,
@@ -49,18 +55,34 @@ impl Tool for Recall {
     };
     const ON_SECRETS: &str = "It shows you secrets unless includeSecrets is false. Never repeat or hint at one to \
         players: gmNotes, whatever is marked secret, and the true values of a row with playersSee, which holds what \
-        they believe instead. Play out a due timer, then remove it.";
+        they believe instead. Those in unknownTo do not know a thing, and must not act on it. Play out a due timer, then remove it.";
+    const NOT_FOR_PLAYERS: &[&str] = &["includeSecrets", "asCharacter", "speakAs", "newTurn"];
 
     fn run(self, context: &Context) -> Result<Answer> {
         let question = Question {
             text: self.text.as_deref(),
             thread: Thread { about: self.about.as_deref(), since_checkpoint: self.since_checkpoint_id },
             since_revision: self.since_revision,
+            is_new_turn: self.new_turn == Some(true),
             bytes: self.max_tokens.unwrap_or(DEFAULT_TOKENS) * BYTES_PER_TOKEN,
         };
-        let recalled =
-            recall(&context.campaign, self.world_id, &self.view.widest_audience(&context.campaign)?, &question)?;
-        Answer::of(&recalled)
+        if self.speak_as.is_some() && context.campaign.is_for_players() {
+            refuse!(at = "speakAs", "This connection is for players, and shows no secrets.");
+        }
+        let audience = match (&self.speak_as, self.view.widest_audience(&context.campaign)?) {
+            (Some(_), Viewer::Character(_)) => {
+                refuse!(at = "speakAs", "asCharacter is given too.", hint = "Give one of them.")
+            }
+            (Some(_), Viewer::Players) => {
+                refuse!(at = "speakAs", "A mind has secrets.", hint = "Leave out includeSecrets.")
+            }
+            (Some(character), _) => Viewer::Mind(character.clone()),
+            (None, audience) => audience,
+        };
+        if question.is_new_turn && !matches!(audience, Viewer::GameMaster | Viewer::Mind(_)) {
+            refuse!(at = "newTurn", "It is for the game master's own view.");
+        }
+        Answer::of(&recall(&context.campaign, self.world_id, &audience, &question)?)
     }
 }
 

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
 use crate::model::{
-    self, Account, Check, Deed, EntityId, EventId, Flags, Game, Imports, Message, Moment, Occasion, Provenance,
-    RevisionId, Roll, Root, SceneId, Timestamp,
+    self, Account, Check, Deed, EntityId, EventId, Flags, Game, Imports, Message, Moment, Provenance, RevisionId, Roll,
+    Root, SceneId, Timestamp, Witnesses,
 };
 use crate::store::codec::{decode, encode};
 use crate::store::kind;
@@ -104,8 +104,19 @@ enum Roller {
 pub fn scene(bytes: &[u8]) -> Result<Vec<u8>> {
     let Scene { id, title, summary, location, participants, time, when, created_at, updated_at } = decode(bytes)?;
     let when = when.map(Moment::from_minutes);
-    let unseen = Vec::new();
-    encode(&model::Scene { id, title, summary, location, participants, unseen, time, when, created_at, updated_at })
+
+    encode(&model::Scene {
+        id,
+        title,
+        summary,
+        location,
+        participants,
+        time,
+        when,
+        created_at,
+        updated_at,
+        ..Default::default()
+    })
 }
 
 pub fn event(bytes: &[u8]) -> Result<Vec<u8>> {
@@ -116,7 +127,8 @@ pub fn event(bytes: &[u8]) -> Result<Vec<u8>> {
     };
     let account = Account::of(rolls.iter().map(roll), summary);
     let when = when.map(Moment::from_minutes);
-    encode(&model::Event { id, account, secret, known_by, entities, public_entities, time, when, created_at })
+    let witnesses = if secret { Witnesses::listed(known_by) } else { Witnesses::default() };
+    encode(&model::Event { id, account, secret, witnesses, entities, public_entities, time, when, created_at })
 }
 
 /// The counts of rolls are left behind: the dice have new streams.
@@ -143,7 +155,7 @@ pub fn provenance(bytes: &[u8]) -> Result<Vec<u8>> {
 
 pub fn chat_message(bytes: &[u8]) -> Result<Message> {
     let (id, speaker, text, secret, created_at) = decode(bytes)?;
-    Ok(Message { id, speaker, text, secret, occasion: Occasion::Chat, created_at })
+    Ok(Message { id, speaker, text, secret, created_at, ..Message::default() })
 }
 
 /// Its action and its narration.

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::base::error::{Error, Result};
 use crate::base::pattern::pattern;
 use crate::model::Viewer;
-use crate::recall::{self, BYTES_PER_TOKEN, DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS, Question, Thread};
+use crate::recall::{self, BYTES_PER_TOKEN, DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS, Question};
 use crate::web::page::Section;
 use crate::web::visit::Visit;
 
@@ -14,7 +14,7 @@ pub fn page(visit: &Visit) -> Result<Markup> {
     let message = visit.text("text");
     let tokens = visit.number("tokens").unwrap_or(DEFAULT_TOKENS).clamp(FEWEST_TOKENS, MOST_TOKENS);
     let text = Some(message).filter(|message| !message.is_empty());
-    let question = Question { text, thread: Thread::default(), since_revision: None, bytes: tokens * BYTES_PER_TOKEN };
+    let question = Question { text, bytes: tokens * BYTES_PER_TOKEN, ..Question::default() };
     let recalled = recall::recall(&visit.campaign, visit.world, &Viewer::GameMaster, &question)?;
     let answer = serde_json::to_value(&recalled).map_err(Error::internal)?;
     let main = html! {

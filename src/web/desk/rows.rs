@@ -50,7 +50,7 @@ fn rows(page: &Page) -> Result<(Vec<Row>, Pager)> {
                     id: event.id.0,
                     label: gist(&event.summary()),
                     secret: event.secret,
-                    known_by: event.known_by,
+                    known_by: event.known_by().into(),
                 })
                 .collect(),
             pager,
@@ -115,7 +115,7 @@ fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
             "reveal" if is_event => json!({"reveal": ["all"]}),
             "reveal" => json!({"secret": false}),
             // Of a public entity, it would tell the hidden values.
-            "tell" if !row.secret => continue,
+            "tell" if !row.secret && !is_event => continue,
             "tell" => json!({"tell": characters}),
             "only" => json!({"secret": true, "knownBy": characters}),
             "notes" if !is_event => {

@@ -1,18 +1,19 @@
 //! Correcting the story: events, scenes, recaps, the chat and the clock.
 
-use maud::html;
 use serde_json::{Value, json};
 
 use super::batch;
 use crate::base::error::{Result, refuse};
-use crate::campaign::{Campaign, Happening, NewCheckpoint, Strand, Written};
-use crate::model::{Checkpoint, EntityId, Event, Id, Kind, Roll, Roller, Scene, WorldId, text};
+use crate::campaign::{Campaign, Happening, MessageText, NewCheckpoint, Strand, Written};
+use crate::model::{Checkpoint, Circle, EntityId, Event, Id, Kind, Roll, Roller, Scene, Witnesses, WorldId, text};
 use crate::web::chronicle;
 use crate::web::form::{Control, Editor, Field, Plan, Sheet, Typed};
 use crate::web::page::{Page, Section};
 use crate::web::receipts::Saved;
 use crate::web::visit::no_such_page;
 use crate::wire::arguments;
+
+const EVERYONE: &str = "everyone";
 
 pub const EVENT: Editor = Editor { sheet: |page| sheet(page, Strand::Event), plan: event };
 pub const SCENE: Editor = Editor { sheet: |page| sheet(page, Strand::Scene), plan: scene };
@@ -39,10 +40,7 @@ fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
                 fields.push(Field::new("summary", "What happened", Control::Text(6), &event.summary()));
             }
             if event.secret || event.rolls().is_empty() {
-                fields.extend([
-                    Field::check("secret", "Secret", event.secret),
-                    batch::characters_field(page, "knownBy", "Known by, while secret", &event.known_by)?,
-                ]);
+                fields.extend([Field::check("secret", "Secret", event.secret), witness_field(page, &event.witnesses)?]);
             }
             new("Correct an event", event.rolls().is_empty().then_some("Delete the event"), fields)
         }
@@ -50,17 +48,32 @@ fn sheet(page: &Page, strand: Strand) -> Result<Sheet> {
         Happening::Checkpoint(own) => new("Correct a recap", Some("Delete the checkpoint"), recap_fields(own)),
         Happening::Message(message) if message.turn().is_some() => return Err(no_such_page()),
         Happening::Message(message) => {
-            let intro = html! { p.name { (message.speaker) } (page.prose(&message.text, None)?) };
-            Sheet {
-                intro,
-                submit: "Delete",
-                ..new(
-                    "Delete from the chat",
-                    None,
-                    vec![Field::check("all", "Delete the whole chat, and not only this message", false)],
-                )
-            }
+            let fields = vec![
+                Field::new("speaker", "Speaker", Control::Line, &message.speaker),
+                Field::new("text", "The words", Control::Text(6), &message.text),
+                Field::check("secret", "Secret", message.secret),
+                witness_field(page, &message.witnesses)?,
+                Field::check("all", "When deleting, delete the whole chat", false),
+            ];
+            new("Correct a message", Some("Delete"), fields)
         }
+    })
+}
+
+fn witness_field(page: &Page, witnesses: &Witnesses) -> Result<Field> {
+    let mut field = batch::characters_field(page, "witnesses", "Witnesses", &witnesses.ids)?;
+    if witnesses.circle == Circle::Everyone {
+        field.value = EVERYONE.into();
+    }
+    Ok(field.hint("Characters, one on each line, or “everyone”. Of a secret, their seats can read it"))
+}
+
+/// `None` if they are as they were.
+fn witnesses(typed: &Typed) -> Option<Vec<String>> {
+    Some(match typed.changed("witnesses")?.trim() {
+        "" => vec!["nobody".into()],
+        all if all.eq_ignore_ascii_case(EVERYONE) => vec![EVERYONE.into()],
+        _ => batch::references(typed, "witnesses"),
     })
 }
 
@@ -156,14 +169,14 @@ fn event(page: &Page, typed: &Typed) -> Result<Plan> {
     if summary.is_some_and(text::is_blank) {
         refuse!(at = "summary", "It is empty.", hint = "To remove the event, delete it.");
     }
-    let known_by = typed.changed("knownBy").map(|_| batch::references(typed, "knownBy"));
+    let witnesses = witnesses(typed);
     let count = page.reader.event(page.visit.id())?.unwrap_or_default().rolls().len();
     let reasons: Vec<_> = (0..count).map(|at| typed.changed(&format!("reason {at}"))).collect();
-    if reasons.iter().all(Option::is_none) && summary.is_none() && secret.is_none() && known_by.is_none() {
+    if reasons.iter().all(Option::is_none) && summary.is_none() && secret.is_none() && witnesses.is_none() {
         return Ok(batch::unchanged());
     }
     let change = json!({
-        "action": "update", "eventId": page.visit.id, "summary": summary, "reasons": reasons, "knownBy": known_by,
+        "action": "update", "eventId": page.visit.id, "summary": summary, "reasons": reasons, "witnesses": witnesses,
         "secret": secret.filter(|is_on| *is_on), "reveal": (secret == Some(false)).then_some(["self"]),
     });
     batch::plan(page, json!({"changes": [change]}), "Saved.")
@@ -186,6 +199,11 @@ fn recap(page: &Page, typed: &Typed) -> Result<Plan> {
 }
 
 fn chat(page: &Page, typed: &Typed) -> Result<Plan> {
+    if !typed.is_on("delete") {
+        let given = json!({"speaker": typed.get("speaker"), "text": typed.get("text"), "secret": typed.is_on("secret"), "witnesses": witnesses(typed)});
+        let text: MessageText = arguments::parse(given)?;
+        return Ok(correction(page, move |campaign, world, id| campaign.correct_message(world, id, text)));
+    }
     let is_one = !typed.is_on("all");
     Ok(deletion(page, move |campaign, world, id| campaign.delete_chat(world, is_one.then_some(id))))
 }

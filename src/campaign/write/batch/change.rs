@@ -135,7 +135,7 @@ change! {
     /// What players now learn: self (a secret entity, link or event comes on stage), status, role, active, whereabouts, an attribute's or timer's name, or all of these.
     #[schemars(transform = unset_when_empty)]
     "reveal" reveal: Vec<String> => Reveal, KeepSecrets;
-    /// Refs of the characters who alone learn this secret, or these hidden values.
+    /// Refs of the characters who alone learn this secret or these hidden values, or who hear of this event.
     #[schemars(transform = unset_when_empty)]
     "tell" tell: Vec<Ref> => Knowledge, KeepSecrets;
     "locationRef" location_ref: Ref => Field, Play;
@@ -157,6 +157,9 @@ change! {
     /// With eventId: its corrected text.
     #[schemars(transform = unset_when_empty)]
     "summary" summary: String => Wording, Retcon;
+    /// With eventId: replaces its witnesses.
+    #[schemars(transform = unset_when_empty)]
+    "witnesses" witnesses: Vec<Ref> => Wording, Retcon;
     /// With a roll's eventId: one for each roll, in order. A blank one stays.
     #[schemars(transform = unset_when_empty)]
     "reasons" reasons: Vec<Text> => Wording, Retcon;
@@ -222,7 +225,7 @@ impl Change {
     /// Every ref that the change needs resolved.
     pub(super) fn references(&self) -> impl Iterator<Item = &str> {
         let single = [&self.entity_ref, &self.location_ref, &self.parent_ref, &self.holder_ref, &self.to_ref];
-        let lists = [&self.known_by, &self.tell].into_iter().flatten().flatten();
+        let lists = [&self.known_by, &self.tell, &self.witnesses].into_iter().flatten().flatten();
         single.into_iter().flatten().chain(lists).map(|reference| reference.trim())
     }
 }

@@ -1,76 +1,15 @@
-//! Recording what happened, and correcting it later.
+//! Correcting what happened.
 
 use super::change::Change;
-use super::input::Batch;
-use super::run::{Outcome, Run, ids};
+use super::run::{Outcome, Run};
 use crate::base::error::{At, Result, refusal, refuse};
-use crate::campaign::grant::Power;
 use crate::campaign::write::exposure;
 use crate::campaign::write::rolls::check_length;
 use crate::campaign::write::warnings::Concern;
-use crate::campaign::write::worlds::{not_blank, record_event};
-use crate::model::{Account, EntityId, Event, EventId, Roll, Roller, limits, text};
+use crate::campaign::write::worlds::not_blank;
+use crate::model::{Account, Event, EventId, Roll, Roller, Witnesses, limits, text};
 
 impl Run<'_, '_, '_> {
-    pub(super) fn record_events(&mut self, batch: &Batch) -> Result<()> {
-        let (public, made_secret) = match batch.event_secret {
-            Some(true) => (None, batch.summary.as_ref()),
-            _ => (batch.summary.as_ref(), None),
-        };
-        let secret: Vec<&String> = made_secret.into_iter().chain(&batch.gm_summary).collect();
-        if public.is_some() {
-            self.grant.require(Power::Play).at("summary")?;
-        }
-        if !secret.is_empty() {
-            self.grant.require(Power::KeepSecrets).at("gmSummary")?;
-        }
-        let witnesses = ids(&self.characters("eventKnownBy", batch.event_known_by.as_deref().unwrap_or_default())?);
-        if !witnesses.is_empty() && secret.is_empty() {
-            refuse!(
-                at = "eventKnownBy",
-                "It lists who saw a secret event, and there is none.",
-                hint = "Add gmSummary."
-            );
-        }
-        let publicly_changed: Vec<EntityId> = self.publicly_changed.iter().copied().collect();
-        if let Some(summary) = public {
-            if let Some(touched) = self.secret.as_ref().filter(|_| secret.is_empty()) {
-                refuse!(
-                    at = "summary",
-                    "Players can read it, and the changes touch {touched}.",
-                    hint = "Keep it to what they know and add gmSummary for the hidden side, or hide it with eventSecret: true. \
-             To make a secret public, use reveal."
-                );
-            }
-            self.warnings.check_public_text(self.edit.data(), "summary", summary)?;
-            record_event(
-                self.edit,
-                Event {
-                    account: Account::Told(summary.to_string()),
-                    entities: publicly_changed.clone(),
-                    ..Event::default()
-                },
-            )?;
-        } else if let Some(shown) = self.shown.as_ref().filter(|_| !secret.is_empty()) {
-            let message = format!(
-                "The only event is secret, but players can see the change to {shown}. If they should not, use offStage or secret."
-            );
-            self.warnings.add(Concern::Exposure, message);
-        }
-        for summary in secret {
-            let event = Event {
-                account: Account::Told(summary.to_string()),
-                secret: true,
-                known_by: witnesses.clone(),
-                entities: self.touched.iter().copied().collect(),
-                public_entities: publicly_changed.clone(),
-                ..Event::default()
-            };
-            record_event(self.edit, event)?;
-        }
-        Ok(())
-    }
-
     pub(super) fn correct_event(&mut self, id: EventId, change: &Change) -> Result<Outcome> {
         let before = self.event(id)?;
         let reveals = change.reveals_whole()?;
@@ -96,12 +35,22 @@ impl Run<'_, '_, '_> {
             event.reveal();
             self.revealed.push(exposure::of_event(&event));
         }
-        self.share(&mut event.known_by, event.secret, change, &what)?;
-        if !event.secret && !std::mem::take(&mut event.known_by).is_empty() {
-            self.warnings
-                .add(Concern::Exposure, format!("Event {id} is public: knownBy hides nothing without secret: true."));
+        if let Some(knowers) =
+            self.knowers(&event.witnesses.ids, change, || what.clone())?.filter(|own| event.secret || !own.is_empty())
+        {
+            event.witnesses = Witnesses::listed(knowers);
+            if !event.secret {
+                self.warnings.add(
+                    Concern::Exposure,
+                    format!("Event {id} is public: knownBy hides nothing without secret: true."),
+                );
+            }
         }
-        if !event.secret && event != before {
+        if let Some(given) = &change.witnesses {
+            event.witnesses = self.given_witnesses(given, event.secret)?;
+        }
+        event.witnesses.add(&self.told(change)?);
+        if !event.secret && (before.secret || event.account != before.account) {
             self.warnings.check_public_text(self.edit.data(), &format!("Event {id}"), &event.summary())?;
             self.change_in_public(|| what);
         }

@@ -100,7 +100,7 @@ impl Run<'_, '_, '_> {
         Ok(Some(new))
     }
 
-    /// Applies `knownBy` and `tell` to a link or an event that is `secret` after the change.
+    /// Applies `knownBy` and `tell` to a link that is `secret` after the change.
     pub(super) fn share(
         &mut self,
         known_by: &mut Vec<EntityId>,
@@ -120,7 +120,7 @@ impl Run<'_, '_, '_> {
         Ok(())
     }
 
-    fn told(&self, change: &Change) -> Result<Vec<EntityId>> {
+    pub(super) fn told(&self, change: &Change) -> Result<Vec<EntityId>> {
         Ok(ids(&self.characters("tell", change.tell.as_deref().unwrap_or_default())?))
     }
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::change::Change;
 use crate::model::schema::unset_when_empty;
-use crate::model::{Ref, limits};
+use crate::model::{Name, Ref, limits};
 
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -16,11 +16,20 @@ pub struct Batch {
     pub summary: Option<String>,
     /// What happened in secret, as a secret event. Needed beside summary if a change touches gmNotes or anything secret, or hides status, role, active or whereabouts.
     pub gm_summary: Option<String>,
+    /// Refs of who saw what summary tells, or "everyone" or "nobody". Default: those in the scene.
+    #[schemars(transform = unset_when_empty)]
+    pub witnesses: Option<Vec<Ref>>,
+    /// More events: a whisper, what a split party does, the past.
+    #[schemars(transform = unset_when_empty)]
+    pub events: Option<Vec<NewEvent>>,
+    /// Exact words that may matter later: a promise, a price, a riddle.
+    #[schemars(transform = unset_when_empty)]
+    pub said: Option<Vec<Said>>,
     /// Makes summary itself secret.
     pub event_secret: Option<bool>,
     /// Refs of the characters who witnessed the secret event.
     pub event_known_by: Option<Vec<Ref>>,
-    /// Starts a new scene, after the changes.
+    /// With a title, starts a new scene after the changes. Without, join and leave change the current one.
     pub scene: Option<NewScene>,
     /// Time that passes, before the changes: "10 min", "2 days 4h", or "07:00" for the next time it is seven.
     #[schemars(transform = unset_when_empty)]
@@ -33,14 +42,18 @@ pub struct Batch {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct NewScene {
-    pub title: String,
-    pub summary: String,
+    pub title: Option<String>,
+    pub summary: Option<String>,
     pub location_ref: Option<Ref>,
     /// Refs of characters.
     pub participants: Option<Vec<Ref>>,
     /// Refs of those in it whom players do not see: a lurker, an eavesdropper.
     #[schemars(transform = unset_when_empty)]
     pub unseen: Option<Vec<Ref>>,
+    #[schemars(transform = unset_when_empty)]
+    pub join: Option<Vec<Ref>>,
+    #[schemars(transform = unset_when_empty)]
+    pub leave: Option<Vec<Ref>>,
     /// Free text, e.g. "dusk".
     pub time: Option<String>,
     /// Moves the participants there.
@@ -50,4 +63,21 @@ pub struct NewScene {
     /// Keeps the last scene's place, participants and time where left out.
     #[schemars(transform = unset_when_empty)]
     pub keep: Option<bool>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct NewEvent {
+    pub summary: String,
+    pub secret: Option<bool>,
+    #[schemars(transform = unset_when_empty)]
+    pub witnesses: Option<Vec<Ref>>,
+    /// An earlier moment.
+    pub when: Option<String>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Said {
+    /// A ref, or any name.
+    pub speaker: Name,
+    pub text: String,
 }

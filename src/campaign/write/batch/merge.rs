@@ -53,7 +53,7 @@ impl Run<'_, '_, '_> {
         let data = self.edit.data();
         let mut knows_more =
             first.secret && !first.known_by.contains(&second.id) || data.has_any(Index::ToldTo.of(first.id))?;
-        for index in [Index::KnownEntities, Index::KnownLinks, Index::KnownEvents] {
+        for index in [Index::KnownEntities, Index::KnownLinks, Index::KnownEvents, Index::KnownMessages] {
             let own: BTreeSet<u64> = data.ids(index.of(second.id))?.into_iter().collect();
             knows_more |= data.ids::<u64>(index.of(first.id))?.iter().any(|id| !own.contains(id));
         }

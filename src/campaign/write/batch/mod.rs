@@ -11,13 +11,15 @@ mod links;
 mod merge;
 pub(super) mod nesting;
 mod order;
+mod recording;
 mod removal;
-mod run;
+pub(super) mod run;
 mod scene;
 #[cfg(test)]
 mod tests;
 mod time;
 mod usage;
+mod witnessing;
 
 pub use self::input::{Batch, NewScene};
 pub use self::run::Outcome;
@@ -37,8 +39,8 @@ use crate::campaign::grant::Power;
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::reader::{Reader, SceneView};
 use crate::campaign::read::timers::Reminders;
-use crate::model::{Entity, EntityId, Kind, WorldId, limits, text};
-use crate::store::Revised;
+use crate::model::{Entity, EntityId, Kind, Witnesses, WorldId, limits, text};
+use crate::store::{Author, Revised};
 
 pub struct Applied {
     /// One for each change, as it left things.
@@ -49,6 +51,8 @@ pub struct Applied {
     /// What it made public.
     pub revealed: Vec<String>,
     pub scene: Option<SceneView>,
+    /// Of its first event.
+    pub witnesses: Option<Witnesses>,
     /// If it moved the clock: the timers that this reached.
     pub due: Option<Reminders>,
 }
@@ -64,14 +68,20 @@ impl Campaign {
     ) -> Result<String> {
         self.grant.require(Power::Add)?;
         self.admit_world(world)?;
-        self.once(world, Request::new(request, batch)?, |transaction| {
+        let mut held = Vec::new();
+        let answered = self.once(world, Request::new(request, batch)?, |transaction| {
+            if self.grant.author == Author::Model && self.grant.sees_secrets() {
+                held = self.held.standing(transaction.snapshot().world(world)?)?;
+            }
             let mut written =
-                revise(transaction, world, |edit, warnings| Run::new(edit, warnings, self.grant).apply(batch))?;
+                revise(transaction, world, |edit, warnings| Run::new(edit, warnings, self.grant).apply(batch, &held))?;
             // They are worked out from the truth.
             written.warnings.retain(|_| self.grant.sees_secrets());
             let reader = self.grant.writer(transaction.snapshot().world(world)?);
             Ok(Answered { revision: written.revision, answer: answer(&reader, written)? })
-        })
+        })?;
+        self.held.release(world, &held);
+        Ok(answered)
     }
 
     /// A scene by IDs, with refusals that name `set_current_scene`'s arguments.
@@ -99,9 +109,9 @@ impl Campaign {
 }
 
 impl Run<'_, '_, '_> {
-    fn apply(mut self, batch: &Batch) -> Result<Revised<Applied>> {
+    fn apply(mut self, batch: &Batch, held: &[String]) -> Result<Revised<Applied>> {
         let changes = batch.changes.as_deref().unwrap_or_default();
-        let told = batch.summary.as_ref().or(batch.gm_summary.as_ref());
+        let told = batch.told();
         let clock_move = self.move_clock(batch)?;
         if changes.is_empty() && told.is_none() && batch.scene.is_none() && clock_move.is_none() {
             refuse!(
@@ -110,7 +120,8 @@ impl Run<'_, '_, '_> {
                 hint = "Give at least one."
             );
         }
-        self.ends_scene = batch.scene.is_some();
+        self.ends_scene = batch.scene.as_ref().is_some_and(|scene| scene.title.is_some());
+        self.scene_before = self.current_scene()?;
         self.labels = changes.iter().filter_map(|change| Some(change.label.as_ref()?.trim().into())).collect();
         let results = self.changes(changes)?;
         self.check_public_texts()?;
@@ -119,14 +130,15 @@ impl Run<'_, '_, '_> {
             None => None,
         };
         self.keep_in_view(self.secret.is_some()).at("scene")?;
-        self.record_events(batch)?;
+        self.keep_held(held)?;
+        let witnesses = self.record(batch)?.filter(|_| self.grant.sees_secrets());
         let due = match clock_move {
             Some(moved) => Some(self.writer().due(moved.from, limits::LIST)?),
             None => None,
         };
 
         let summary = match (told, &scene) {
-            (Some(told), _) => told.clone(),
+            (Some(told), _) => told,
             (None, _) if !results.is_empty() => {
                 format!("Changed {}", results.iter().take(20).map(Outcome::in_short).collect::<Vec<_>>().join(", "))
             }
@@ -139,6 +151,7 @@ impl Run<'_, '_, '_> {
             created_refs: self.created,
             revealed: self.revealed,
             scene,
+            witnesses,
             due,
         };
         Ok(Revised { value: applied, summary: in_short(&summary) })

@@ -9,7 +9,7 @@ use crate::base::error::{Result, refuse};
 use crate::campaign::read::listing::{Filter, List};
 use crate::campaign::write::warnings::Concern;
 use crate::model::{
-    self, Entity, EntityId, Event, Face, Fact, Kind, Link, Provenance, Scene, Topic, Whereabouts, repointed,
+    self, Entity, EntityId, Event, Face, Fact, Kind, Link, Message, Provenance, Scene, Topic, Whereabouts, repointed,
 };
 use crate::store::{Index, Record};
 
@@ -61,7 +61,7 @@ impl Run<'_, '_, '_> {
     pub(super) fn retire(&mut self, id: EntityId, heir: Option<EntityId>) -> Result<()> {
         let new = |other: EntityId| if other == id { heir } else { Some(other) };
         let repoint_event = |event: &mut Event| {
-            for ids in [&mut event.known_by, &mut event.entities, &mut event.public_entities] {
+            for ids in [&mut event.witnesses.ids, &mut event.entities, &mut event.public_entities] {
                 *ids = repointed(ids, new);
             }
         };
@@ -70,12 +70,22 @@ impl Run<'_, '_, '_> {
         self.amend(Index::KnownLinks, id, |link: &mut Link| link.known_by = repointed(&link.known_by, new))?;
         self.amend(Index::KnownEvents, id, repoint_event)?;
         self.amend(Index::EventsOf, id, repoint_event)?;
+        self.amend(Index::KnownMessages, id, |message: &mut Message| message.repoint(new))?;
+        // No index lists who witnessed what is public. The ID of one who is deleted may stay, since none is used twice.
+        if heir.is_some() && self.edit.data().require::<Entity>(id)?.kind == Kind::Character {
+            self.amend_all(|event: &Event| event.witnesses.ids.contains(&id), repoint_event)?;
+            self.amend_all(
+                |own: &Message| own.voice == Some(id) || own.witnesses.ids.contains(&id),
+                |own| own.repoint(new),
+            )?;
+        }
         self.amend(Index::ScenesOf, id, |scene: &mut Scene| {
             // Where two become one, players see the one if they saw either.
             let seen: Vec<EntityId> =
                 scene.participants.iter().filter(|id| !scene.unseen.contains(id)).filter_map(|&id| new(id)).collect();
             scene.location = scene.location.and_then(new);
             scene.participants = repointed(&scene.participants, new);
+            scene.left = repointed(&scene.left, new);
             scene.unseen = repointed(&scene.unseen, |id| new(id).filter(|id| !seen.contains(id)));
         })?;
         self.amend(Index::ProvenanceOf, id, |provenance: &mut Provenance| {
@@ -86,6 +96,9 @@ impl Run<'_, '_, '_> {
                 listed.extend(heir);
             }
         }
+        if let Some(scene) = &mut self.scene_before {
+            scene.participants = repointed(&scene.participants, new);
+        }
         self.edit.remove::<Entity>(id)
     }
 
@@ -93,6 +106,15 @@ impl Run<'_, '_, '_> {
     fn amend<R: Record>(&mut self, index: Index, owner: EntityId, change: impl Fn(&mut R)) -> Result<()> {
         for id in self.edit.data().ids(index.of(owner))? {
             let mut record = self.edit.data().require(id)?;
+            change(&mut record);
+            self.edit.put(&record)?;
+        }
+        Ok(())
+    }
+
+    fn amend_all<R: Record>(&mut self, is_affected: impl Fn(&R) -> bool, change: impl Fn(&mut R)) -> Result<()> {
+        let affected = self.edit.data().all()?.filter(|record| record.as_ref().map_or(true, &is_affected));
+        for mut record in affected.collect::<Result<Vec<R>>>()? {
             change(&mut record);
             self.edit.put(&record)?;
         }
@@ -122,7 +144,13 @@ impl Run<'_, '_, '_> {
             "a character was told that something is there. Reveal where that is first"
         } else if matches!(before.kind, Kind::Character | Kind::Location) && has(&[Index::ScenesOf])? {
             "it is in a scene. Create a new entity instead"
-        } else if has(&[Index::KnownEntities, Index::KnownLinks, Index::KnownEvents, Index::ToldTo])? {
+        } else if has(&[
+            Index::KnownEntities,
+            Index::KnownLinks,
+            Index::KnownEvents,
+            Index::KnownMessages,
+            Index::ToldTo,
+        ])? {
             "it knows secrets. Take it out of knownBy first, or create a new entity"
         } else {
             // As a place or an item it now counts towards the depth of what it is in.

@@ -9,7 +9,7 @@ use crate::campaign::read::names;
 use crate::campaign::read::reader::Reader;
 use crate::campaign::write::dating::put_dated;
 use crate::campaign::write::warnings::Warnings;
-use crate::model::{Attribute, Entity, EntityId, Event, Kind, Link, Ref, distinct_ids, limits, text};
+use crate::model::{Attribute, Entity, EntityId, Event, Kind, Link, Ref, Scene, distinct_ids, limits, text};
 use crate::store::Edit;
 
 pub enum Outcome {
@@ -65,6 +65,10 @@ pub struct Run<'r, 'a, 't> {
     pub ends_scene: bool,
     /// Those of the scene that it ends whom it brought on stage.
     pub entering: BTreeSet<EntityId>,
+    /// The current one, as the batch found it.
+    pub scene_before: Option<Scene>,
+    /// Where it found the entities that it changed.
+    pub was_at: HashMap<EntityId, Option<EntityId>>,
     /// New texts of entities. Whether they give a secret away is only known after the last change.
     pub new_texts: Vec<NewText>,
     /// The text in the results so far.
@@ -87,6 +91,8 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
             revealed: Vec::new(),
             ends_scene: false,
             entering: BTreeSet::new(),
+            scene_before: None,
+            was_at: HashMap::new(),
             new_texts: Vec::new(),
             result_bytes: 0,
         }
@@ -116,7 +122,7 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
     }
 
     /// Writes take no bare name: it could be a batch's ref that was mistyped.
-    fn resolve(&self, reference: &str, kinds: &[Kind]) -> Result<Entity> {
+    pub fn resolve(&self, reference: &str, kinds: &[Kind]) -> Result<Entity> {
         let reference = reference.trim();
         let reader = self.writer();
         let own = self.refs.get(reference).copied();
@@ -181,6 +187,7 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
     /// Returns whether a player can see a difference.
     pub fn save(&mut self, before: Option<&Entity>, entity: &mut Entity) -> Result<bool> {
         entity.drop_unset_attributes();
+        self.was_at.entry(entity.id).or_insert(before.and_then(|before| before.location));
         put_dated(self.edit, before, entity)
     }
 

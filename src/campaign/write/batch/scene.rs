@@ -9,7 +9,7 @@ use crate::campaign::grant::Power;
 use crate::campaign::read::reader::SceneView;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
-use crate::model::{Entity, Face, Fact, Kind, Scene, Topic, Whereabouts, World, distinct_ids};
+use crate::model::{Entity, EntityId, Face, Fact, Kind, Scene, Topic, Whereabouts, World, distinct_ids};
 
 pub(super) struct Cast {
     pub seen: Vec<Entity>,
@@ -30,7 +30,55 @@ impl Run<'_, '_, '_> {
         }
         seen.retain(|participant| unseen.iter().all(|lurker| lurker.id != participant.id));
         self.check_whereabouts("participants", &seen)?;
-        self.start_scene(new, "scene.", location, Cast { seen, unseen })
+        if new.title.is_some() {
+            return self.start_scene(new, "scene.", location, Cast { seen, unseen });
+        }
+        let changes_cast = new.join.is_some() || new.leave.is_some() || !unseen.is_empty();
+        let is_new = location.is_some() || !seen.is_empty() || new.summary.is_some() || new.time.is_some();
+        let Some(mut scene) = self.current_scene()?.filter(|_| changes_cast && !is_new) else {
+            refuse!(
+                at = "title",
+                "A new scene needs it.",
+                hint = "Without one, give only join, leave and unseen, for the current scene."
+            );
+        };
+        let lurkers = unseen.iter().map(|own| own.id);
+        scene.participants = distinct_ids(scene.participants.iter().copied().chain(lurkers.clone()));
+        scene.unseen = distinct_ids(scene.unseen.iter().copied().chain(lurkers));
+        let joined = self.join_and_leave(&mut scene, new)?;
+        self.edit.put(&scene)?;
+        if new.moves == Some(true) {
+            self.gather(&Scene { participants: [joined, ids(&unseen)].concat(), ..scene })?;
+        }
+        self.scene_view()
+    }
+
+    fn scene_view(&self) -> Result<SceneView> {
+        self.writer().current_scene()?.ok_or_else(|| Error::Internal("The scene is missing".into()))
+    }
+
+    /// Returns those who joined.
+    fn join_and_leave(&mut self, scene: &mut Scene, new: &NewScene) -> Result<Vec<EntityId>> {
+        let mut joining = self.characters("join", new.join.as_deref().unwrap_or_default())?;
+        let lurkers = ids(&self.characters("unseen", new.unseen.as_deref().unwrap_or_default())?);
+        joining.retain(|own| !lurkers.contains(&own.id));
+        self.check_whereabouts("join", &joining)?;
+        let joined = ids(&joining);
+        scene.participants = distinct_ids([&scene.participants[..], &joined].concat());
+        scene.unseen.retain(|id| !joined.contains(id));
+        scene.left.retain(|id| !scene.participants.contains(id));
+        for leaver in self.characters("leave", new.leave.as_deref().unwrap_or_default())? {
+            if !scene.participants.contains(&leaver.id) {
+                self.warnings
+                    .add(Concern::Scene, format!("{} cannot leave, and was not in the scene.", leaver.label()));
+            } else if !scene.unseen.contains(&leaver.id) && !leaver.secret && new.title.is_none() {
+                scene.left.push(leaver.id);
+            }
+            [&mut scene.participants, &mut scene.unseen]
+                .into_iter()
+                .for_each(|list| list.retain(|id| *id != leaver.id));
+        }
+        Ok(joined)
     }
 
     /// Showing someone in a scene tells players where they are.
@@ -57,8 +105,9 @@ impl Run<'_, '_, '_> {
         let last = world.current_scene.map_or(Ok(None), |id| self.reader().scene(id))?.unwrap_or_default();
         let mut scene = Scene {
             id: self.edit.next_id::<Scene>()?,
-            title: not_blank(&new.title).at("title")?,
-            summary: new.summary.clone(),
+            title: not_blank(new.title.as_deref().unwrap_or_default()).at("title")?,
+            summary: new.summary.clone().unwrap_or_default(),
+            left: Vec::new(),
             location: location.map(|place| place.id),
             participants: ids(&cast.seen),
             unseen: ids(&cast.unseen),
@@ -71,6 +120,7 @@ impl Run<'_, '_, '_> {
             self.keep_from(&mut scene, &last)?;
         }
         scene.participants = distinct_ids([&scene.participants[..], &scene.unseen].concat());
+        self.join_and_leave(&mut scene, new)?;
         self.edit.put(&scene)?;
         self.edit.put(&World { current_scene: Some(scene.id), ..world })?;
         if new.moves == Some(true) {
@@ -79,7 +129,7 @@ impl Run<'_, '_, '_> {
         for (argument, text) in [("title", &scene.title), ("summary", &scene.summary), ("time", &scene.time)] {
             self.warnings.check_public_text(self.edit.data(), &format!("{prefix}{argument}"), text)?;
         }
-        let view = self.writer().current_scene()?.ok_or_else(|| Error::Internal("The new scene is missing".into()))?;
+        let view = self.scene_view()?;
         self.check_cast(&view, &last)?;
         Ok(view)
     }

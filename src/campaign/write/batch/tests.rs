@@ -1,13 +1,12 @@
-//! What no tool call can reach: a writer with a narrow view, and a view without some public events.
+//! What no tool call can reach: a writer with a narrow view.
 
 use serde_json::{Value, json};
 
 use crate::base::error::Error;
 use crate::base::refusal::{Ground, Refusal};
 use crate::campaign::grant::Power;
-use crate::campaign::{Campaign, EventQuery, IfMissing, Outcome, Reader, WorldFields};
-use crate::model::{EntityId, Extent, Sort, View, Viewer, WorldId};
-use crate::search::{Scope, Searcher};
+use crate::campaign::{Campaign, IfMissing, Outcome, WorldFields};
+use crate::model::{Viewer, WorldId};
 
 const WORLD: WorldId = WorldId(1);
 
@@ -79,23 +78,4 @@ fn a_narrow_writer_learns_no_secret_and_loses_none() {
     );
     let wick = campaign.read(WORLD, &Viewer::GameMaster, |reader| reader.find("Wick", &[])).unwrap();
     assert_eq!((&*wick.status, &*wick.gm_notes), ("Murdered", "A spy."));
-}
-
-#[test]
-fn a_view_can_leave_out_a_public_event_in_lists_and_in_search() {
-    let (_directory, campaign) = mystery();
-    let seen = campaign.indexes.read(&campaign.store, WORLD, |data, segments| {
-        let mut view = View::new(Viewer::Character(EntityId(2)));
-        view.extents[Sort::Event][false] = Extent::Known;
-        let reader = Reader::in_view(data, view)?;
-        let scope = Scope { segments, view: &reader.view, link_ends: &|_| Ok(None), cancel: campaign.store.cancel() };
-        let query = EventQuery::default();
-        let lists = [
-            reader.events(&query)?,
-            reader.search_events(&Searcher(scope), "bell", &query)?,
-            reader.events_of(EntityId(1))?,
-        ];
-        Ok(lists.map(|events| events.map(|event| event.unwrap().summary().into_owned()).collect::<Vec<_>>()))
-    });
-    assert_eq!(seen.unwrap(), [["A bell was stolen."]; 3]);
 }

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::base::error::Result;
-use crate::model::{Baseline, Digest, Message};
+use crate::model::{Baseline, Digest, Message, Witnesses};
 use crate::store::Edit;
 
 /// `log` is what `now` describes. Returns how many messages it added.
@@ -20,7 +20,7 @@ pub fn merge(edit: &mut Edit, log: Vec<Message>, now: &Baseline, before: &Baseli
     if !marked.is_empty() {
         let stored: Vec<Message> = edit.data().all()?.collect::<Result<_>>()?;
         for message in stored.into_iter().filter(|message| !message.secret && is_marked(message.digest())) {
-            edit.put(&Message { secret: true, ..message })?;
+            edit.put(&Message { secret: true, witnesses: Witnesses::default(), ..message })?;
         }
     }
     let mut added = 0;
@@ -29,7 +29,9 @@ pub fn merge(edit: &mut Edit, log: Vec<Message>, now: &Baseline, before: &Baseli
             Some(count @ 1..) => *count -= 1,
             _ => {
                 let id = edit.next_id::<Message>()?;
-                edit.put(&Message { id, secret: message.secret || before.secret, ..message })?;
+                // Its witnesses are the entities of another world.
+                let witnesses = Witnesses::default();
+                edit.put(&Message { id, secret: message.secret || before.secret, witnesses, voice: None, ..message })?;
                 added += 1;
             }
         }
