@@ -333,6 +333,20 @@ fn entry_with(folder: std::path::PathBuf, part: &str) -> std::path::PathBuf {
     paths.find(|path| path.file_name().unwrap().to_string_lossy().contains(part)).unwrap()
 }
 
+fn compare_rewordings(label: &str, client: &mut Client, question: impl Fn() -> Value) {
+    let client = RefCell::new(client);
+    let also = ["The party was ambushed by a dragon at the temple.", "A weapon was drawn in the city at night."];
+    let recall = |also: &[&str]| {
+        let mut arguments = question();
+        arguments["also"] = json!(also);
+        timed(|| client.borrow_mut().ask("recall", arguments))
+    };
+    compare(
+        201,
+        &mut [(&format!("recall {label}"), &mut || recall(&[])), ("with two rewordings", &mut || recall(&also))],
+    );
+}
+
 /// Downloads the default model, which embeds every question. To save an hour, the world's own vectors come from the
 /// same model without its layers: what a vector holds makes no difference to the time.
 fn meaning() {
@@ -383,6 +397,9 @@ fn meaning() {
             ("recall by meaning too", &mut || timed(|| both.ask("recall", question()))),
         ],
     );
+    for (label, client) in [("by words", &mut words), ("by meaning too", &mut both)] {
+        compare_rewordings(label, client, question);
+    }
     println!("  peak memory: {} MB by words, {} MB by meaning too", peak_megabytes(&words), peak_megabytes(&both));
     drop(both);
     let mut other = Generator::new(2);
@@ -401,28 +418,23 @@ fn meaning() {
     );
 }
 
-/// What `sinceRevision` saves over 200 turns of the demo's campaign, with a party of four.
+/// What `since` saves over 200 turns of the demo's campaign, with a party of four.
 fn repeats() {
     let (save, mut generator) = (Save::new(), Generator::new(1));
     save.run(&["demo"]);
     let (mut client, party) = (save.serve(), [1, 2, 3].map(name));
     let member = |name: &String| json!({"action": "create", "kind": "character", "name": name, "pinned": true, "description": generator.prose()});
     client.apply(party.iter().map(member).collect());
-    let (mut revision, mut whole, mut lean) = (Value::Null, 0, 0);
+    let (mut mark, mut whole, mut lean) = (Value::Null, 0, 0);
     for turn in 0..200 {
         let text = format!("I {:.50}", generator.prose());
         whole += client.ask("recall", json!({"text": text})).to_string().len();
-        let answer = client.ask("recall", json!({"text": text, "sinceRevision": revision}));
-        (lean, revision) = (lean + answer.to_string().len(), answer["revision"].clone());
+        let answer = client.ask("recall", json!({"text": text, "since": mark}));
+        (lean, mark) = (lean + answer.to_string().len(), answer["mark"].clone());
         let wound = json!({"action": "update", "entityRef": format!("@{}", party[turn % 3]), "attributes": [{"name": "hp", "add": -1}]});
         let scene = json!({"title": "Later", "summary": generator.prose(), "keep": true});
         let (changes, scene) = ((turn % 2 == 0).then_some([wound]), (turn % 6 == 0).then_some(scene));
         client.ask("apply_world_changes", json!({"changes": changes, "scene": scene, "summary": generator.prose()}));
     }
-    println!(
-        "  {} bytes a turn, and {} with sinceRevision: {}% less",
-        whole / 200,
-        lean / 200,
-        100 - 100 * lean / whole
-    );
+    println!("  {} bytes a turn, and {} with since: {}% less", whole / 200, lean / 200, 100 - 100 * lean / whole);
 }

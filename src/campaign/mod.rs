@@ -13,6 +13,7 @@ mod write;
 pub use self::handle::Campaign;
 pub use self::read::chronicle::{Cut, Happening, Strand};
 pub use self::read::contents::Contents;
+pub use self::read::history::Position;
 pub use self::read::knowledge::Known;
 pub use self::read::listing::{Filter, List};
 pub use self::read::lookup::{EntityQuery, Wording};

@@ -15,7 +15,7 @@ use crate::base::error::{At, Error, Result, refusal, refuse};
 use crate::base::token::Token;
 use crate::campaign::Campaign;
 use crate::http::{Doors, Origins, PublicUrl, ROUTE, net, oauth};
-use crate::mcp::{Context, http, stdio};
+use crate::mcp::{Context, Listing, http, stdio};
 use crate::play::adventure::Settings;
 use crate::web::{self, CODEX, Edition, Site};
 
@@ -62,6 +62,9 @@ pub struct Options {
     /// With --player: serve this world alone
     #[arg(long, value_name = "WORLD", help_heading = "Options")]
     pub world: Option<String>,
+    /// all, or lean: eight tools with their everyday arguments, for small models [default: all]
+    #[arg(long, env = "RPG_WORLDSTATE_TOOLS", value_name = "LIST", help_heading = "Options")]
+    tools: Option<String>,
     #[command(flatten)]
     settings: Settings,
 }
@@ -76,6 +79,13 @@ fn required<'a>(setting: &'a Option<String>, variable: &str, transport: &str) ->
 }
 
 impl Options {
+    fn context(&self, campaign: Campaign) -> Result<Context> {
+        let tools = given(&self.tools).unwrap_or("all");
+        let listing: Listing = clap::ValueEnum::from_str(tools, true)
+            .map_err(|_| refusal!("RPG_WORLDSTATE_TOOLS (--tools) must be all or lean, not \"{tools}\"."))?;
+        Ok(Context::new(campaign, self.settings.clone(), listing))
+    }
+
     pub fn run(self, place: &Place, for_players: bool) -> Result<()> {
         let Settings { grace_period_min: min, grace_period_max: max, .. } = self.settings;
         if min > max {
@@ -89,7 +99,7 @@ impl Options {
                 let opening = Opening::begin(place, place.campaign()?)?;
                 let _background = embed_in_background(&opening.campaign)?;
                 let campaign = narrowed(opening.campaign.clone(), for_players, self.world.as_deref())?;
-                let context = Context { campaign, settings: self.settings };
+                let context = self.context(campaign)?;
                 if std::io::stdin().is_terminal() {
                     tracing::info!(
                         "waiting for an MCP client on standard input (Ctrl+C stops). See `rpg-worldstate --help`, or try `rpg-worldstate demo`"
@@ -137,7 +147,7 @@ impl Options {
         let campaign = narrowed(opening.campaign.clone(), for_players, self.world.as_deref())?;
         let doors = Arc::new(Doors::new(campaign.clone(), token, player_token, public_url.clone()));
         let endpoint =
-            http::Endpoint { doors: doors.clone(), origins: origins.clone(), settings: self.settings.clone() };
+            http::Endpoint { doors: doors.clone(), origins: origins.clone(), context: self.context(campaign.clone())? };
         until_stopped(tokio::runtime::Builder::new_multi_thread(), &opening.cancel, |stop| async {
             let (listener, address) = net::listen(given(&self.host).unwrap_or(LOOPBACK), port).await?;
             tracing::info!("listening on {scheme}://{address}{}", ROUTE);

@@ -39,7 +39,7 @@ thread_local! {
         let directory = tempfile::tempdir().unwrap();
         let defaults = Settings::augment_args(clap::Command::new("fuzz")).get_matches_from(["fuzz"]);
         let campaign = Campaign::new(directory.path(), IfMissing::Create, 0);
-        (Context { campaign, settings: Settings::from_arg_matches(&defaults).unwrap() }, directory)
+        (Context::new(campaign, Settings::from_arg_matches(&defaults).unwrap(), crate::mcp::Listing::All), directory)
     };
 }
 

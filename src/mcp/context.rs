@@ -1,15 +1,25 @@
 //! What a tool works with.
 
+use std::sync::Arc;
+
+use super::lean::Listing;
 use crate::campaign::Campaign;
 use crate::play::adventure::{Adventure, Settings};
+use crate::recall::Marks;
 
 #[derive(Clone)]
 pub struct Context {
     pub campaign: Campaign,
     pub settings: Settings,
+    pub listing: Listing,
+    pub marks: Arc<Marks>,
 }
 
 impl Context {
+    pub fn new(campaign: Campaign, settings: Settings, listing: Listing) -> Self {
+        Self { campaign, settings, listing, marks: Arc::default() }
+    }
+
     pub(super) fn adventure(&self) -> Adventure<'_> {
         Adventure { campaign: &self.campaign, settings: &self.settings }
     }

@@ -21,7 +21,6 @@ use super::server::Server;
 use crate::base::refusal::Ground;
 use crate::http::{Doors, Origins, ROUTE};
 use crate::model::limits;
-use crate::play::adventure::Settings;
 use crate::wire::arguments::message;
 
 /// For a whole body to arrive.
@@ -40,7 +39,8 @@ struct Refused {
 pub struct Endpoint {
     pub doors: Arc<Doors>,
     pub origins: Origins,
-    pub settings: Settings,
+    /// Each request puts its own view of the campaign into it.
+    pub context: Context,
 }
 
 pub fn router(endpoint: Endpoint) -> Router {
@@ -116,7 +116,7 @@ async fn answer(endpoint: &Endpoint, request: Request, version: &str) -> Result<
     head.headers.insert(header::ACCEPT, HeaderValue::from_static("application/json, text/event-stream"));
     head.headers.remove(header::CONTENT_LENGTH);
     head.headers.remove(header::ORIGIN);
-    let service = service(Context { campaign, settings: endpoint.settings.clone() });
+    let service = service(Context { campaign, ..endpoint.context.clone() });
     match message {
         Value::Array(batch) if envelope::takes_batch(version, batch.len()) => Ok(in_turn(&service, head, batch).await),
         Value::Array(_) => Err(refused(StatusCode::BAD_REQUEST, envelope::NO_BATCH)),

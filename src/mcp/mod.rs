@@ -4,6 +4,7 @@ mod card;
 mod context;
 mod envelope;
 pub mod http;
+mod lean;
 mod narration;
 mod prompts;
 mod resources;
@@ -15,3 +16,4 @@ mod tool;
 pub mod tools;
 
 pub use self::context::Context;
+pub use self::lean::Listing;

@@ -5,6 +5,8 @@ use rmcp::model::{
     PromptArgument, PromptMessage, Reference, Role,
 };
 
+use super::context::Context;
+use super::lean::Listing;
 use crate::base::error::{Error, Result, refusal};
 use crate::campaign::Campaign;
 use crate::model::{Viewer, text};
@@ -37,10 +39,11 @@ static SCRIPTS: [Script; 2] = [
     },
 ];
 
-pub fn instructions(campaign: &Campaign) -> &'static str {
+pub fn instructions(Context { campaign, listing, .. }: &Context) -> &'static str {
     match () {
         () if campaign.may_roll() => include_str!("texts/seat.md"),
         () if campaign.is_for_players() => include_str!("texts/player.md"),
+        () if *listing == Listing::Lean => include_str!("texts/lean.md"),
         () => SCRIPTS[0].text,
     }
 }

@@ -78,13 +78,13 @@ impl ServerHandler for Server {
             .enable_logging();
         InitializeResult::new(capabilities.build())
             .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
-            .with_instructions(prompts::instructions(&self.0.context.campaign))
+            .with_instructions(prompts::instructions(&self.0.context))
     }
 
     async fn list_tools(&self, page: Option<PaginatedRequestParams>, _: Call) -> Result<ListToolsResult, ErrorData> {
         first_page(page)?;
         let offered = tools::ALL.iter().filter(|tool| self.offers(tool));
-        Ok(ListToolsResult::with_all_items(offered.map(|tool| tool.listing(&self.0.context.campaign)).collect()))
+        Ok(ListToolsResult::with_all_items(offered.filter_map(|tool| tool.listing(&self.0.context)).collect()))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, call: Call) -> Result<CallToolResponse, ErrorData> {

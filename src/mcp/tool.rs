@@ -6,7 +6,6 @@ use serde_json::Value;
 
 use super::context::Context;
 use crate::base::error::Result;
-use crate::campaign::Campaign;
 use crate::wire::arguments::{self, Coerced, schema};
 use crate::wire::room;
 
@@ -103,8 +102,8 @@ impl Offered {
         (self.run)(context, arguments, &self.schema)
     }
 
-    /// As `tools/list` shows it.
-    pub fn listing(&self, campaign: &Campaign) -> rmcp::model::Tool {
+    /// As `tools/list` shows it, if it does.
+    pub fn listing(&self, Context { campaign, listing, .. }: &Context) -> Option<rmcp::model::Tool> {
         let About { name, title, description, mut effect, .. } = self.about;
         let mut description = description.to_owned();
         let mut hidden = Vec::new();
@@ -119,11 +118,12 @@ impl Offered {
         if effect != Effect::Reads {
             annotations = annotations.destructive(effect == Effect::Overwrites);
         }
-        let mut tool = rmcp::model::Tool::new(name, description, schema::published(&self.schema, &hidden))
-            .with_title(title)
-            .annotate(annotations);
+        let mut tool =
+            rmcp::model::Tool::new(name, description, schema::published(&listing.schema(name, &self.schema)?, &hidden))
+                .with_title(title)
+                .annotate(annotations);
         tool.meta = self.has_card.then(super::card::link);
-        tool
+        Some(tool)
     }
 }
 

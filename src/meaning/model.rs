@@ -14,6 +14,8 @@ use crate::base::error::{Error, Result, refusal};
 
 const PREFIX: &str = "vectors-";
 const SUFFIX: &str = ".bin";
+/// Of the way that a text becomes a vector.
+const VERSION: u32 = 2;
 /// A longer message is embedded by its end, where a player says what they do.
 const QUERY_BYTES: usize = 700;
 
@@ -113,7 +115,9 @@ pub struct Model {
 
 impl Model {
     fn new(models: &Models, installed: Installed, save: &Path) -> Self {
-        let path = save.with_file_name(crate::store::CACHE_FOLDER).join(format!("{PREFIX}{}{SUFFIX}", installed.id()));
+        let path = save
+            .with_file_name(crate::store::CACHE_FOLDER)
+            .join(format!("{PREFIX}{VERSION}-{}{SUFFIX}", installed.id()));
         let vectors = RwLock::new(Vectors::new(path.clone(), save.into()));
         Self { models: models.clone(), installed, save: save.into(), path, encoder: OnceLock::new(), vectors }
     }

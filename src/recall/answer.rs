@@ -11,10 +11,14 @@ use crate::recall::values::{Beliefs, Numbers, TimerAt};
 lean! {
     pub struct Recalled {;
         revision: RevisionId,
+        /// For the game master's next `since`.
+        mark: String,
         #[serde(flatten)]
         known: Knowledge,
         /// The entities that are left out because the caller has them.
         unchanged: Vec<String>,
+        /// And those events.
+        repeated: Vec<EventId>,
         /// The user's earlier messages, which no write has followed.
         unsaved: Vec<String>,
         omitted: Omitted,
@@ -170,7 +174,7 @@ pub enum Why {
     Own,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum PassageSource {
     Checkpoint,

@@ -17,6 +17,7 @@ use crate::search::Embedded;
 
 /// The share of a budget kept for the names of essential entities that do not fit.
 const NAMES_SHARE: usize = 5;
+const ONE_NAME: usize = 40;
 
 #[derive(PartialEq, Serialize)]
 #[serde(untagged)]
@@ -64,6 +65,8 @@ pub struct Page<'a> {
     reserved: BTreeSet<Slot>,
     /// Those that the caller has already.
     left_out: BTreeSet<Slot>,
+    /// The events among them that are listed as such.
+    repeated: BTreeSet<Slot>,
     /// Bytes that no row has yet.
     free: usize,
 }
@@ -74,18 +77,17 @@ fn size(value: &impl Serialize) -> usize {
 
 impl<'a> Page<'a> {
     pub fn new(reader: &'a Reader<'a>, selection: &'a Selection, bytes: usize) -> Result<Self> {
-        let (revision, (shown, reserved, left_out)) = (reader.world()?.revision, Default::default());
+        let (revision, (shown, reserved, left_out, repeated)) = (reader.world()?.revision, Default::default());
         let now = reader.clock()?.show_now();
-        let mut page = Self { reader, selection, revision, now, shown, reserved, left_out, free: 0 };
+        let mut page = Self { reader, selection, revision, now, shown, reserved, left_out, repeated, free: 0 };
         // With no row shown, the counts in `omitted` are as long as they can get.
         // The revision's room is fixed, so that the number of secret writes cannot move a cut.
         let known = Knowledge { now: page.now.clone(), ..Knowledge::default() };
         let frame = Recalled {
             revision: revision.max(RevisionId(9_999_999)),
             known,
-            unchanged: Vec::new(),
-            unsaved: Vec::new(),
             omitted: page.omitted(),
+            ..Recalled::default()
         };
         page.free = bytes.saturating_sub(size(&frame));
         Ok(page)
@@ -108,6 +110,9 @@ impl<'a> Page<'a> {
             if matches!(slot.section, Section::Due | Section::Upcoming) && self.count(slot.section) < slot.at {
                 continue;
             }
+            if current.is_none() && self.waits_for_participants(slot) {
+                continue;
+            }
             let Some(row) = self.render(slot, detail)? else { continue };
             let frame = if self.count(slot.section) == 0 { size(&slot.section) + ",:[]".len() } else { 0 };
             let bytes = size(&row) + ",".len();
@@ -117,6 +122,19 @@ impl<'a> Page<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A mere match takes no room that the state of those in the scene needs.
+    fn waits_for_participants(&self, slot: Slot) -> bool {
+        let picks = &self.selection.cast.picks;
+        let lacks_state = |at: usize| {
+            picks[at].takes_part()
+                && self
+                    .shown
+                    .get(&Slot { section: Section::Entities, at })
+                    .is_none_or(|shown| shown.detail < Detail::Line)
+        };
+        slot.section == Section::Entities && picks[slot.at].why == Why::Match && (0..picks.len()).any(lacks_state)
     }
 
     pub fn reserve(&mut self, slot: Slot, detail: Detail) -> Result<()> {
@@ -145,9 +163,23 @@ impl<'a> Page<'a> {
         self.left_out.extend(slots.iter().filter(|slot| self.shown.contains_key(slot)));
     }
 
+    /// An event's row is always longer than its ID and the key that lists it.
+    pub fn repeat(&mut self, slot: Slot) {
+        self.left_out.insert(slot);
+        self.repeated.insert(slot);
+    }
+
+    pub fn is_left_out(&self, slot: Slot) -> bool {
+        self.left_out.contains(&slot)
+    }
+
+    pub fn row_mut(&mut self, slot: Slot) -> Option<&mut Row> {
+        self.shown.get_mut(&slot).map(|shown| &mut shown.row)
+    }
+
     /// Shows all of the rows at a glance and returns true; or as many as leave room to name the others.
     pub fn show_all_or_name(&mut self, slots: &[Slot]) -> Result<bool> {
-        let reserve = self.free / NAMES_SHARE;
+        let reserve = (self.free / NAMES_SHARE).max(ONE_NAME);
         self.raise(slots, Detail::Glance)?;
         if slots.iter().all(|slot| self.shown.contains_key(slot)) {
             return Ok(true);
@@ -244,6 +276,9 @@ impl<'a> Page<'a> {
         for (slot, Shown { row, .. }) in self.shown {
             match row {
                 Row::Entity(row) if self.left_out.contains(&slot) => recalled.unchanged.push(row.name),
+                Row::Story(row) | Row::Event(row) | Row::Recent(row) if self.repeated.contains(&slot) => {
+                    recalled.repeated.push(row.id)
+                }
                 _ if self.left_out.contains(&slot) => {}
                 Row::Chapter(row) => known.chapters.push(row),
                 Row::Story(row) => known.story.push(row),

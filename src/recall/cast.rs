@@ -45,6 +45,12 @@ pub struct Pick {
     pub is_dormant: bool,
 }
 
+impl Pick {
+    pub fn takes_part(&self) -> bool {
+        self.on_stage && self.entity.kind == Kind::Character
+    }
+}
+
 /// What a message points to.
 #[derive(Default)]
 pub struct Leads {

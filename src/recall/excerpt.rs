@@ -119,7 +119,13 @@ impl Focus {
             }
         }
         // Near the end of the text, the room that is left goes to what comes before.
-        spans.iter().map(|span| span.start).find(|&at| at + bytes >= text.len()).map_or(best.1, |at| at.min(best.1))
+        let fits = |at: &usize| at + bytes >= text.len();
+        let sentence =
+            spans.iter().map(|span| span.start).find(fits).filter(|at| at + bytes - text.len() <= bytes / 10);
+        let word = || {
+            text.match_indices(' ').map(|(at, _)| at + 1).chain(spans.iter().map(|span| span.start)).filter(fits).min()
+        };
+        sentence.or_else(word).map_or(best.1, |at| at.min(best.1))
     }
 
     fn words_in(&self, span: &str) -> Vec<usize> {

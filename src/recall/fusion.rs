@@ -67,3 +67,25 @@ pub fn fuse(
     }
     fused.into_values().filter(|hit| hit.score > 0.0).collect()
 }
+
+/// One ranking from those of a message, which is the first, and of its rewordings. Squares are summed, so one wording's best hit
+/// beats what all of them barely find.
+pub fn agree(mut rankings: Vec<Vec<Hit>>) -> Vec<Hit> {
+    /// A player's words are further from the record's than a rewording is.
+    const OWN_WEIGHT: f32 = 0.5;
+    if rankings.len() == 1 {
+        return rankings.remove(0);
+    }
+    let mut agreed: HashMap<(Source, u64), Hit> = HashMap::new();
+    for (at, mut ranking) in rankings.into_iter().enumerate() {
+        Hit::keep_best(&mut ranking, SCALED);
+        let (best, weight) = (Hit::best_score(&ranking), if at == 0 { OWN_WEIGHT } else { 1.0 });
+        for hit in ranking.into_iter().filter(|hit| hit.score > 0.0) {
+            let own = agreed.entry((hit.source, hit.id)).or_insert(Hit { score: 0.0, ..hit });
+            let score = weight * (hit.score / best).powi(2);
+            own.passage = if score > own.score { hit.passage.or(own.passage) } else { own.passage.or(hit.passage) };
+            own.score += score;
+        }
+    }
+    agreed.into_values().map(|hit| Hit { score: hit.score.sqrt(), ..hit }).collect()
+}

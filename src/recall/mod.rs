@@ -3,12 +3,16 @@
 mod answer;
 mod budget;
 mod cast;
+mod demand;
 mod detail;
 mod excerpt;
+mod finding;
 mod fusion;
+mod marks;
 mod mention;
 mod past;
 mod plan;
+mod repeats;
 mod rows;
 mod select;
 mod standing;
@@ -16,7 +20,10 @@ mod story;
 pub mod values;
 
 pub use self::answer::{PassageSource, Recalled};
-pub use self::select::{Thread, Utterance};
+pub use self::demand::{BYTES_PER_TOKEN, DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS};
+pub use self::finding::{Utterance, probe};
+pub use self::marks::Marks;
+pub use self::story::Thread;
 pub use self::story::latest as latest_events_about;
 
 use self::budget::Page;
@@ -24,14 +31,10 @@ use self::select::Selection;
 use self::standing::Standing;
 use crate::base::error::{At, Result};
 use crate::campaign::{Campaign, Reader};
-use crate::meaning::Probe;
 use crate::model::{Kind, Ref, RevisionId, Viewer, WorldId, text};
-use crate::search::{Searcher, common_words};
+use crate::recall::marks::{MARK_BYTES, Mark};
+use crate::search::Searcher;
 
-pub const BYTES_PER_TOKEN: usize = 3;
-pub const FEWEST_TOKENS: usize = 200;
-pub const DEFAULT_TOKENS: usize = 2_000;
-pub const MOST_TOKENS: usize = 15_000;
 const UNSAVED: usize = 5;
 const UNSAVED_CHARACTERS: usize = 300;
 
@@ -39,13 +42,25 @@ const UNSAVED_CHARACTERS: usize = 300;
 pub struct Question<'a> {
     /// Without one, the campaign is resumed.
     pub text: Option<&'a str>,
+    /// Rewordings of `text`.
+    pub also: &'a [String],
     pub thread: Thread<'a>,
+    /// Where the game master's answer leaves a mark.
+    pub marks: Option<&'a Marks>,
+    /// The mark of the caller's last answer.
+    pub since: Option<&'a str>,
     /// Of the caller's last answer.
     pub since_revision: Option<RevisionId>,
     /// `text` is the user's new message, for the next write to keep.
     pub is_new_turn: bool,
     /// The most that the answer takes as compact JSON.
     pub bytes: usize,
+}
+
+impl Question<'_> {
+    fn of(bytes: usize) -> Self {
+        Self { bytes, ..Self::default() }
+    }
 }
 
 pub fn recall(campaign: &Campaign, world: WorldId, audience: &Viewer<Ref>, question: &Question) -> Result<Recalled> {
@@ -68,40 +83,50 @@ pub fn recall(campaign: &Campaign, world: WorldId, audience: &Viewer<Ref>, quest
 }
 
 fn answer(campaign: &Campaign, world: WorldId, audience: &Viewer<Ref>, question: &Question) -> Result<Recalled> {
-    let &Question { text, thread, since_revision, bytes, .. } = question;
-    let probe = text.and_then(|text| probe(campaign, text));
-    let message = text.map(|text| Utterance { text, probe: probe.as_ref() });
-    let select = |reader: &Reader, searcher: &Searcher| Selection::to_answer(reader, searcher, message, thread, bytes);
+    let &Question { text, also, thread, .. } = question;
+    let marks = question.marks.filter(|_| matches!(audience, Viewer::GameMaster));
+    let bytes = question.bytes - marks.map_or(0, |_| MARK_BYTES);
+    let question = &Question { marks, bytes, ..*question };
+    let message = text.map(|text| Utterance::new(campaign, text, also));
+    let select =
+        |reader: &Reader, searcher: &Searcher| Selection::to_answer(reader, searcher, message.as_ref(), thread, bytes);
     match audience {
         Viewer::Mind(character) => campaign.search(world, &Viewer::GameMaster, |reader, searcher| {
             let character = reader.find(character, &[Kind::Character]).at("speakAs")?;
             let mind = reader.mind_of(searcher, &character, text.unwrap_or_default())?;
-            mind.beside(searcher, |mind, searcher| fit(mind, &select(mind, searcher)?, bytes, None))
+            mind.beside(searcher, |mind, searcher| fit(mind, &select(mind, searcher)?, &Question::of(bytes)))
         }),
-        _ if text.is_none() && !thread.is_given() => campaign
-            .read(world, audience, |reader| fit(reader, &Selection::to_resume(reader, bytes)?, bytes, since_revision)),
-        _ => campaign
-            .search(world, audience, |reader, searcher| fit(reader, &select(reader, searcher)?, bytes, since_revision)),
+        _ if text.is_none() && !thread.is_given() => {
+            campaign.read(world, audience, |reader| fit(reader, &Selection::to_resume(reader, bytes)?, question))
+        }
+        _ => campaign.search(world, audience, |reader, searcher| fit(reader, &select(reader, searcher)?, question)),
     }
-}
-
-/// Runs the model, so it comes before the read that it is for.
-pub fn probe(campaign: &Campaign, message: &str) -> Option<Probe> {
-    campaign.meaning().probe(message, || common_words(message))
 }
 
 /// What a message needs, for a caller that is already reading.
-pub fn recall_for(reader: &Reader, searcher: &Searcher, message: Utterance, bytes: usize) -> Result<Recalled> {
-    fit(reader, &Selection::to_answer(reader, searcher, Some(message), Thread::default(), bytes)?, bytes, None)
+pub fn recall_for(reader: &Reader, searcher: &Searcher, message: &Utterance, bytes: usize) -> Result<Recalled> {
+    fit(reader, &Selection::to_answer(reader, searcher, Some(message), Thread::default(), bytes)?, &Question::of(bytes))
 }
 
-fn fit(reader: &Reader, selection: &Selection, bytes: usize, since_revision: Option<RevisionId>) -> Result<Recalled> {
-    let (standing, mut page) = (Standing::of(reader, bytes)?, Page::new(reader, selection, bytes)?);
-    standing.show_on(&mut page, selection)?;
+fn fit(reader: &Reader, selection: &Selection, question: &Question) -> Result<Recalled> {
+    let (world, bytes) = (reader.world()?.id, question.bytes);
+    let mut page = Page::new(reader, selection, bytes)?;
+    Standing::of(reader, bytes)?.show_on(&mut page, selection)?;
     plan::fill(&mut page, selection)?;
+
     // Only now, so that other rows do not take up the room that this saves.
-    if let Some(revision) = since_revision {
-        page.leave_out(&standing.unchanged_since(revision, reader, selection)?);
+    let mut mark = question.marks.zip(question.since).and_then(|(marks, token)| marks.get(token));
+    if let Some(own) = &mark
+        && (own.world != world || reader.was_rewound_since(own.position)?)
+    {
+        mark = None;
     }
-    Ok(page.finish())
+    let earlier = mark.as_ref().map(|mark| (mark.position.revision, mark.bytes));
+    if let Some((revision, bytes)) = earlier.or(question.since_revision.map(|revision| (revision, bytes))) {
+        page.leave_out(&Standing::unchanged_since(revision, bytes, reader, selection)?);
+    }
+    let Some(marks) = question.marks else { return Ok(page.finish()) };
+    let sent = page.leave_out_repeats(mark.as_ref())?;
+    let mark = marks.keep(Mark::after(mark.as_ref(), world, reader.position()?, bytes, sent));
+    Ok(Recalled { mark, ..page.finish() })
 }

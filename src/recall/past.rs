@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::answer::PassageSource;
+use super::demand::{Demand, RELEVANT};
 use super::excerpt::Focus;
 use super::story;
 use crate::base::error::Result;
@@ -10,8 +11,6 @@ use crate::campaign::{EventQuery, Reader};
 use crate::model::{Checkpoint, CheckpointId, Entity, Event, EventId, Id, Message, MessageId, Turn, Witnesses};
 use crate::search::{Embedded, Hit, Searcher, Source};
 
-/// A hit with less than this share of the best one's score has only the question's small words.
-pub const RELEVANT: f32 = 0.4;
 /// With this share, a text is about what was asked.
 pub const ON_TOPIC: f32 = 0.6;
 
@@ -76,14 +75,14 @@ pub fn best_messages(
     searcher: &Searcher,
     mut hits: Vec<Hit>,
     rivals: &Rivals,
-    wanted: usize,
+    demand: Demand,
 ) -> Result<Vec<Passage>> {
     Hit::keep_best(&mut hits, CONTENDERS);
     add_neighbours(searcher, Source::Message, &mut hits);
-    Hit::keep_best(&mut hits, wanted);
+    Hit::keep_best(&mut hits, demand.core);
     let best = Hit::best_score(&hits).max(rivals.best);
     let mut rows: Vec<Passage> = Vec::new();
-    for hit in hits.iter().filter(|hit| hit.score >= RELEVANT * best) {
+    for hit in hits.iter().filter(|hit| hit.score >= demand.share * best) {
         let Some(message) = reader.message(hit.id())? else { continue };
         let passage = match message.turn().map_or(Ok(None), |number| reader.turn(number))? {
             Some(turn) => Passage::from(turn),
@@ -100,8 +99,7 @@ pub fn best_events(
     reader: &Reader,
     searcher: &Searcher,
     mut hits: Vec<Hit>,
-    core: usize,
-    spare: usize,
+    Demand { core, spare, share }: Demand,
 ) -> Result<Ranked<Event>> {
     let on_topic = on_topic(&hits, Hit::best_score(&hits));
     Hit::keep_best(&mut hits, CONTENDERS.max(core + spare));
@@ -109,10 +107,8 @@ pub fn best_events(
     add_neighbours(searcher, Source::Event, &mut hits);
     Hit::keep_best(&mut hits, core);
     let best = Hit::best_score(&hits);
-    let wanted = hits
-        .iter()
-        .enumerate()
-        .filter(|(rank, hit)| hit.score >= best * if *rank < 5 { RELEVANT / 2.0 } else { RELEVANT });
+    let wanted =
+        hits.iter().enumerate().filter(|(rank, hit)| hit.score >= best * if *rank < 5 { share / 2.0 } else { share });
     let mut ids: Vec<EventId> = wanted.map(|(_, hit)| hit.id()).collect();
     let core = ids.len();
     ids.extend(by_own_score.iter().filter(|id| !ids[..core].contains(id)).take(spare).collect::<Vec<_>>());
@@ -122,10 +118,16 @@ pub fn best_events(
 }
 
 /// The latest events that changed these entities or call them by an alias, which a message's own words miss.
-pub fn latest_about(reader: &Reader, searcher: &Searcher, entities: &[Entity]) -> Result<Vec<Event>> {
+pub fn latest_about(
+    reader: &Reader,
+    searcher: &Searcher,
+    entities: &[Entity],
+    wants_rolls: bool,
+) -> Result<Vec<Event>> {
     let mut events = BTreeMap::new();
     for entity in entities.iter().take(SUBJECTS) {
-        let mut found: Vec<Result<Event>> = reader.events_of(entity.id)?.take(LATEST).collect();
+        let mut found: Vec<Result<Event>> =
+            with_rolls(reader.events_of(entity.id)?, if wants_rolls { LATEST } else { 0 }).take(LATEST).collect();
         if !entity.aliases.is_empty() {
             found.extend(story::naming(reader, searcher, entity, &EventQuery::default(), LATEST)?.into_iter().map(Ok));
         }
@@ -134,7 +136,7 @@ pub fn latest_about(reader: &Reader, searcher: &Searcher, entities: &[Entity]) -
             events.insert(event.id, event);
         }
     }
-    Ok(events.into_values().rev().collect())
+    Ok(events.into_values().rev().filter(|event| wants_rolls || event.rolls().is_empty()).collect())
 }
 
 /// What a passage is judged against.
@@ -240,9 +242,19 @@ pub fn last_turns(reader: &Reader) -> Result<Ranked<Passage>> {
     Ok(Ranked { core: rows.len(), rows, more: 0 })
 }
 
-/// Newest first.
+/// Newest first. Only the last roll is among them, or a fight would push out the story.
 pub fn recent(reader: &Reader, since_checkpoint: Option<CheckpointId>, most: usize) -> Result<Vec<Event>> {
-    reader.events(&EventQuery { since_checkpoint, ..EventQuery::default() })?.take(most).collect()
+    with_rolls(reader.events(&EventQuery { since_checkpoint, ..EventQuery::default() })?, 1).take(most).collect()
+}
+
+/// Passes over all rolls but the first `rolls`.
+fn with_rolls(events: impl Iterator<Item = Result<Event>>, mut rolls: usize) -> impl Iterator<Item = Result<Event>> {
+    events.filter(move |event| {
+        let is_roll = event.as_ref().is_ok_and(|event| !event.rolls().is_empty());
+        let is_kept = !is_roll || rolls > 0;
+        rolls = rolls.saturating_sub(is_roll.into());
+        is_kept
+    })
 }
 
 /// Newest first, and how many more there are.

@@ -36,8 +36,12 @@ pub fn fill(page: &mut Page, selection: &Selection) -> Result<()> {
 /// Fills the share of a budget that does not depend on the question.
 pub fn stand(page: &mut Page, selection: &Selection) -> Result<()> {
     let rows = Rows(selection);
+    page.raise(&rows.scene(), Glance)?;
+    // The scene is shown in any case. If this share cannot hold it, the rest is for what was asked.
+    if page.details().len() < rows.scene().len() {
+        return Ok(());
+    }
     let steps = [
-        (rows.scene(), Glance),
         (rows.essential(), Glance),
         (rows.essential(), Brief),
         (rows.on_stage(), Glance),
@@ -94,6 +98,7 @@ impl Rows<'_> {
             (self.on_stage(), Glance),
             (self.best_events(3), Glance),
             (self.range(Section::Passages, 0..1), Glance),
+            (self.picks(Pick::takes_part, ALL), Line),
             (self.because(Why::Match, 2), Brief),
             (self.range(Section::Recent, 0..3), Glance),
             (self.because(Why::Plot, 3), Glance),

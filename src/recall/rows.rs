@@ -90,7 +90,10 @@ pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Re
         let is_unseen = item.secret || item.whereabouts(Face::Players).holder != item.holder;
         marked(text::clip(&item.name, limits::NAME).into(), is_unseen)
     });
-    let (attributes, clock) = (cutter.attributes(&entity.attributes, bytes), reader.clock()?);
+    // A turn is played by the numbers of those who are there.
+    let state_bytes =
+        if pick.takes_part() && detail > Detail::Glance { bytes.max(Detail::Fair.entity_bytes()) } else { bytes };
+    let (attributes, clock) = (cutter.attributes(&entity.attributes, state_bytes), reader.clock()?);
     let mut row = EntityRow {
         id: entity.id,
         kind: Some(entity.kind),
@@ -99,7 +102,7 @@ pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Re
         secret: entity.secret,
         active: (!entity.active).then_some(false),
         role: cutter.text(&entity.role, beyond_a_line),
-        status: cutter.text(&entity.status, bytes),
+        status: cutter.text(&entity.status, state_bytes),
         description: cutter.text(&entity.description, if entity.status.is_empty() { bytes } else { beyond_a_line }),
         carries: cutter.list(carried.collect(), items),
         numbers: Numbers::of(attributes),

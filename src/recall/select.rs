@@ -3,28 +3,20 @@
 use std::collections::{HashMap, HashSet};
 
 use super::cast::{Cast, FRESH_EVENTS, Leads, Setting};
+use super::demand::BYTES_PER_SPARE;
 use super::excerpt::Focus;
-use super::mention::mentioned;
-use super::past::{self, Passage, RECENT, RELEVANT, Ranked, Rivals};
-use super::{fusion, story};
+use super::finding::{Found, Utterance};
+use super::past::{self, Passage, RECENT, Ranked};
+use super::story::{self, Thread};
 use crate::base::error::{At, Result};
 use crate::campaign::{Reader, Reminder, Reminders, SceneView, WorldInfo};
-use crate::meaning::{Probe, TextKey};
+use crate::meaning::TextKey;
 use crate::model::{Checkpoint, CheckpointId, Entity, EntityId, Event, EventId, Id, Witnesses, text};
-use crate::search::{Hit, Searcher, Source, content_words};
+use crate::search::Searcher;
 
-/// The words of a message that are searched for. A longer one is searched by its end.
-const WORDS: usize = 96;
-/// It may have been a question after all.
-const SMALL_TALK_HITS: usize = 3;
 const UNKNOWN_TO: usize = 4;
 const DUE: usize = 20;
 const UPCOMING: usize = 5;
-/// Each sort has one spare row for this much of the budget.
-const BYTES_PER_SPARE: usize = 120;
-/// A question has one matching event for this much, and an action, which needs the present more, for this.
-const BYTES_PER_ANSWER: usize = 240;
-const BYTES_PER_REMINDER: usize = 1_000;
 /// No event or chapter takes less.
 const SMALLEST_ROW: usize = 24;
 
@@ -50,27 +42,6 @@ pub enum Section {
 pub struct Slot {
     pub section: Section,
     pub at: usize,
-}
-
-/// A player's message.
-#[derive(Clone, Copy)]
-pub struct Utterance<'a> {
-    pub text: &'a str,
-    pub probe: Option<&'a Probe>,
-}
-
-/// Which story is asked for.
-#[derive(Default, Clone, Copy)]
-pub struct Thread<'a> {
-    /// A ref.
-    pub about: Option<&'a str>,
-    pub since_checkpoint: Option<CheckpointId>,
-}
-
-impl Thread<'_> {
-    pub fn is_given(self) -> bool {
-        self.about.is_some() || self.since_checkpoint.is_some()
-    }
 }
 
 #[derive(Default)]
@@ -111,18 +82,24 @@ impl Selection {
     pub fn to_answer(
         reader: &Reader,
         searcher: &Searcher,
-        message: Option<Utterance>,
+        message: Option<&Utterance>,
         thread: Thread,
         bytes: usize,
     ) -> Result<Self> {
         let about: Option<Entity> =
             thread.about.map(|reference| reader.find(reference, &[])).transpose().at("about")?;
         let (mut selection, mut leads) = match message {
-            Some(message) => Self::answering(reader, searcher, message, bytes)?,
+            Some(message) => {
+                let present = Self::present(reader)?;
+                let current = present.scene.as_ref().map(|view| view.scene.id);
+                let Found { focus, events, gists, passages, recent, leads } =
+                    Found::of(reader, searcher, message, current, bytes)?;
+                (Self { focus, events, gists, passages, recent, ..present }, leads)
+            }
             None => (Self::resuming(reader, bytes)?, Leads::default()),
         };
         if thread.is_given() {
-            selection.tell(story::events(reader, searcher, about.as_ref(), thread.since_checkpoint)?, bytes);
+            selection.tell(story::events(reader, searcher, about.as_ref(), thread)?, bytes);
         }
         leads.mentions.splice(..0, about);
         selection.with_cast(reader, leads, bytes)
@@ -148,48 +125,6 @@ impl Selection {
             recent,
             ..Self::present(reader)?
         })
-    }
-
-    fn answering(reader: &Reader, searcher: &Searcher, message: Utterance, bytes: usize) -> Result<(Self, Leads)> {
-        let (mut words, spare) = (content_words(message.text), bytes / BYTES_PER_SPARE);
-        words.drain(..words.len().saturating_sub(WORDS));
-        let mut selection = Self { focus: Focus::new(&words), ..Self::present(reader)? };
-        let (mentions, mut hits) = (mentioned(reader, searcher, message.text, &words)?, searcher.any_word(&words)?);
-        if let Some(probe) = message.probe {
-            hits = fusion::fuse(hits, searcher.similar_to(probe)?, probe);
-            if probe.measure.is_small_talk && mentions.is_empty() {
-                Hit::keep_best(&mut hits, SMALL_TALK_HITS);
-            }
-        }
-        let (best, current) = (Hit::best_score(&hits), selection.scene.as_ref().map(|view| view.scene.id));
-        let others: Vec<Hit> = hits.iter().filter(|hit| hit.source != Source::Entity).copied().collect();
-        hits.retain(|hit| hit.source == Source::Entity && hit.score >= RELEVANT * best);
-        let (event_hits, mut passage_hits): (Vec<Hit>, Vec<Hit>) =
-            others.into_iter().partition(|hit| hit.source == Source::Event);
-        let chat_hits: Vec<Hit> = passage_hits.extract_if(.., |hit| hit.source == Source::Message).collect();
-        passage_hits.retain(|hit| hit.source != Source::Scene || Some(hit.id()) != current);
-        let rivals = Rivals { best, events: &event_hits, focus: &selection.focus };
-        selection.passages = past::best_passages(reader, passage_hits, &rivals, spare)?;
-        selection.gists = event_hits.iter().filter_map(|hit| Some((hit.id(), hit.passage?))).collect();
-
-        let bytes_per_event =
-            if message.text.contains(['?', '？', '؟']) { BYTES_PER_ANSWER } else { BYTES_PER_REMINDER };
-        let wanted = (bytes / bytes_per_event).clamp(5, 30);
-        let messages = past::best_messages(reader, searcher, chat_hits, &rivals, wanted)?;
-        let core = selection.passages.core;
-        selection.passages.core += messages.len();
-        selection.passages.rows.splice(core..core, messages);
-        let mut events = past::best_events(reader, searcher, event_hits, wanted, spare)?;
-        let (mut recent, mut about) =
-            (past::recent(reader, None, RECENT)?, past::latest_about(reader, searcher, &mentions)?);
-        about.retain(|event| events.rows[..events.core].iter().chain(&recent).all(|other| other.id != event.id));
-        let (core, matching) = (events.core, events.rows.split_off(events.core));
-        recent.retain(|event| events.rows.iter().all(|shown| shown.id != event.id));
-        let placed: HashSet<EventId> = recent.iter().chain(&about).map(|event| event.id).collect();
-        events.core = core + about.len();
-        events.rows.extend(about.into_iter().chain(matching.into_iter().filter(|event| !placed.contains(&event.id))));
-        (selection.events, selection.recent) = (events, recent);
-        Ok((selection, Leads { mentions, hits, best }))
     }
 
     /// The story takes its events from the other lists. Its ends come first, then what matches the message.

@@ -17,7 +17,6 @@ const PERCENT: usize = 50;
 pub struct Standing {
     selection: Selection,
     rows: Vec<(Slot, Detail)>,
-    bytes: usize,
 }
 
 impl Standing {
@@ -26,7 +25,7 @@ impl Standing {
         let selection = Selection::standing(reader, bytes)?;
         let mut page = Page::new(reader, &selection, bytes * PERCENT / 100)?;
         plan::stand(&mut page, &selection)?;
-        Ok(Self { rows: page.details(), selection, bytes })
+        Ok(Self { rows: page.details(), selection })
     }
 
     pub fn show_on(&self, page: &mut Page, selection: &Selection) -> Result<()> {
@@ -36,10 +35,15 @@ impl Standing {
         Ok(())
     }
 
-    /// The slots of `selection` that stood at `revision` and read the same now, unless the message asks about them.
-    pub fn unchanged_since(&self, revision: RevisionId, reader: &Reader, selection: &Selection) -> Result<Vec<Slot>> {
+    /// The slots of `selection` that stood at `revision`, in a budget of `bytes`, and read the same now, unless the message asks about them.
+    pub fn unchanged_since(
+        revision: RevisionId,
+        bytes: usize,
+        reader: &Reader,
+        selection: &Selection,
+    ) -> Result<Vec<Slot>> {
         let unchanged = reader.read_earlier(revision, |earlier| {
-            let stood = Self::of(earlier, self.bytes)?;
+            let stood = Self::of(earlier, bytes)?;
             let (then, now) = (Page::new(earlier, &stood.selection, 0)?, Page::new(reader, selection, 0)?);
             let mut unchanged = Vec::new();
             for &(old, detail) in &stood.rows {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use crate::base::error::Result;
+use crate::base::error::{Result, refuse};
 use crate::campaign::{EventQuery, Mentions, Reader};
 use crate::model::{CheckpointId, Entity, Event, EventId};
 use crate::search::Searcher;
@@ -10,15 +10,29 @@ use crate::search::Searcher;
 /// Beyond so many, rolls do take an event's place.
 const ROLLS_PER_EVENT: usize = 10;
 
+/// Which story is asked for.
+#[derive(Default, Clone, Copy)]
+pub struct Thread<'a> {
+    /// A ref.
+    pub about: Option<&'a str>,
+    pub since_checkpoint: Option<CheckpointId>,
+    pub until_checkpoint: Option<CheckpointId>,
+}
+
+impl Thread<'_> {
+    pub fn is_given(self) -> bool {
+        self.about.is_some() || self.since_checkpoint.is_some() || self.until_checkpoint.is_some()
+    }
+}
+
 /// Oldest first.
-pub fn events(
-    reader: &Reader,
-    searcher: &Searcher,
-    about: Option<&Entity>,
-    since_checkpoint: Option<CheckpointId>,
-) -> Result<Vec<Event>> {
-    let span = EventQuery { since_checkpoint, ..EventQuery::default() };
-    let changed = EventQuery { since_checkpoint, entity: about.map(|entity| format!("#{}", entity.id)), before: None };
+pub fn events(reader: &Reader, searcher: &Searcher, about: Option<&Entity>, thread: Thread) -> Result<Vec<Event>> {
+    let Thread { since_checkpoint, until_checkpoint, .. } = thread;
+    if since_checkpoint.zip(until_checkpoint).is_some_and(|(since, until)| until <= since) {
+        refuse!(at = "untilCheckpointId", "It is not after sinceCheckpointId.");
+    }
+    let span = EventQuery { since_checkpoint, until_checkpoint, ..EventQuery::default() };
+    let changed = EventQuery { entity: about.map(|entity| format!("#{}", entity.id)), ..span };
     let mut events = BTreeMap::new();
     for event in reader.events(&changed)? {
         let event = event?;
@@ -27,7 +41,7 @@ pub fn events(
     if let Some(entity) = about {
         events.extend(naming(reader, searcher, entity, &span, usize::MAX)?.into_iter().map(|event| (event.id, event)));
     }
-    let mut events: Vec<Event> = events.into_values().collect();
+    let mut events: Vec<Event> = events.into_values().filter(|event| event.rolls().is_empty()).collect();
     events.sort_by_key(|event| event.when);
     Ok(events)
 }
@@ -40,7 +54,7 @@ pub fn latest(
     before: Option<EventId>,
     count: usize,
 ) -> Result<Vec<Event>> {
-    let changed = EventQuery { before, entity: Some(format!("#{}", entity.id)), since_checkpoint: None };
+    let changed = EventQuery { before, entity: Some(format!("#{}", entity.id)), ..EventQuery::default() };
     let mut events = first_told(reader.events(&changed)?, count)?;
     events.extend(naming(reader, searcher, entity, &EventQuery { before, ..EventQuery::default() }, count)?);
     events.sort_by_key(|event| std::cmp::Reverse(event.id));

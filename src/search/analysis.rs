@@ -9,7 +9,7 @@ use super::language::{self, Evidence, Language, Languages};
 use crate::model::text::{self, Piece, Shape};
 
 /// Raise this whenever terms or documents change, so that stored indexes are rebuilt.
-pub const VERSION: u32 = 7;
+pub const VERSION: u32 = 8;
 
 /// A term is a folded word, then this and the accented spelling if that differs.
 pub const SPELLING: char = '\0';

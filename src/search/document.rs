@@ -148,6 +148,8 @@ pub struct Facts {
     pub class: Class,
     /// Set for an entity with hidden values, which has a document for each face.
     pub face: Option<Face>,
+    /// An event that only records dice.
+    pub is_roll: bool,
     public_languages: Languages,
     notes_languages: Languages,
 }
@@ -156,11 +158,19 @@ pub struct Facts {
 pub type Cells = [u64; Facts::COLUMNS.len()];
 
 impl Facts {
-    pub const COLUMNS: [&str; 9] =
-        ["id", "source", "kind", "secret", "active", "face", "character", "languages", "notes languages"];
+    pub const COLUMNS: [&str; 10] =
+        ["id", "source", "kind", "secret", "active", "face", "character", "languages", "notes languages", "roll"];
 
     fn cells(self) -> Cells {
-        let Self { id, source, class: Class { kind, secret, active }, face, public_languages, notes_languages } = self;
+        let Self {
+            id,
+            source,
+            class: Class { kind, secret, active },
+            face,
+            is_roll,
+            public_languages,
+            notes_languages,
+        } = self;
         let (face, character) = match face {
             None => (0, 0),
             Some(Face::Truth) => (1, 0),
@@ -169,16 +179,28 @@ impl Facts {
         };
         let source = source.into_usize() as u64;
         let languages = [public_languages, notes_languages].map(u64::from);
-        [id, source, kind as u64, secret.into(), active.into(), face, character, languages[0], languages[1]]
+        [
+            id,
+            source,
+            kind as u64,
+            secret.into(),
+            active.into(),
+            face,
+            character,
+            languages[0],
+            languages[1],
+            is_roll.into(),
+        ]
     }
 
-    pub fn from_cells([id, source, kind, secret, active, face, character, public, notes]: Cells) -> Option<Self> {
+    pub fn from_cells([id, source, kind, secret, active, face, character, public, notes, roll]: Cells) -> Option<Self> {
         let faces = [None, Some(Face::Truth), Some(Face::Players), Some(Face::Character(EntityId(character)))];
         Some(Self {
             id,
             source: Source::all().nth(source as usize)?,
             class: Class { kind: *Kind::ALL.get(kind as usize)?, secret: secret != 0, active: active != 0 },
             face: *faces.get(face as usize)?,
+            is_roll: roll != 0,
             public_languages: public.try_into().ok()?,
             notes_languages: notes.try_into().ok()?,
         })
@@ -215,6 +237,7 @@ struct Draft {
     relation: Terms,
     class: Option<Class>,
     secret: bool,
+    is_roll: bool,
     witnesses: Vec<Witness>,
 }
 
@@ -245,6 +268,7 @@ trait Searchable: Embedded {
             source,
             class,
             face,
+            is_roll: draft.is_roll,
             public_languages: draft.body.evidence.languages(ENOUGH),
             notes_languages: draft.notes.evidence.languages(ENOUGH),
         };
@@ -299,8 +323,9 @@ impl Searchable for Event {
     fn fill(&self, draft: &mut Draft) {
         draft.add_public(&self.summary());
         draft.secret = self.secret;
+        draft.is_roll = !self.rolls().is_empty();
         // Dice fall at the table, and not in the story.
-        if self.rolls().is_empty() || self.secret {
+        if !draft.is_roll || self.secret {
             draft.witnesses = Witness::all_of(&self.witnesses, self.secret, &self.entities);
         }
     }

@@ -4,6 +4,7 @@ use super::document::Source;
 use super::score::Score;
 use crate::meaning::TextKey;
 use crate::model::Id;
+use crate::search::document::Facts;
 use crate::store::Class;
 
 #[derive(Debug, Clone, Copy)]
@@ -12,12 +13,18 @@ pub struct Hit {
     pub id: u64,
     /// Meaningful for entities.
     pub class: Class,
+    pub is_roll: bool,
     pub score: Score,
     /// The passage that is nearest in meaning, if that is why it was found.
     pub passage: Option<TextKey>,
 }
 
 impl Hit {
+    pub(super) fn of(document: &Facts, score: Score) -> Self {
+        let &Facts { source, id, class, is_roll, .. } = document;
+        Self { source, id, class, is_roll, score, passage: None }
+    }
+
     /// Best first. Of equals, the older entity, but the newer part of the story: it is the truer one.
     /// One number, which compares without a branch; scores are never negative, so their bits sort as they do.
     fn rank(&self) -> u128 {

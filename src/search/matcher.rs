@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use aho_corasick::AhoCorasick;
 use enum_map::EnumMap;
 use tantivy::DocId;
 
@@ -11,7 +12,7 @@ use super::expand::{Expansion, Quality, Reach};
 use super::score::{Frequency, weight_in_name, weight_in_text};
 use super::segment::Segment;
 use crate::base::cancel::Cancel;
-use crate::base::error::Result;
+use crate::base::error::{Error, Result};
 use crate::model::{EntityId, LinkId, View};
 
 /// Where a word was found, worst first.
@@ -119,21 +120,35 @@ impl<'a> Matcher<'a> {
         totals.values().map(|(count, _)| count).sum()
     }
 
-    /// For each place, in view or not, whether a part in view has the word somewhere. Several times quicker than
-    /// [`Self::matches`], which also works out how well it matches.
-    pub fn containing(&self, word: &Word) -> Result<Vec<bool>> {
-        self.scope.cancel.check()?;
-        let mut found = vec![false; self.size()];
-        let mut first = 0;
-        for segment in self.scope.segments {
-            for lexicon in self.parts_in_view().map(|part| segment.lexicon(part)) {
-                for term in lexicon.containing(&word.folded) {
-                    lexicon.postings(term, |doc, _| found[first + doc as usize] = true)?;
+    /// For each place, in view or not, whether its parts in view have every word somewhere. One pass over the
+    /// vocabulary serves many words, where [`Self::matches`] makes one for each.
+    pub fn containing_all(&self, words: &[&Word]) -> Result<Vec<bool>> {
+        let mut has_all = vec![true; self.size()];
+        for words in words.chunks(u128::BITS as usize) {
+            let finder = AhoCorasick::new(words.iter().map(|word| &word.folded))
+                .map_err(|cause| Error::Internal(cause.to_string()))?;
+            // A bit for each word.
+            let (mut found, mut first) = (vec![0_u128; self.size()], 0);
+            for segment in self.scope.segments {
+                for lexicon in self.parts_in_view().map(|part| segment.lexicon(part)) {
+                    self.scope.cancel.check()?;
+                    for term in lexicon.starting_with("") {
+                        let bits = finder
+                            .find_overlapping_iter(lexicon.term(term))
+                            .fold(0, |bits, own| bits | 1 << own.pattern().as_usize());
+                        if bits != 0 {
+                            lexicon.postings(term, |doc, _| found[first + doc as usize] |= bits)?;
+                        }
+                    }
                 }
+                first += segment.documents.len();
             }
-            first += segment.documents.len();
+            has_all
+                .iter_mut()
+                .zip(found)
+                .for_each(|(has_all, bits)| *has_all &= bits.count_ones() as usize == words.len());
         }
-        Ok(found)
+        Ok(has_all)
     }
 
     /// Adds the entities at the ends of the newest `most` links in view whose relation has the word.

@@ -5,7 +5,7 @@ use super::document::{Part, Source};
 use super::expand::{Reach, typo_distance};
 use super::hit::Hit;
 use super::matcher::{Match, Matcher, Scope, Tier};
-use super::score::{Bm25, Score};
+use super::score::Bm25;
 use super::similar::{self, Similar};
 use crate::base::error::{Result, refuse};
 use crate::meaning::Probe;
@@ -29,10 +29,6 @@ const RECALLED_LINKS: usize = 100;
 /// In a message, a short word in lower case is more likely an ordinary one than a misspelling.
 fn slips_in_prose(word: &Word) -> u8 {
     if word.capitalized || word.length() > 4 { typo_distance(word) } else { 0 }
-}
-
-fn hit(found: &Match, score: Score) -> Hit {
-    Hit { source: found.document.source, id: found.document.id, class: found.document.class, score, passage: None }
 }
 
 impl<'a> Searcher<'a> {
@@ -82,10 +78,11 @@ impl<'a> Searcher<'a> {
         intersect(&mut matcher, &words, with_slips)
     }
 
-    /// The IDs of one source's records in view, in order.
+    /// The IDs of one source's records in view, in order. Rolls are no part of it.
     pub fn timeline(&self, wanted: Source) -> Vec<u64> {
         let records = Matcher::new(self.0, |source| source == wanted, &[]);
-        let mut ids: Vec<u64> = records.in_view().map(|(_, record)| record.id).collect();
+        let mut ids: Vec<u64> =
+            records.in_view().filter(|(_, record)| !record.is_roll).map(|(_, record)| record.id).collect();
         ids.sort_unstable();
         ids
     }
@@ -101,7 +98,7 @@ impl<'a> Searcher<'a> {
         let longest = required_words(part).into_iter().max_by_key(|word| word.folded.len());
         let Some(word) = longest.filter(|word| word.folded.len() >= 3) else { return Ok(None) };
         let matches = self.in_names().matches(&word, Reach::Substrings)?;
-        Ok(Some(matches.iter().map(|found| hit(found, 0.0)).collect()))
+        Ok(Some(matches.iter().map(|found| Hit::of(found.document, 0.0)).collect()))
     }
 
     /// Every record that matches any word, scored by BM25, in no order. The statistics come from
@@ -119,7 +116,7 @@ impl<'a> Searcher<'a> {
             for found in &matches {
                 let position = &mut positions[found.place as usize];
                 if *position == 0 {
-                    hits.push(hit(found, 0.0));
+                    hits.push(Hit::of(found.document, 0.0));
                     *position = hits.len() as u32;
                 }
                 hits[*position as usize - 1].score += worth * bm25.score(found.frequency);
@@ -185,18 +182,13 @@ fn intersect(matcher: &mut Matcher, words: &[Word], read: Reading) -> Result<Vec
     let score = |found: &Match| f32::from(found.tier as u8) + share * found.frequency.strength();
     let Some((first, others)) = words.split_first() else { return Ok(Vec::new()) };
     let mut hits: Vec<(u32, Hit)> =
-        read(matcher, first)?.iter().map(|found| (found.place, hit(found, score(found)))).collect();
-    let mut short_words = 0;
-    for word in others {
+        read(matcher, first)?.iter().map(|found| (found.place, Hit::of(found.document, score(found)))).collect();
+    // A letter or two is in most of the vocabulary, so only the first few of them count for the rank.
+    let is_short = |word: &&Word| word.length() <= 2 && word.shape != Shape::Glyph && matcher.finds_slight_parts;
+    let unranked: Vec<&Word> = others.iter().filter(is_short).skip(RANKED_SHORT_WORDS).collect();
+    for word in others.iter().filter(|word| unranked.iter().all(|own| own.folded != word.folded)) {
         if hits.is_empty() {
             break;
-        }
-        // A letter or two is in most of the vocabulary, so only the first few of them count for the rank.
-        short_words += usize::from(word.folded.len() <= 2);
-        if short_words > RANKED_SHORT_WORDS && matcher.finds_slight_parts {
-            let found = matcher.containing(word)?;
-            hits.retain(|(place, _)| found[*place as usize]);
-            continue;
         }
         let matches = read(matcher, word)?;
         let mut scores = vec![0.0; matcher.size()];
@@ -208,6 +200,10 @@ fn intersect(matcher: &mut Matcher, words: &[Word], read: Reading) -> Result<Vec
             hit.score += scores[*place as usize];
             scores[*place as usize] > 0.0
         });
+    }
+    if !hits.is_empty() {
+        let found = matcher.containing_all(&unranked)?;
+        hits.retain(|(place, _)| found[*place as usize]);
     }
     Ok(hits.into_iter().map(|(_, hit)| hit).collect())
 }

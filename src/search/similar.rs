@@ -38,8 +38,7 @@ pub fn find(scope: Scope, probe: &Probe) -> Result<Similar> {
             if !segment.is_current(doc) || !document.is_in(scope.view) {
                 continue;
             }
-            let mut hit =
-                Hit { source: document.source, id: document.id, class: document.class, score: 0.0, passage: None };
+            let mut hit = Hit::of(document, 0.0);
             for passage in passages.iter().filter(|passage| sees_notes || !passage.is_notes) {
                 match cosine(passage.key) {
                     Some(cosine) if cosine > hit.score => (hit.score, hit.passage) = (cosine, Some(passage.key)),

@@ -32,6 +32,7 @@ mod model;
 mod off_stage;
 mod protocol;
 mod recall;
+mod recall_asked;
 mod reference;
 mod safe_dice;
 mod safe_stage;

@@ -32,6 +32,15 @@ fn vectors(save: &Save) -> std::path::PathBuf {
 }
 
 #[test]
+fn the_model_reads_the_end_of_a_long_message_and_all_of_a_passage() {
+    // The model reads 64 tokens at once, and each word is one.
+    let (mut client, long) = (with_events(), "coin ".repeat(64) + "wyrm ".repeat(60).trim_end());
+    client.record(&long);
+    wait_for(&mut client, &("kid ".repeat(70) + &"jail ".repeat(64)), "Osric rots in prison.");
+    wait_for(&mut client, "dragons?", &long);
+}
+
+#[test]
 fn a_running_server_takes_up_a_model_and_follows_every_change() {
     let mut client = with_events();
     wait_for(&mut client, "Who is in jail?", "Osric rots in prison.");

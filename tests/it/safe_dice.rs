@@ -40,7 +40,7 @@ fn no_reason_passes_for_a_result() {
         server.tool(roller, "roll_dice", json!({"notation": "1d1", "reason": reason, "against": "15"})).unwrap();
         let event = latest(&mut client);
         assert_eq!((&event["rolls"][0]["total"], &event["rolls"][0]["success"]), (&json!(1), &json!(false)));
-        let recalled = client.ask("recall", json!({"text": "Was the attack a success?", "maxTokens": 300}));
+        let recalled = client.ask("recall", json!({"text": "Was the attack roll a success?", "maxTokens": 300}));
         assert_eq!(recalled["events"][0]["rolls"][0]["total"], 1);
         let history = client.ask("get_history", json!({"limit": 1}));
         let pages =

@@ -245,7 +245,8 @@ impl Twin {
 
     /// Who saw a public event, who spoke out of sight and what the user typed are each twin's own.
     fn add_witnesses(&mut self, batch: &mut Value, text: &str, shared: &mut StdRng) {
-        let lists = [json!(null), json!(["nobody"]), json!(["everyone"]), json!(["@Anna"]), json!(["@Bernd", "@Clara"])];
+        let lists =
+            [json!(null), json!(["nobody"]), json!(["everyone"]), json!(["@Anna"]), json!(["@Bernd", "@Clara"])];
         batch["witnesses"] = lists.choose(&mut self.rng).unwrap().clone();
         if shared.random_bool(0.3) {
             let (name, voice) = self.secret("character", json!({}));
@@ -295,6 +296,7 @@ fn probes(rng: &mut StdRng, step: usize) -> Vec<(&'static str, Value)> {
         ("get_recent_events", json!({"entityRef": name})),
         ("get_recent_events", json!({"sinceCheckpointId": 1})),
         ("recall", json!({"maxTokens": 200 + step * 5})),
+        ("recall", json!({"text": "Who?", "also": [word, miss], "maxTokens": 200 + step * 100})),
         ("recall", json!({"about": name, "text": "Any wyrm?", "maxTokens": 200 + step * 10})),
         ("search_entities", json!({"query": format!("{name} {word}")})),
         ("recall", json!({"text": format!("{word} {miss} {name}"), "maxTokens": 200 + step * 20})),

@@ -6,6 +6,13 @@ use crate::base::error::{Result, refusal};
 use crate::model::{CheckpointId, Entity, EntityId, Id, RevisionId};
 use crate::store::{Earlier, FIRST_REVISION, Revision, TieChange, Version};
 
+/// Where a world is in its history.
+#[derive(Clone, Copy, Hash)]
+pub struct Position {
+    pub revision: RevisionId,
+    last: RevisionId,
+}
+
 impl Reader<'_> {
     pub(in crate::campaign) fn require_game_master(&self) -> Result<()> {
         self.is_game_master().then_some(()).ok_or_else(|| refusal!("History is the game master's."))
@@ -27,6 +34,22 @@ impl Reader<'_> {
             return Ok(None);
         }
         read(&Reader::new(data, self.view.viewer)?).map(Some)
+    }
+
+    pub fn position(&self) -> Result<Position> {
+        let head = self.data.head()?;
+        Ok(Position { revision: head.revision, last: head.last_revision })
+    }
+
+    /// Whether anything was taken back since then, by any process.
+    pub fn was_rewound_since(&self, then: Position) -> Result<bool> {
+        let now = self.position()?;
+        for revision in (then.last.0 + 1..=now.last.0).map(RevisionId).chain([then.revision]) {
+            if self.data.revision(revision)?.is_none_or(|own| own.abandoned) {
+                return Ok(true);
+            }
+        }
+        Ok(now.last == then.last && now.revision != then.revision)
     }
 
     /// The revisions up to and with `last` that changed an entity's links or what it carries, newest first.

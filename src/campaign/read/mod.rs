@@ -2,7 +2,7 @@
 
 pub mod chronicle;
 pub mod contents;
-mod history;
+pub(super) mod history;
 pub mod knowledge;
 pub mod listing;
 pub mod lookup;

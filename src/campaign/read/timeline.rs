@@ -14,6 +14,7 @@ use crate::store::{Index, Shelf};
 pub struct EventQuery {
     pub before: Option<EventId>,
     pub since_checkpoint: Option<CheckpointId>,
+    pub until_checkpoint: Option<CheckpointId>,
     /// A ref.
     pub entity: Option<String>,
 }
@@ -74,7 +75,9 @@ impl Reader<'_> {
             Some(reference) => Some(self.find(reference, &[]).at("entityRef")?.id),
             None => None,
         };
-        let ids = after.next()..=query.before.map_or(EventId::MAX, Id::previous);
+        let until =
+            query.until_checkpoint.map(|checkpoint| self.end_of(checkpoint)).transpose().at("untilCheckpointId")?;
+        let ids = after.next()..=query.before.map_or(EventId::MAX, Id::previous).min(until.unwrap_or(EventId::MAX));
         Ok(Span { ids, not_before, entity })
     }
 
@@ -96,6 +99,17 @@ impl Reader<'_> {
             refusal!(NotFound, "No checkpoint {checkpoint} in this world.", hint = "list_checkpoints shows them.")
         })?;
         Ok(found.event_cursor.map_or((EventId::default(), Some(found.created_at)), |cursor| (cursor, None)))
+    }
+
+    /// The last event before a checkpoint.
+    fn end_of(&self, checkpoint: CheckpointId) -> Result<EventId> {
+        let (mut last, time) = self.start_of(checkpoint)?;
+        for event in
+            self.data.all::<Event>()?.take_while(|event| !event.as_ref().is_ok_and(|own| Some(own.created_at) >= time))
+        {
+            last = event?.id;
+        }
+        Ok(last)
     }
 
     /// The events in view since a checkpoint, or all of them.

@@ -22,12 +22,16 @@ pub enum Syntax {
 
 pub struct ServerSettings {
     pub settings: Value,
-    /// The key of a setting that is only a default, and leaves a stored one as it is.
-    pub default_key: Option<&'static str>,
+    /// The settings that are only defaults, and leave stored ones as they are.
+    pub default_keys: Vec<&'static str>,
 }
 
 impl Syntax {
-    pub fn merged(self, old: &str, ServerSettings { settings: entry, default_key }: &ServerSettings) -> Result<String> {
+    pub fn merged(
+        self,
+        old: &str,
+        ServerSettings { settings: entry, default_keys }: &ServerSettings,
+    ) -> Result<String> {
         let unreadable = |cause: &dyn std::fmt::Display| refusal!("It cannot be read, and was left as it is: {cause}");
         let misshapen =
             || refusal!("It has a remote server called {NAME}, or servers in another shape, and was left as it is.");
@@ -36,12 +40,12 @@ impl Syntax {
             Self::Json(key) => {
                 let root = CstRootNode::parse(old, &ParseOptions::default()).map_err(|cause| unreadable(&cause))?;
                 let object = root.object_value_or_create().ok_or_else(misshapen)?;
-                set_json(&object, &json!({key: {NAME: entry}}), *default_key).ok_or_else(misshapen)?;
+                set_json(&object, &json!({key: {NAME: entry}}), default_keys).ok_or_else(misshapen)?;
                 Ok(root.to_string())
             }
             Self::Toml => {
                 let mut document: DocumentMut = old.parse().map_err(|cause| unreadable(&cause))?;
-                set_toml(document.as_table_mut(), &json!({"mcp_servers": {NAME: entry}}), *default_key)
+                set_toml(document.as_table_mut(), &json!({"mcp_servers": {NAME: entry}}), default_keys)
                     .ok_or_else(misshapen)?;
                 Ok(document.to_string())
             }
@@ -55,17 +59,17 @@ fn texts(list: &Value) -> impl Iterator<Item = &str> {
 
 /// `wanted` holds objects, texts and lists of texts. A list is only added to, or a player's client would lose its
 /// `--player`. `None` if something of another shape is in the way.
-fn set_json(object: &CstObject, wanted: &Value, default_key: Option<&str>) -> Option<()> {
+fn set_json(object: &CstObject, wanted: &Value, default_keys: &[&str]) -> Option<()> {
     if wanted.get("command").is_some() && object.get("url").is_some() {
         return None;
     }
     for (key, value) in wanted.as_object()? {
         let new = match value {
             Value::Object(_) => {
-                set_json(&object.object_value_or_create(key)?, value, default_key)?;
+                set_json(&object.object_value_or_create(key)?, value, default_keys)?;
                 continue;
             }
-            _ if default_key == Some(key) && object.get(key).is_some() => continue,
+            _ if default_keys.contains(&key.as_str()) && object.get(key).is_some() => continue,
             Value::String(text) => CstInputValue::String(text.clone()),
             list => {
                 let stored = object.array_value_or_create(key)?;
@@ -85,7 +89,7 @@ fn set_json(object: &CstObject, wanted: &Value, default_key: Option<&str>) -> Op
     Some(())
 }
 
-fn set_toml(table: &mut dyn TableLike, wanted: &Value, default_key: Option<&str>) -> Option<()> {
+fn set_toml(table: &mut dyn TableLike, wanted: &Value, default_keys: &[&str]) -> Option<()> {
     if wanted.get("command").is_some() && table.contains_key("url") {
         return None;
     }
@@ -97,9 +101,10 @@ fn set_toml(table: &mut dyn TableLike, wanted: &Value, default_key: Option<&str>
                     inner.set_implicit(true);
                     table.insert(key, Item::Table(inner));
                 }
-                set_toml(table.get_mut(key)?.as_table_like_mut()?, value, default_key)?;
+                set_toml(table.get_mut(key)?.as_table_like_mut()?, value, default_keys)?;
             }
-            _ if default_key == Some(key) && table.contains_key(key) => {}
+            _ if default_keys.contains(&key.as_str()) && table.contains_key(key) => {}
+            Value::Number(number) => _ = table.insert(key, toml_edit::value(number.as_i64()?)),
             Value::String(text) => {
                 let stored = table.entry(key).or_insert(toml_edit::value(text)).as_value_mut()?;
                 let comments = stored.decor().clone();

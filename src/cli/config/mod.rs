@@ -13,6 +13,9 @@ use super::place::{Place, VARIABLE};
 use super::{embeddings, folders};
 use crate::base::error::{At, Error, Result, refusal};
 
+/// Codex drops every argument's description from a larger schema. Its own limit is 5,000 bytes.
+const CODEX_SCHEMA_LIMIT: &str = "tool_input_schema_max_bytes";
+
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 pub enum Client {
     ClaudeDesktop,
@@ -79,7 +82,13 @@ impl Client {
         if let Some(models) = given_folder() {
             entry["env"][MODELS_VARIABLE] = json!(models.to_string_lossy());
         }
-        Ok(ServerSettings { settings: entry, default_key: (!place.is_given).then_some(VARIABLE) })
+        if self == Self::Codex {
+            entry[CODEX_SCHEMA_LIMIT] = 16_000.into();
+        }
+        Ok(ServerSettings {
+            settings: entry,
+            default_keys: (!place.is_given).then_some(VARIABLE).into_iter().chain([CODEX_SCHEMA_LIMIT]).collect(),
+        })
     }
 }
 

@@ -38,6 +38,8 @@ impl Tool for ApplyWorldChanges {
             link and unlink need entityRef, toRef and relation. merge folds entityRef into toRef: a twin, or an unmasking. \
             Players can read everything but gmNotes, gmSummary, what is secret and what was changed offStage. So use \
             offStage with a gmSummary for all that they have not seen, a faction's timers too, and reveal when they learn it. For what they wrongly believe, use seems. \
+            reveal [\"self\"] brings a secret on stage; [\"all\"] also shows its hidden values. A lurker goes in scene.unseen. \
+            Those in the scene witness summary: give witnesses for a whisper or an unnoticed deed. \
             Pin the players' characters. Keep factions as notes, promises and debts as plots, deadlines as timers, and arrows and coins as \
             attributes with min 0. For a retcon, correct the event (update with eventId and summary) and the entities; \
             never add an event that contradicts it. Act on the warnings and on due timers. Example: {\"worldId\":1,\"changes\":[{\"action\":\"update\",\"entityRef\":\"@Mara\",\

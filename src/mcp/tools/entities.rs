@@ -18,8 +18,14 @@ use crate::wire::{pages, rows};
 #[serde(rename_all = "camelCase")]
 pub struct Recall {
     world_id: WorldId,
-    /// The player's last message or a question, plus the names you think it means.
+    /// The player's last message, or a question.
     text: Option<String>,
+    /// Rewordings of text, as a chronicle would state it: with names, and other verbs.
+    #[schemars(length(max = 4), transform = unset_when_empty)]
+    also: Option<Vec<String>>,
+    /// The mark of your last recall, if you still have its answer. Leaves out what you were sent.
+    #[schemars(transform = unset_when_empty)]
+    since: Option<Name>,
     /// true if text is the user's new message, word for word. Your next write keeps it.
     #[schemars(transform = unset_when_empty)]
     new_turn: Option<bool>,
@@ -35,7 +41,10 @@ pub struct Recall {
     /// Adds story: what happened after that checkpoint.
     #[schemars(transform = unset_when_empty)]
     since_checkpoint_id: Option<CheckpointId>,
-    /// The revision of your last recall with the same view and maxTokens, if you still have its answer. Leaves out what is unchanged.
+    /// Ends story at that checkpoint.
+    #[schemars(transform = unset_when_empty)]
+    until_checkpoint_id: Option<CheckpointId>,
+    /// Instead of since: the revision of your last recall with the same view and maxTokens.
     #[schemars(transform = unset_when_empty)]
     since_revision: Option<RevisionId>,
     #[serde(flatten)]
@@ -48,24 +57,34 @@ impl Tool for Recall {
         title: "Recall for this turn",
         description: "The one read a turn needs: call it with the player's message before you narrate. Gives the scene, \
             the clock, due and upcoming timers, the pinned, mentioned, present and matching entities, and the past events \
-            that fit best. Without text it resumes a campaign: latest checkpoint and what happened since. For a row with \
+            that fit best. Whenever the past matters, give two rewordings in also: they find far more. Without text it resumes a campaign: latest checkpoint and what happened since. For a row with \
             cut: true, get_entity has all of it.",
         effect: Effect::Reads,
         for_players: true,
     };
     const ON_SECRETS: &str = "It shows you secrets unless includeSecrets is false. Never repeat or hint at one to \
         players: gmNotes, whatever is marked secret, and the true values of a row with playersSee, which holds what \
-        they believe instead. Those in unknownTo do not know a thing, and must not act on it. Play out a due timer, then remove it.";
-    const NOT_FOR_PLAYERS: &[&str] = &["includeSecrets", "asCharacter", "speakAs", "newTurn"];
+        they believe instead. Those in unknownTo do not know a thing, and must not act on it. Before a character answers, ask with speakAs. Pass the last mark as since. Play out a due timer, then remove it.";
+    const NOT_FOR_PLAYERS: &[&str] = &["includeSecrets", "asCharacter", "speakAs", "newTurn", "since"];
 
     fn run(self, context: &Context) -> Result<Answer> {
         let question = Question {
             text: self.text.as_deref(),
-            thread: Thread { about: self.about.as_deref(), since_checkpoint: self.since_checkpoint_id },
+            thread: Thread {
+                about: self.about.as_deref(),
+                since_checkpoint: self.since_checkpoint_id,
+                until_checkpoint: self.until_checkpoint_id,
+            },
+            also: self.also.as_deref().unwrap_or_default(),
+            marks: Some(&context.marks),
+            since: self.since.as_deref(),
             since_revision: self.since_revision,
             is_new_turn: self.new_turn == Some(true),
             bytes: self.max_tokens.unwrap_or(DEFAULT_TOKENS) * BYTES_PER_TOKEN,
         };
+        if question.text.is_none() && !question.also.is_empty() {
+            refuse!(at = "also", "It rewords text, which is missing.");
+        }
         if self.speak_as.is_some() && context.campaign.is_for_players() {
             refuse!(at = "speakAs", "This connection is for players, and shows no secrets.");
         }

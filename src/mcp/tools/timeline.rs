@@ -92,6 +92,7 @@ impl Tool for GetRecentEvents {
         let query = EventQuery {
             before: self.before_id,
             since_checkpoint: self.since_checkpoint_id,
+            until_checkpoint: None,
             entity: self.entity_ref.map(Into::into),
         };
 

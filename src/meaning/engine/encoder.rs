@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde_json::Value;
-use tokenizers::{Tokenizer, TruncationParams};
+use tokenizers::Tokenizer;
 
 use super::bert::Bert;
 use super::weights::Weights;
@@ -17,6 +17,8 @@ const MOST_TOKENS: usize = 256;
 pub struct Encoder {
     tokenizer: Tokenizer,
     bert: Bert,
+    /// What the model reads at once.
+    most_tokens: usize,
     /// The first token stands for the text, instead of the mean of all.
     pools_first: bool,
     query_prefix: String,
@@ -50,9 +52,9 @@ impl Encoder {
         let unreadable = |cause: tokenizers::Error| refusal!("tokenizer.json cannot be read: {cause}.");
         let mut tokenizer = Tokenizer::from_file(folder.join("tokenizer.json")).map_err(unreadable)?;
         let trained_on = json(folder, "sentence_bert_config.json")?["max_seq_length"].as_u64().unwrap_or(u64::MAX);
-        let max_length = bert.most_tokens().min(trained_on.min(MOST_TOKENS as u64) as usize).max(8);
+        let most_tokens = bert.most_tokens().min(trained_on.min(MOST_TOKENS as u64) as usize).max(8);
         tokenizer.with_padding(None);
-        tokenizer.with_truncation(Some(TruncationParams { max_length, ..Default::default() })).map_err(unreadable)?;
+        tokenizer.with_truncation(None).map_err(unreadable)?;
 
         let prompts = json(folder, "config_sentence_transformers.json")?["prompts"].take();
         let is_e5 = format!("{name} {}", config["_name_or_path"]).to_lowercase().contains("e5-");
@@ -63,7 +65,7 @@ impl Encoder {
                 None => String::new(),
             };
         let (query_prefix, passage_prefix) = (prefix(&["query"]), prefix(&["passage", "document"]));
-        Ok(Self { tokenizer, bert, pools_first, query_prefix, passage_prefix })
+        Ok(Self { tokenizer, bert, most_tokens, pools_first, query_prefix, passage_prefix })
     }
 
     /// Whether it was made for a language: then most of its common words have a token of their own.
@@ -79,20 +81,41 @@ impl Encoder {
 
     /// Of length 1. It depends on this text alone.
     pub fn embed(&self, text: &str, role: Role, thread: &Thread) -> Result<Vec<f32>> {
-        let prefix = if role == Role::Query { &self.query_prefix } else { &self.passage_prefix };
         let mut vector = vec![0.0; self.bert.width];
-        let states = thread.0.install(|| {
-            let encoded = self.tokenizer.encode_fast(format!("{prefix}{text}"), true);
-            self.bert.run(encoded.map_err(|cause| refusal!("The tokenizer failed: {cause}."))?.get_ids())
-        })?;
-        for token in states.chunks_exact(vector.len()).take(if self.pools_first { 1 } else { usize::MAX }) {
-            vector.iter_mut().zip(token).for_each(|(sum, value)| *sum += value);
+        for window in self.windows(text, role)? {
+            let states = thread.0.install(|| self.bert.run(&window))?;
+            for token in states.chunks_exact(vector.len()).take(if self.pools_first { 1 } else { usize::MAX }) {
+                vector.iter_mut().zip(token).for_each(|(sum, value)| *sum += value);
+            }
         }
         if !vector.iter().all(|value| value.is_finite()) {
             refuse!("The model gives values that are no numbers.");
         }
         normalize(&mut vector);
         Ok(vector)
+    }
+
+    /// The runs of tokens that the model reads, each with its prefix and marks: all of a passage in even shares, and the end of
+    /// a message, where a player says what they do.
+    fn windows(&self, text: &str, role: Role) -> Result<Vec<Vec<u32>>> {
+        let prefix = if role == Role::Query { &self.query_prefix } else { &self.passage_prefix };
+        let encode = |text: &str| {
+            self.tokenizer.encode_fast(text, true).map_err(|cause| refusal!("The tokenizer failed: {cause}."))
+        };
+        let encoded = encode(&format!("{prefix}{text}"))?;
+        let tokens = encoded.get_ids();
+        if tokens.len() <= self.most_tokens {
+            return Ok(vec![tokens.into()]);
+        }
+        let (head, rest) =
+            tokens.split_at(encode(prefix.trim_end())?.len().saturating_sub(1).min(self.most_tokens / 2));
+        let (body, end) = rest.split_at(rest.len() - 1);
+        let room = self.most_tokens - head.len() - end.len();
+        let runs: Vec<&[u32]> = match role {
+            Role::Query => body.rchunks(room).take(1).collect(),
+            Role::Passage => body.chunks(body.len().div_ceil(body.len().div_ceil(room))).collect(),
+        };
+        Ok(runs.into_iter().map(|run| [head, run, end].concat()).collect())
     }
 }
 

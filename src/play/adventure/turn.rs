@@ -11,7 +11,6 @@ use super::story::{self, Story};
 use crate::base::error::{Error, Result, refuse};
 use crate::campaign::{Campaign, DEFAULT_WORLD, NewTurn, Reader, Report, Request};
 use crate::dice::Chance;
-use crate::meaning::Probe;
 use crate::model::{Check, Game, RevisionId, Turn, Viewer, WorldId, text};
 use crate::recall::{self, PassageSource, Utterance};
 use crate::search::Searcher;
@@ -79,7 +78,7 @@ pub struct Adventure<'a> {
 struct Stage<'a> {
     reader: &'a Reader<'a>,
     searcher: &'a Searcher<'a>,
-    probe: Option<&'a Probe>,
+    action: &'a Utterance<'a>,
 }
 
 impl Adventure<'_> {
@@ -110,10 +109,11 @@ impl Adventure<'_> {
         played.world = self.world(played.world)?;
         played.report.summary = played.report.summary.map(|summary| self.bounded(&summary));
         let Some(world) = played.world else { return Ok(self.first_turn(played, retry)) };
-        let probe = recall::probe(self.campaign, &played.action);
+        let typed = played.action.clone();
+        let action = Utterance::new(self.campaign, &typed, &[]);
         let (mut step, report) = self.campaign.search(world, &Viewer::Players, |reader, searcher| {
             let (stage, sifted) =
-                (Stage { reader, searcher, probe: probe.as_ref() }, story::sift(reader, played.report.clone())?);
+                (Stage { reader, searcher, action: &action }, story::sift(reader, played.report.clone())?);
             let report = sifted.0.clone();
             Ok(match self.repeat(&stage, &played, retry)? {
                 Some(again) => (Step::Done(Outcome::Played(again)), report),
@@ -161,7 +161,7 @@ impl Adventure<'_> {
             check = Some(Check { roll: checks::roll(reader, &last)?, required: last.deed.next_difficulty });
         }
         let story = Story::before(attempt.turn, reader, &report, sampled, self.settings)?;
-        let world_section = world_section(stage, &played.action, &story)?;
+        let world_section = world_section(stage, &story)?;
         let (narration, summary) =
             (self.narration(&story, &world_section, &played.action, check), story.summary_prompt(self.settings));
         Ok(Step::Narrate(Box::new(Pending {
@@ -192,7 +192,7 @@ impl Adventure<'_> {
             Note { turn: turn.number, revision: reader.world()?.revision, world_section: None, warnings: Vec::new() };
         if turn.narrative.is_empty() {
             let story = Story::before(turn.number, reader, &Report::default(), false, self.settings)?;
-            note.world_section = Some(world_section(stage, &turn.action, &story)?);
+            note.world_section = Some(world_section(stage, &story)?);
         }
         self.answer(reader, note).map(Some)
     }
@@ -268,9 +268,8 @@ impl Adventure<'_> {
 }
 
 /// The world's own description, and the player view's `recall` for an action, which has the clock and what is due.
-fn world_section(stage: &Stage, action: &str, story: &Story) -> Result<String> {
-    let message = Utterance { text: action, probe: stage.probe };
-    let mut known = recall::recall_for(stage.reader, stage.searcher, message, RECALL_BYTES)?.known;
+fn world_section(stage: &Stage, story: &Story) -> Result<String> {
+    let mut known = recall::recall_for(stage.reader, stage.searcher, stage.action, RECALL_BYTES)?.known;
     let (world, mut section) = (stage.reader.world()?.world, String::new());
     for own in [&world.description, &world.summary] {
         text::push_paragraph(&mut section, &text::clip(own, 1_000));
