@@ -3,12 +3,12 @@
 //! Nothing here knows a world or a view. A vector is found by the hash of its text, so only whoever
 //! has a text can use its vector.
 
+#[cfg_attr(not(feature = "embeddings"), path = "no_engine.rs")]
 mod engine;
 mod install;
 mod model;
 #[cfg_attr(not(feature = "embeddings"), expect(dead_code, reason = "the engine uses the rest"))]
 pub mod quantized;
-#[cfg_attr(not(feature = "embeddings"), path = "no_engine.rs")]
 mod terms;
 mod vectors;
 mod yardstick;
