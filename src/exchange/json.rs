@@ -202,7 +202,7 @@ struct Event {
 
 /// The recorded witnesses of what is public. Any others are in `knownBy`.
 #[derive(PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "lowercase", expecting = "It must be a list of IDs, or \"everyone\"")]
 enum Seen {
     Everyone,
     #[serde(untagged)]

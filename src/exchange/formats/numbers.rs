@@ -12,8 +12,10 @@ pub struct Numbers {
 
 fn fits(cell: &str, has_decimal_comma: bool) -> bool {
     match has_decimal_comma {
-        true => pattern!(r"^-?(?:[1-9]\d{0,2}(?:[. '\u{a0}\u{202f}]\d{3})+|\d+)(?:,\d+)?$").is_match(cell),
-        false => pattern!(r"^-?(?:[1-9]\d{0,2}(?:[, '\u{a0}\u{202f}]\d{3})+|\d+)(?:\.\d+)?$").is_match(cell),
+        true => pattern!(r"^-?(?:[1-9][0-9]{0,2}(?:[. '\u{a0}\u{202f}][0-9]{3})+|[0-9]+)(?:,[0-9]+)?$").is_match(cell),
+        false => {
+            pattern!(r"^-?(?:[1-9][0-9]{0,2}(?:[, '\u{a0}\u{202f}][0-9]{3})+|[0-9]+)(?:\.[0-9]+)?$").is_match(cell)
+        }
     }
 }
 
@@ -34,11 +36,20 @@ impl Numbers {
 
     /// A number as JSON writes it, and any other cell as it is.
     pub fn plain<'a>(&self, cell: &'a str) -> Cow<'a, str> {
-        if !fits(cell, self.has_decimal_comma) {
+        // East Asian keyboards type wide digits.
+        let narrow = |c: char| char::from_digit(u32::from(c).wrapping_sub('０'.into()), 10).unwrap_or(c);
+        let number: String = cell.chars().map(narrow).collect();
+        if !fits(&number, self.has_decimal_comma) {
             return cell.into();
         }
         let decimal = if self.has_decimal_comma { ',' } else { '.' };
-        let kept = cell.chars().filter(|&c| c.is_ascii_digit() || c == '-' || c == decimal);
+        let kept = number.chars().filter(|&c| c.is_ascii_digit() || c == '-' || c == decimal);
         kept.map(|c| if c == decimal { '.' } else { c }).collect()
     }
+}
+
+#[test]
+fn other_digits_are_not_lost() {
+    let numbers = Numbers { has_decimal_comma: false, doubt: None };
+    assert_eq!(["１２", "٧", "1,200"].map(|cell| numbers.plain(cell)), ["12", "٧", "1200"]);
 }
