@@ -102,7 +102,7 @@ pub fn best_events(
     Demand { core, spare, share }: Demand,
 ) -> Result<Ranked<Event>> {
     let on_topic = on_topic(&hits, Hit::best_score(&hits));
-    Hit::keep_best(&mut hits, CONTENDERS.max(core + spare));
+    Hit::keep_best(&mut hits, CONTENDERS.max(spare));
     let by_own_score: Vec<EventId> = hits.iter().take(on_topic).map(Hit::id).collect();
     add_neighbours(searcher, Source::Event, &mut hits);
     Hit::keep_best(&mut hits, core);
