@@ -1,9 +1,6 @@
 //! What a message leads to: whom it mentions, and the records that answer it.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::cast::Leads;
 use super::demand::{Demand, RELEVANT};
@@ -12,6 +9,7 @@ use super::fusion;
 use super::mention::mentioned;
 use super::past::{self, Passage, RECENT, Ranked, Rivals};
 use crate::base::error::Result;
+use crate::base::pattern::pattern;
 use crate::campaign::{Campaign, Reader};
 use crate::meaning::{Probe, TextKey};
 use crate::model::{Event, EventId, SceneId};
@@ -26,9 +24,9 @@ const BYTES_PER_ANSWER: usize = 240;
 const BYTES_PER_REMINDER: usize = 1_000;
 
 /// One way to put a message.
-pub struct Phrasing<'a> {
-    pub text: &'a str,
-    pub probe: Option<Probe>,
+struct Phrasing<'a> {
+    text: &'a str,
+    probe: Option<Probe>,
 }
 
 /// A player's message.
@@ -80,13 +78,13 @@ pub fn probe(campaign: &Campaign, message: &str) -> Option<Probe> {
 
 /// In the languages that most tables play in.
 fn asks_about_rolls(message: &str) -> bool {
-    static ROLLS: LazyLock<Option<Regex>> = LazyLock::new(|| {
-        let words =
-            r"(re)?roll(s|ed|ing)?|dice|crit(s|ted|ical)?|fumbled?|nat(ural)? ?\d+|\d*d\d+|saving throws?|initiative";
-        let abroad = r"\w*w[üu]e?rfel\w*|dés?|jets?|tiradas?|dad[oi]s?|rolage\w+|брос[ок]к?\w*|кубик\w*";
-        Regex::new(&format!(r"(?i)\b({words}|{abroad})\b|骰|ダイス|サイコロ|주사위")).ok()
-    });
-    ROLLS.as_ref().is_some_and(|rolls| rolls.is_match(message))
+    pattern!(
+        r"(?ix) \b( (re)?roll(s|ed|ing)? | dice | crit(s|ted|ical)? | fumbled? | nat(ural)?\ ?\d+ | \d*d\d+
+          | saving\ throws? | initiative
+          | \w*w[üu]e?rfel\w* | dés? | jets? | tiradas? | dad[oi]s? | rolage\w+ | брос[ок]к?\w* | кубик\w* )\b
+          | 骰 | ダイス | サイコロ | 주사위"
+    )
+    .is_match(message)
 }
 
 /// The past that answers a message, and what leads to entities.
