@@ -22,9 +22,11 @@ impl Page<'_> {
                 continue;
             }
             let Some(parts) = parts_of(row) else { continue };
+            let has = |parts: &[Fingerprint]| parts.iter().copied().all(holds);
             // One who has the whole text has every excerpt of it.
-            let whole = self.in_full(slot)?.as_ref().and_then(parts_of).unwrap_or_default();
-            if [&parts, &whole].iter().any(|parts| !parts.is_empty() && parts.iter().copied().all(holds)) {
+            if mark.is_some()
+                && (has(&parts) || self.in_full(slot)?.as_ref().and_then(parts_of).is_some_and(|whole| has(&whole)))
+            {
                 self.repeat(slot);
             } else if !is_left_out {
                 sent.extend(parts);
