@@ -19,19 +19,20 @@ pub use self::read::listing::{Filter, List};
 pub use self::read::lookup::{EntityQuery, Wording};
 pub use self::read::mentions::Mentions;
 pub use self::read::reader::{Reader, SceneView, WorldInfo};
+pub use self::read::throws::{NewRoll, each_roll};
 pub use self::read::timeline::EventQuery;
 pub use self::read::timers::{Reminder, Reminders};
 pub use self::seats::connections::{ACCESS_SECONDS, Tokens, is_access_token};
 pub use self::seats::invites::Seat;
 pub use self::upkeep::open::IfMissing;
 pub use self::write::arrival::Arrival;
-pub use self::write::batch::{Applied, Batch, NewScene, Outcome};
+pub use self::write::batch::{Applied, Batch, NewScene, Notice, Outcome};
 pub use self::write::corrections::MessageText;
 pub use self::write::history::{Rewound, Target};
 pub use self::write::reimport::{Doubtful, Finding, InPlay, Memory, Refresh, Refreshed};
 pub use self::write::request::Request;
 
 pub use self::write::turns::{DEFAULT_WORLD, NewTurn, Report};
-pub use self::write::worlds::{NewCalendar, NewCheckpoint, WorldFields, Written};
+pub use self::write::worlds::{NewCheckpoint, WorldFields, Written};
 
 pub use crate::store::{Author, Credential, FILE_NAME, Restored, RestoredWorld, Revision, Tie, TieChange, Version};

@@ -5,9 +5,11 @@ mod expression;
 mod notation;
 mod roll;
 mod surprises;
+mod table;
 mod throw;
 
 pub use self::chance::{Chance, Dice};
+pub use self::table::{Piece, Table, pieces_of};
 pub use self::throw::Throw;
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 use super::expression::{Explosion, Expression, Pool, Reroll, Selection, Tally};
 use crate::base::error::{Error, Result, refusal, refuse};
+use crate::base::pattern::pattern;
 use crate::model::{Comparison, Faces, text};
 
 pub const MAX_DICE: usize = 1_000;
@@ -229,6 +230,10 @@ impl Parser<'_> {
             && let Some((_, select)) = SELECTIONS.into_iter().find(|(token, _)| self.eat(token))
         {
             tally.selection = Some(select(self.number()?.unwrap_or(1) as usize));
+            return Ok(true);
+        }
+        if tally.selection.is_none() && pattern!(r"^d\s*[0-9]").is_match(self.rest) && self.eat("d") {
+            tally.selection = Some(Selection::DropLowest(self.number()?.unwrap_or(1) as usize));
             return Ok(true);
         }
         if tally.target.is_none() {

@@ -15,7 +15,7 @@ fn collect(expression: &Expression, found: &mut Vec<String>) {
         Expression::Constant(_) => {}
         Expression::Dice(pool) => {
             found.extend(pool.tally.target.and_then(|target| out_of_reach(std::slice::from_ref(pool), 0, target)));
-            found.extend(misread_dice(pool));
+            found.extend(misread_dice(pool).into_iter().chain(strict_comparison(pool)));
         }
         Expression::Negative(inner) => collect(inner, found),
         Expression::Product(left, right) | Expression::Quotient(left, right) => {
@@ -108,4 +108,17 @@ fn misread_dice(pool: &Pool) -> Option<String> {
         )),
         _ => None,
     }
+}
+
+fn strict_comparison(pool: &Pool) -> Option<String> {
+    let rerolls = pool.rerolls.iter().map(|reroll| reroll.when);
+    rerolls.chain(pool.explosion.and(pool.tally.target)).find_map(|comparison| {
+        let (number, including) = match comparison {
+            Comparison::Below(number) => (number, Comparison::AtMost(number)),
+            Comparison::Above(number) => (number, Comparison::AtLeast(number)),
+            _ => return None,
+        };
+        let counting = if pool.tally.target == Some(comparison) { " It counts dice, and only the highest face explodes." } else { "" };
+        Some(format!("\"{comparison}\" leaves out {number}, where Roll20 would include it. For that, write \"{including}\".{counting}"))
+    })
 }

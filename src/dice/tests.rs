@@ -62,6 +62,7 @@ fn every_operator_has_its_exact_distribution() {
         ("D %", exact(&[d(100)], sum)),
         ("4dF", exact(&times(4, even(-1..=1)), sum)),
         ("4d6k3", exact(&times(4, d(6)), |_, sorted| sorted[1..].iter().sum())),
+        ("4d6d1", exact(&times(4, d(6)), |_, sorted| sorted[1..].iter().sum())),
         ("4d6dl1", exact(&times(4, d(6)), |_, sorted| sorted[1..].iter().sum())),
         ("2d20kl", exact(&times(2, d(20)), |_, sorted| sorted[0])),
         ("3d6dh1", exact(&times(3, d(6)), |_, sorted| sorted[0] + sorted[1])),
@@ -145,6 +146,9 @@ fn a_surprising_reading_names_the_other() {
     let warnings = |notation: &str| Throw::new(notation, "", None).unwrap().warnings().join(" ");
     for (notation, other) in [
         ("d66", "1d6*10+1d6"),
+        ("2d6ro<2", "Roll20"),
+        ("2d6r<2", "<=2"),
+        ("5d6!>4", "Roll20"),
         ("2d6!kh1", "2d6!!kh1"),
         ("2d6>=7", "against"),
         ("1d20+1d6>=5", "against"),

@@ -22,10 +22,6 @@ impl Throw {
         Ok(Self { asked, expression })
     }
 
-    pub fn asked(&self) -> &Roll {
-        &self.asked
-    }
-
     /// Also if its dice leave it without a total, and then with why.
     pub fn attempt(&self, source: &mut dyn Dice) -> (Roll, Result<()>) {
         let (dice, total) = roll(&self.expression, source);
@@ -35,14 +31,6 @@ impl Throw {
     pub fn roll(&self, source: &mut dyn Dice) -> Result<Roll> {
         let (roll, outcome) = self.attempt(source);
         outcome.map(|()| roll)
-    }
-
-    /// A refusal names the roll if there are several.
-    pub fn roll_all(throws: &[Self], source: &mut dyn Dice) -> Result<Vec<Roll>> {
-        if let [only] = throws {
-            return Ok(vec![only.roll(source)?]);
-        }
-        throws.iter().enumerate().map(|(at, throw)| throw.roll(source).at(("rolls", at))).collect()
     }
 
     pub fn warnings(&self) -> Vec<String> {

@@ -6,8 +6,8 @@ use super::fields::{field, flag, squeezed, text_of};
 use crate::base::error::{At, Result, refusal, refuse};
 use crate::exchange::fields::list_of;
 use crate::model::{
-    Attribute, Calendar, Clock, Entity, EntityId, Fact, Hidden, Moment, Month, Scalar, Timer, Whereabouts, Words,
-    limits, text,
+    Attribute, Calendar, Clock, Condition, Entity, EntityId, Fact, Hidden, Moment, Name, NewCalendar, NewMonth, Repeat,
+    Scalar, Schedule, Span, Term, Timer, Whereabouts, Words, limits, text,
 };
 
 /// A value that has a written form.
@@ -36,7 +36,7 @@ impl Form for Option<Moment> {
 
 impl Form for Clock {
     fn write(&self) -> Value {
-        let calendar = self.calendar.as_ref().map(|own| json!({"months": own.months(), "firstDay": own.date_of(1)}));
+        let calendar = self.calendar.as_ref().map(|own| json!(own.written()));
         let parts = [("now", self.now.write()), ("calendar", calendar.into())];
         parts.into_iter().filter(|(_, part)| !part.is_null()).collect()
     }
@@ -44,17 +44,33 @@ impl Form for Clock {
     fn read(written: &Value) -> Result<Self> {
         let (calendar, mut clock) = (field(written, &["calendar"]), Self::default());
         if !calendar.is_null() {
-            let month = |month: &Value| Month {
-                name: text_of(field(month, &["name"])),
-                days: scalar(&text_of(field(month, &["days"])).into(), true).to_string().parse().unwrap_or(0),
-            };
-            let months = field(calendar, &["months"]).as_array().into_iter().flatten().map(month).collect();
-            let first_day = Some(text_of(field(calendar, &["firstday"]))).filter(|date| !date.is_empty());
-            clock.calendar = Some(Calendar::new(months, first_day.as_deref()).at("calendar")?);
+            clock.calendar = Some(Calendar::new(read_calendar(calendar), None).at("calendar")?);
         }
         let now = text_of(field(written, &["now"]));
         clock.now = (!now.is_empty()).then(|| clock.read(&now)).transpose().at("now")?;
         Ok(clock)
+    }
+}
+
+fn given(owner: &Value, key: &str) -> Option<String> {
+    Some(text_of(field(owner, &[key]))).filter(|text| !text.is_empty())
+}
+
+fn read_calendar(written: &Value) -> NewCalendar {
+    let whole = |owner: &Value, key: &str| Scalar::parse(&given(owner, key)?).to_string().parse().ok();
+    let month = |month: &Value| NewMonth {
+        name: Name(given(month, "name").unwrap_or_default()),
+        days: whole(month, "days").unwrap_or(0),
+        leap_every: whole(month, "leapevery"),
+    };
+    let list = |key: &str| field(written, &[key]).as_array();
+    NewCalendar {
+        months: list("months").map(|months| months.iter().map(month).collect()),
+        gregorian: flag(field(written, &["gregorian"])),
+        first_day: given(written, "firstday"),
+        weekdays: list("weekdays").map(|names| names.iter().map(|name| Name(text_of(name))).collect()),
+        era: given(written, "era").map(Name),
+        round: given(written, "round"),
     }
 }
 
@@ -103,24 +119,84 @@ impl Form for Vec<Attribute> {
     }
 }
 
-fn read_timer(name: &str, at: &Value) -> Result<Fact> {
-    if name.trim().is_empty() || name.chars().count() > limits::NAME {
-        refuse!("A timer's name must have from 1 to {} characters.", limits::NAME);
+/// A moment, or an object if it repeats.
+impl Form for Option<Schedule> {
+    fn write(&self) -> Value {
+        let Some(Schedule { at, repeat: Some(repeat) }) = self else { return self.as_ref().map(|own| own.at).write() };
+        let mut written =
+            json!({"at": at.to_string(), "every": repeat.every.to_string(), "since": repeat.first.to_string()});
+        if let Some((attribute, amount)) = &repeat.upkeep {
+            written["attribute"] = json!(attribute);
+            written["add"] = amount.to_json();
+        }
+        written
     }
-    Ok(Fact::Timer(name.trim().into(), Form::read(at).at(name)?))
+
+    fn read(written: &Value) -> Result<Self> {
+        if !written.is_object() {
+            return Ok(Option::<Moment>::read(written)?.map(|at| Schedule { at, repeat: None }));
+        }
+        let moment = |key: &str| Option::<Moment>::read(field(written, &[key])).at(key);
+        let at = moment("at")?.ok_or_else(|| refusal!(at = "at", "It is missing."))?;
+        let upkeep = match (given(written, "attribute"), scalar(field(written, &["add"]), true)) {
+            (Some(_), Scalar::Text(_)) => refuse!(at = "add", "It must be a number."),
+            (attribute, amount) => attribute.map(|name| (name, amount)),
+        };
+        let every = given(written, "every").map(|every| Span::fixed(&every)).transpose().at("every")?;
+        let first = moment("since")?.unwrap_or(at);
+        Ok(Some(Schedule { at, repeat: every.map(|every| Repeat { every, first, upkeep }) }))
+    }
+}
+
+/// Its end, or `true` if it has none.
+impl Form for Option<Term> {
+    fn write(&self) -> Value {
+        if *self == Some(Term::Open) { true.into() } else { self.and_then(Term::end).write() }
+    }
+
+    fn read(written: &Value) -> Result<Self> {
+        match flag(written) {
+            Some(is_there) => Ok(is_there.then_some(Term::Open)),
+            None => Ok(Option::<Moment>::read(written)?.map(Term::Until)),
+        }
+    }
+}
+
+/// The timers or conditions of an object that has them by name.
+fn read_named<T: Form>(written: &Value, fact: fn(String, T) -> Fact) -> Result<Vec<Fact>> {
+    let mut facts = Vec::new();
+    for (name, value) in fields(written)? {
+        if name.trim().is_empty() || name.chars().count() > limits::NAME {
+            refuse!("A name must have from 1 to {} characters.", limits::NAME);
+        }
+        facts.push(fact(name.trim().into(), T::read(value).at(name.as_str())?));
+    }
+    Ok(facts)
+}
+
+fn owner_of(facts: Vec<Fact>) -> Entity {
+    let mut owner = Entity::default();
+    facts.into_iter().for_each(|fact| owner.set_fact(fact));
+    owner
 }
 
 impl Form for Vec<Timer> {
     fn write(&self) -> Value {
-        self.iter().map(|timer| (timer.name.clone(), Some(timer.at).write())).collect()
+        self.iter().map(|timer| (timer.name.clone(), Some(timer.schedule.clone()).write())).collect()
     }
 
     fn read(written: &Value) -> Result<Self> {
-        let mut owner = Entity::default();
-        for (name, at) in fields(written)? {
-            owner.set_fact(read_timer(name, at)?);
-        }
-        Ok(owner.timers)
+        Ok(owner_of(read_named(written, Fact::Timer)?).timers)
+    }
+}
+
+impl Form for Vec<Condition> {
+    fn write(&self) -> Value {
+        self.iter().map(|condition| (condition.name.clone(), Some(condition.term).write())).collect()
+    }
+
+    fn read(written: &Value) -> Result<Self> {
+        Ok(owner_of(read_named(written, Fact::Condition)?).conditions)
     }
 }
 
@@ -137,7 +213,8 @@ pub fn write_facts<'a>(facts: impl IntoIterator<Item = &'a Fact>, pointer: &impl
                 written["location"] = location.map(pointer).into();
             }
             Fact::Attribute(attribute) => written["attributes"][&attribute.name] = write_attribute(attribute),
-            Fact::Timer(name, at) => written["timers"][name] = at.write(),
+            Fact::Timer(name, schedule) => written["timers"][name] = schedule.write(),
+            Fact::Condition(name, term) => written["conditions"][name] = term.write(),
             Fact::Words(list, words) => written[list.as_str()] = json!(words),
         }
     }
@@ -161,11 +238,8 @@ pub fn read_facts(written: &Value, pointer: &impl Fn(&Value) -> Option<EntityId>
                         .map(|(name, value)| Fact::Attribute(read_attribute(name, value, true))),
                 );
             }
-            "timers" => {
-                for (name, at) in fields(value).at(key.as_str())? {
-                    facts.push(read_timer(name, at).at(key.as_str())?);
-                }
-            }
+            "timers" => facts.extend(read_named(value, Fact::Timer).at(key.as_str())?),
+            "conditions" => facts.extend(read_named(value, Fact::Condition).at(key.as_str())?),
             other => match Words::ALL.into_iter().find(|list| list.as_str() == other) {
                 Some(list) => facts.push(Fact::Words(list, list_of(value))),
                 None => refuse!(at = &*text::clip(key, 60), "No such value can be hidden."),

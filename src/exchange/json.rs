@@ -16,8 +16,8 @@ use crate::base::error::{Error, Result, refusal, refuse};
 use crate::base::lean::is_empty;
 use crate::campaign::Contents;
 use crate::model::{
-    self, Account, Attribute, Check, CheckpointId, Circle, Clock, Cue, Deed, EntityId, EventId, Hidden, Id, Kind,
-    MessageId, Moment, Occasion, Scalar, SceneId, Timer, Timestamp, Witnesses, text,
+    self, Account, Attribute, Check, CheckpointId, Circle, Clock, Condition, Cue, Deed, EntityId, EventId, Fight,
+    Hidden, Id, Kind, MessageId, Moment, Occasion, Scalar, SceneId, Timer, Timestamp, Witnesses, text,
 };
 
 const FORMAT: &str = "rpg-worldstate";
@@ -152,11 +152,12 @@ records! {
         location: Option<EntityId>, parent: Option<EntityId>, holder: Option<EntityId>, active: Option<bool>, secret: bool, pinned: bool,
         aliases: Vec<String>, tags: Vec<String>, triggers: Vec<String>, attributes: Written<Vec<Attribute>>,
         gm_notes: String, known_by: Vec<EntityId>, created_at: Time, updated_at: Time
-    } and { timers: Written<Vec<Timer>>, hidden: Written<Vec<Hidden>>, cue: Cue };
+    } and { timers: Written<Vec<Timer>>, conditions: Written<Vec<Condition>>, hidden: Written<Vec<Hidden>>, cue: Cue }
+        without first_name;
     Link { from: EntityId, to: EntityId, relation: String, secret: bool, known_by: Vec<EntityId> } without id;
     Scene { id: SceneId, title: String, summary: String, location: Option<EntityId>, participants: Vec<EntityId>, time: String,
         created_at: Time, updated_at: Time
-    } and { when: Written<Option<Moment>>, unseen: Vec<EntityId>, left: Vec<EntityId> };
+    } and { when: Written<Option<Moment>>, unseen: Vec<EntityId>, left: Vec<EntityId>, fight: Option<Fight> };
 
     Checkpoint { id: CheckpointId, title: String, player_recap: String, gm_notes: String, scene: Option<SceneId>, event_cursor: Option<EventId>,
         created_at: Time
@@ -510,13 +511,13 @@ fn in_order<T, I: Id>(list: &str, rows: &mut [T], id: impl Fn(&T) -> I) -> Resul
     }
 }
 
-/// With keys in the format's spelling, and without nulls. The names of attributes and timers are the user's own.
+/// With keys in the format's spelling, and without nulls. The names of attributes, timers and conditions are the user's own.
 fn respelled(value: Value, spellings: &HashMap<String, String>) -> Value {
     match value {
         Value::Array(items) => items.into_iter().map(|item| respelled(item, spellings)).collect(),
         Value::Object(fields) => {
             let respell = |(key, value): (String, Value)| match squeezed(&key) {
-                key if ["attributes", "timers", "hidden"].contains(&key.as_str()) => (key, value),
+                key if ["attributes", "timers", "conditions", "hidden"].contains(&key.as_str()) => (key, value),
                 key if key == "kind" => (key, text_of(&value).to_lowercase().into()),
                 key => (spellings.get(&key).cloned().unwrap_or(key), respelled(value, spellings)),
             };

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::base::lean::is_empty;
-use crate::model::{Comparison, Die, Roll, Roller};
+use crate::model::{Comparison, Die, Roll, Roller, TableResult};
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -22,6 +22,11 @@ pub struct WrittenRoll {
     seat: bool,
     #[serde(skip_serializing_if = "is_empty")]
     secret: bool,
+    /// Players do not see who rolled.
+    #[serde(skip_serializing_if = "is_empty")]
+    unseen: bool,
+    #[serde(skip_serializing_if = "is_empty")]
+    table: Option<TableResult>,
 }
 
 impl From<&Roll> for WrittenRoll {
@@ -34,7 +39,9 @@ impl From<&Roll> for WrittenRoll {
             dice: Some(roll.dice.clone()),
             total: roll.total,
             against: roll.against.map(|against| against.to_string()).unwrap_or_default(),
-            seat: roll.roller != Roller::GameMaster,
+            seat: roll.is_from_a_seat(),
+            unseen: matches!(roll.roller, Roller::Unseen(_)),
+            table: roll.table.clone(),
             secret: roll.is_secret,
         }
     }
@@ -43,12 +50,17 @@ impl From<&Roll> for WrittenRoll {
 impl WrittenRoll {
     /// `None` if its outcome is not in words that we wrote.
     pub fn read(self, in_secret_event: bool) -> Option<Roll> {
-        let Self { notation, reason, outcome, by, dice, total, against, seat, secret } = self;
+        let Self { notation, reason, outcome, by, dice, total, against, seat, secret, unseen, table } = self;
         let is_secret = secret || in_secret_event;
         let Some(dice) = dice else {
             return Some(Roll { is_secret, ..Roll::from_words(&notation, &reason, &outcome, &by)? });
         };
-        let roller = if seat { Roller::Seat(by) } else { Roller::GameMaster };
-        Some(Roll { notation, reason, dice, total, against: Comparison::read(&against), roller, is_secret })
+        let roller = match by {
+            by if seat => Roller::Seat(by),
+            by if by.is_empty() => Roller::GameMaster,
+            by if unseen => Roller::Unseen(by),
+            by => Roller::Character(by),
+        };
+        Some(Roll { notation, reason, dice, total, against: Comparison::read(&against), roller, is_secret, table })
     }
 }

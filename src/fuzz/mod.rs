@@ -11,7 +11,7 @@ use crate::campaign::{Campaign, IfMissing, Memory};
 use crate::dice::{Chance, Throw};
 use crate::exchange::{self, Import, Request};
 use crate::mcp::{Context, tools};
-use crate::model::{Flags, Viewer};
+use crate::model::{Advance, Calendar, Clock, Flags, Moment, Viewer};
 use crate::play::adventure::Settings;
 
 #[derive(Clone, Copy)]
@@ -20,8 +20,10 @@ pub struct Parser {
     pub check: fn(&[u8]),
 }
 
-pub const PARSERS: [Parser; 11] = [
+pub const PARSERS: [Parser; 13] = [
     Parser { name: "dice", check: notation },
+    Parser { name: "time", check: time },
+    Parser { name: "table", check: table },
     Parser { name: "arguments", check: arguments },
     Parser { name: "query", check: query },
     Parser { name: "vault", check: vault },
@@ -75,6 +77,29 @@ fn notation(bytes: &[u8]) {
         unless_refused(roll)
             .is_none_or(|roll| roll.dice.len() <= 1_000 && roll.total.is_some_and(|total| total.abs() < 1 << 53))
     );
+}
+
+/// A duration or a moment, and on further lines a calendar. Whatever moment comes of it reads back.
+fn time(bytes: &[u8]) {
+    let text = String::from_utf8_lossy(bytes);
+    let (given, calendar) = text.split_once('\n').unwrap_or((&text, ""));
+    let calendar = serde_json::from_str(calendar).ok().and_then(|written| unless_refused(Calendar::new(written, None)));
+    let clock = Clock { now: Some(Moment::from_seconds(1 << 24)), calendar };
+    let later = Advance::parse(given, |_| Ok(3)).and_then(|advance| clock.after(advance));
+    for moment in [later, clock.read(given)].into_iter().filter_map(unless_refused) {
+        assert_eq!(clock.read(&clock.show(moment)), Ok(moment));
+    }
+}
+
+/// A table that may link to itself as "Fuzz".
+fn table(bytes: &[u8]) {
+    reset();
+    let note =
+        json!({"action": "create", "kind": "note", "name": "Fuzz", "description": String::from_utf8_lossy(bytes)});
+    if call("apply_world_changes", json!({"worldId": 1, "changes": [note]})).is_some() {
+        let rolled = call("roll_dice", json!({"worldId": 1, "table": "@Fuzz"}));
+        assert!(rolled.is_none_or(|rolled| rolled["result"].as_str().unwrap().chars().count() <= 10_000));
+    }
 }
 
 /// A tool's name, a space, and its arguments.

@@ -19,7 +19,7 @@ const EVERYDAY: [(&str, &str); 8] = [
         "apply_world_changes",
         "worldId summary gmSummary witnesses advance brief \
          changes changes.action changes.entityRef changes.kind changes.name changes.description \
-         changes.status changes.active changes.secret changes.gmNotes changes.pinned changes.attributes \
+         changes.status changes.active changes.secret changes.gmNotes changes.pinned changes.conditions changes.attributes \
          changes.offStage changes.seems changes.reveal changes.locationRef changes.holderRef changes.toRef \
          changes.relation \
          scene scene.title scene.summary scene.locationRef scene.participants scene.unseen scene.join scene.leave scene.move",

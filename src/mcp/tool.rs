@@ -5,6 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::context::Context;
+use super::lean::Listing;
 use crate::base::error::Result;
 use crate::wire::arguments::{self, Coerced, schema};
 use crate::wire::room;
@@ -52,6 +53,8 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     /// What its description goes on to say, to the game master alone.
     const ON_SECRETS: &str = "";
 
+    /// The same of what the lean list leaves out.
+    const BEYOND_LEAN: &str = "";
     /// The arguments that a player's listing leaves out.
     const NOT_FOR_PLAYERS: &[&str] = &["includeSecrets", "asCharacter"];
 
@@ -79,6 +82,7 @@ pub struct Offered {
     pub about: About,
     pub schema: Value,
     on_secrets: &'static str,
+    beyond_lean: &'static str,
     not_for_players: &'static [&'static str],
     for_seats: &'static [&'static str],
     has_card: bool,
@@ -91,6 +95,7 @@ impl Offered {
             about: T::ABOUT,
             schema: schema::portable::<T>(),
             on_secrets: T::ON_SECRETS,
+            beyond_lean: T::BEYOND_LEAN,
             not_for_players: T::NOT_FOR_PLAYERS,
             for_seats: T::FOR_SEATS,
             has_card: T::HAS_CARD,
@@ -113,6 +118,9 @@ impl Offered {
             hidden.extend(self.not_for_players.iter().copied().filter(|name| !allowed.contains(name)));
         } else if !self.on_secrets.is_empty() {
             description.extend([" ", self.on_secrets]);
+        }
+        if *listing == Listing::All && !self.beyond_lean.is_empty() {
+            description.extend([" ", self.beyond_lean]);
         }
         let mut annotations = rmcp::model::ToolAnnotations::new().read_only(effect == Effect::Reads).open_world(false);
         if effect != Effect::Reads {

@@ -61,6 +61,29 @@ impl Scalar {
         Self::from_float(exact.and_then(|sum| sum.to_string().parse().ok()).unwrap_or(a + b))
     }
 
+    /// A sum that overflows stays as it was, and so does a text. One of whole numbers stops at the largest.
+    pub fn plus_times(&self, amount: &Self, times: u64) -> Self {
+        if let (Self::Integer(own), Self::Integer(amount)) = (self, amount) {
+            return Self::Integer(own.saturating_add(amount.saturating_mul(times.try_into().unwrap_or(i64::MAX))));
+        }
+        let exact = Decimal::from_str_exact(&amount.to_string()).ok().and_then(|own| own.checked_mul(times.into()));
+        let product =
+            exact.and_then(|own| own.to_string().parse().ok()).or(amount.as_float().map(|own| own * times as f64));
+        product
+            .and_then(Self::from_float)
+            .and_then(|product| self.checked_add(&product))
+            .unwrap_or_else(|| self.clone())
+    }
+
+    /// `None` if it is text, or overflows.
+    pub fn negated(&self) -> Option<Self> {
+        match self {
+            Self::Integer(value) => value.checked_neg().map(Self::Integer),
+            Self::Float(value) => Some(Self::Float(-value)),
+            Self::Text(_) => None,
+        }
+    }
+
     /// `None` if either is text.
     pub fn compare(&self, other: &Self) -> Option<Ordering> {
         match (self, other) {
@@ -76,11 +99,7 @@ impl Scalar {
     /// `None` if either is text or the difference overflows.
     pub fn distance(&self, other: &Self) -> Option<Self> {
         let (high, low) = if self.is_below(other) { (other, self) } else { (self, other) };
-        high.checked_add(&match low {
-            Self::Integer(value) => Self::Integer(value.checked_neg()?),
-            Self::Float(value) => Self::Float(-value),
-            Self::Text(_) => return None,
-        })
+        high.checked_add(&low.negated()?)
     }
 
     fn as_float(&self) -> Option<f64> {
@@ -119,6 +138,18 @@ impl Attribute {
 
     pub fn is_bounded(&self) -> bool {
         self.min.is_some() || self.max.is_some()
+    }
+
+    pub fn is_at_min(&self) -> bool {
+        self.min.is_some() && self.value == self.min
+    }
+
+    pub fn keep_within_bounds(&mut self) {
+        match (&self.value, &self.min, &self.max) {
+            (Some(value), Some(min), _) if value.is_below(min) => self.value = Some(min.clone()),
+            (Some(value), _, Some(max)) if max.is_below(value) => self.value = Some(max.clone()),
+            _ => {}
+        }
     }
 
     /// Empty if it has no value.

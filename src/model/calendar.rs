@@ -1,166 +1,252 @@
-//! Names for the days.
+//! Names for the days, and the length of a round.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::text;
+use super::date_words::{DateWords, check_name};
+use super::duration::Span;
+use super::schema::{Name, unset_when_empty};
+use super::years::{Date, Month, Years};
+use super::{limits, text};
 use crate::base::error::{At, Result, refusal, refuse};
+use crate::base::pattern::pattern;
 
+pub const USUAL_ROUND: u64 = 6;
 const LONGEST_MONTH: u64 = 10_000;
-const LAST_YEAR: u64 = 1_000_000_000;
+const GREGORIAN_WEEK: [&str; 7] = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"];
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Month {
-    pub name: String,
-    pub days: u64,
-}
-
-/// Every year has the same months.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Calendar {
-    months: Vec<Month>,
-    /// The date of day 1.
-    first: Date,
+    dates: Option<Dates>,
+    weekdays: Vec<String>,
+    /// Of day 1.
+    first_weekday: usize,
+    era: String,
+    /// In seconds.
+    pub round: u64,
 }
 
-#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Date {
-    /// From 0.
-    day_of_year: u64,
-    year: Option<u64>,
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+struct Dates {
+    years: Years,
+    /// The number of day 1.
+    first: u64,
+    /// If not, they are counted from 1 and never shown.
+    has_years: bool,
 }
 
-/// Its words, numbers and signs, without what only joins them.
-fn tokens(text: &str) -> Vec<String> {
-    text::pieces(&text::fold(text))
-        .filter(|piece| ![",", "."].contains(&piece.text))
-        .map(|piece| piece.text.into())
-        .collect()
+/// A calendar as it is given, and as it is shown.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NewCalendar {
+    #[schemars(transform = unset_when_empty)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub months: Option<Vec<NewMonth>>,
+    /// Our own world's months, instead.
+    #[schemars(transform = unset_when_empty)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gregorian: Option<bool>,
+    /// The date of day 1, e.g. "3 Frostfall 1492 DR" or "1924-02-27".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub first_day: Option<String>,
+    #[schemars(transform = unset_when_empty)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub weekdays: Option<Vec<Name>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub era: Option<Name>,
+    /// Default "6 seconds".
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub round: Option<String>,
 }
 
-/// `None` if there is anything but numbers such as `3` and `3rd`, and filler.
-fn numbers(tokens: &[String]) -> Option<Vec<u64>> {
-    let number = |token: &String| {
-        let digits = ["st", "nd", "rd", "th"].iter().find_map(|ending| token.strip_suffix(ending)).unwrap_or(token);
-        let is_number = !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit());
-        is_number.then(|| digits.parse().unwrap_or(u64::MAX))
-    };
-    tokens.iter().filter(|token| !["the", "of", "year"].contains(&token.as_str())).map(number).collect()
+#[derive(Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct NewMonth {
+    pub name: Name,
+    pub days: u64,
+    /// A day more in years that divide by this.
+    #[schemars(transform = unset_when_empty)]
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub leap_every: Option<u64>,
 }
 
-impl Month {
-    /// `name` and the `earlier` months' are as [`tokens`].
-    fn check(&self, name: &Vec<String>, earlier: &[Vec<String>]) -> Result<()> {
-        if numbers(name).is_some() {
-            refuse!(at = "name", "It needs a word in it, to be told from a day or a year.");
-        }
-        if earlier.contains(name) {
-            refuse!(at = "name", "Another month is called \"{}\" too.", self.name);
-        }
-        if !(1..=LONGEST_MONTH).contains(&self.days) {
-            refuse!(at = "days", "It must be from 1 to {LONGEST_MONTH}.");
-        }
-        Ok(())
+fn checked_months(given: Vec<NewMonth>) -> Result<Vec<Month>> {
+    if given.len() > limits::LIST || given.iter().all(|month| month.days == 0 && month.leap_every.is_some()) {
+        refuse!(at = "months", "A calendar has from 1 to {}, and one has days in every year.", limits::LIST);
     }
+    let mut months: Vec<Month> = Vec::new();
+    for (at, NewMonth { name, days, leap_every }) in given.into_iter().enumerate() {
+        let leap_every = leap_every.filter(|&years| years > 0);
+        check_name(&name, months.iter().map(|month| &month.name), "month").at("name").at(("months", at))?;
+        if days > LONGEST_MONTH || days == 0 && leap_every.is_none() {
+            return Err(refusal!(at = "days", "It must be from 1 to {LONGEST_MONTH}.")).at(("months", at));
+        }
+        months.push(Month { name: name.trim().into(), days, leap_every });
+    }
+    Ok(months)
 }
 
 impl Calendar {
-    /// Without `first_day`, day 1 is the first of the first month, and years are not counted.
-    pub fn new(months: Vec<Month>, first_day: Option<&str>) -> Result<Self> {
-        if months.is_empty() {
-            refuse!(at = "months", "A calendar needs at least one.");
+    /// What is not given stays as `old` has it. Without any first day, day 1 starts a year, and years are not counted.
+    pub fn new(given: NewCalendar, old: Option<&Self>) -> Result<Self> {
+        let old_years = old.and_then(|old| Some(old.dates.as_ref()?.years.clone()));
+        let years = match (given.months, given.gregorian == Some(true)) {
+            (Some(_), true) => refuse!(at = "gregorian", "months is given too.", hint = "Give one of them."),
+            (Some(months), false) => Some(Years::Of(checked_months(months)?)),
+            (None, true) => Some(Years::Gregorian),
+            (None, false) => old_years.clone(),
+        };
+        let is_gregorian = years == Some(Years::Gregorian);
+        let kept = old.filter(|_| is_gregorian == (old_years == Some(Years::Gregorian)));
+        let mut calendar = Self {
+            dates: None,
+            weekdays: kept.map(|old| old.weekdays.clone()).unwrap_or_default(),
+            first_weekday: kept.map_or(0, |old| old.first_weekday),
+            era: kept.map(|old| old.era.clone()).unwrap_or_default(),
+            round: old.map_or(USUAL_ROUND, |old| old.round),
+        };
+        if let Some(weekdays) = given.weekdays {
+            calendar.weekdays.clear();
+            for (at, name) in weekdays.iter().take(limits::LIST).enumerate() {
+                check_name(name, calendar.weekdays.iter(), "weekday").at(("weekdays", at))?;
+                calendar.weekdays.push(name.trim().into());
+            }
         }
-        let names: Vec<Vec<String>> = months.iter().map(|month| tokens(&month.name)).collect();
-        for (at, (month, name)) in months.iter().zip(&names).enumerate() {
-            month.check(name, &names[..at]).at(("months", at))?;
+        if let Some(round) = given.round {
+            calendar.round = match Span::fixed(&round).at("round")? {
+                Span { years: 0, months: 0, rounds: 0, seconds } => seconds,
+                _ => refuse!(at = "round", "It must be in seconds, minutes, hours or days."),
+            };
         }
-        let months = months.into_iter().map(|month| Month { name: month.name.trim().into(), ..month }).collect();
-        let mut calendar = Self { months, first: Date::default() };
-        if let Some(date) = first_day {
-            calendar.first = calendar.read(date).at("firstDay")?;
+        let first_day = given.first_day.or_else(|| Some(old?.bare_date(1)).filter(|date| !date.is_empty()));
+        match (years, first_day) {
+            (Some(years), first_day) => calendar.start(years, first_day.as_deref()).at("firstDay")?,
+            (None, Some(weekday)) => match calendar.weekdays.iter().position(|own| text::same(own, weekday.trim())) {
+                Some(at) => calendar.first_weekday = at,
+                None => refuse!(at = "months", "A calendar needs at least one, or gregorian: true."),
+            },
+            (None, None) => {}
+        }
+        if let Some(era) = given.era {
+            calendar.era = era.trim().into();
         }
         Ok(calendar)
     }
 
-    pub fn months(&self) -> &[Month] {
-        &self.months
+    /// One from format 2, whose first day is counted from the start of its year.
+    pub fn of_plain_months(months: Vec<(String, u64)>, day_of_year: u64, year: Option<u64>) -> Self {
+        let years = Years::Of(months.into_iter().map(|(name, days)| Month { name, days, leap_every: None }).collect());
+        let first = years.number_of(Date { year: year.unwrap_or(1), month: 0, day: day_of_year });
+        let dates = Some(Dates { years, first, has_years: year.is_some() });
+        Self { dates, weekdays: Vec::new(), first_weekday: 0, era: String::new(), round: USUAL_ROUND }
     }
 
-    fn year_length(&self) -> u64 {
-        self.months.iter().map(|month| month.days).sum::<u64>().max(1)
-    }
-
-    /// `5 Frostfall 1492`.
-    pub fn date_of(&self, day: u64) -> String {
-        let days = self.first.day_of_year + day.saturating_sub(1);
-        let year = self.first.year.map(|year| format!(" {}", year + days / self.year_length())).unwrap_or_default();
-        let mut rest = days % self.year_length();
-        for month in &self.months {
-            if rest < month.days {
-                return format!("{} {}{year}", rest + 1, month.name);
-            }
-            rest -= month.days;
+    fn start(&mut self, years: Years, first_day: Option<&str>) -> Result<()> {
+        let mut date = Date { year: 1, month: 0, day: 0 };
+        let mut has_years = false;
+        if years == Years::Gregorian && self.weekdays.len() != GREGORIAN_WEEK.len() {
+            self.weekdays = GREGORIAN_WEEK.map(Into::into).into();
         }
-        String::new()
+        if let Some(given) = first_day {
+            let read = |era: &str| DateWords { years: &years, weekdays: &self.weekdays, era }.read(given);
+            let ending =
+                pattern!(r"[0-9]\s*([^0-9\s,.][^0-9]*)$").captures(given).map(|found| found[1].trim().to_owned());
+            let written = match (read(&self.era), ending) {
+                (Err(refusal), Some(era)) => {
+                    let written = read(&era).ok().filter(|written| written.year.is_some()).ok_or(refusal)?;
+                    self.era = era;
+                    written
+                }
+                (written, _) => written?,
+            };
+            has_years = written.year.is_some();
+            date = written.in_year(written.year.unwrap_or(1), &years)?;
+            self.first_weekday = written.weekday.unwrap_or(self.first_weekday);
+        }
+        let first = years.number_of(date);
+        if years == Years::Gregorian {
+            if !has_years {
+                refuse!("Our own world's calendar needs it, with a year, such as \"1924-02-27\".");
+            }
+            // Year 0 starts on a Saturday, and the week on Monday.
+            self.first_weekday = ((first + 5) % 7) as usize;
+        }
+        self.dates = Some(Dates { years, first, has_years });
+        Ok(())
+    }
+
+    /// [`Self::new`] makes the same calendar of it.
+    pub fn written(&self) -> NewCalendar {
+        let years = self.dates.as_ref().map(|dates| &dates.years);
+        let month = |own: &Month| NewMonth { name: Name(own.name.clone()), days: own.days, leap_every: own.leap_every };
+        let first_day = self.date_of(1);
+        let dated = first_day.strip_suffix(&self.era).filter(|_| self.era.contains(|c: char| c.is_ascii_digit()));
+        NewCalendar {
+            months: if let Some(Years::Of(months)) = years { Some(months.iter().map(month).collect()) } else { None },
+            gregorian: (years == Some(&Years::Gregorian)).then_some(true),
+            first_day: Some(dated.unwrap_or(&first_day).trim().to_owned()).filter(|date| !date.is_empty()),
+            weekdays: (!self.weekdays.is_empty()).then(|| self.weekdays.iter().cloned().map(Name).collect()),
+            era: (!self.era.is_empty()).then(|| Name(self.era.clone())),
+            round: (self.round != USUAL_ROUND).then(|| Span { seconds: self.round, ..Span::default() }.to_string()),
+        }
+    }
+
+    pub fn has_dates(&self) -> bool {
+        self.dates.is_some()
+    }
+
+    /// `5 Frostfall 1492`. Empty without months.
+    pub fn bare_date(&self, day: u64) -> String {
+        let Some(dates) = &self.dates else { return String::new() };
+        let date = dates.date_of(day);
+        let year = if dates.has_years { format!(" {}", date.year) } else { String::new() };
+        format!("{} {}{year}", date.day + 1, dates.years.month_names().get(date.month).unwrap_or(&""))
+    }
+
+    /// `Moonday, 5 Frostfall 1492 DR`, as far as it has those parts.
+    pub fn date_of(&self, day: u64) -> String {
+        let mut date = self.bare_date(day);
+        if !self.era.is_empty() && self.dates.as_ref().is_some_and(|dates| dates.has_years) {
+            date = format!("{date} {}", self.era);
+        }
+        match (self.first_weekday as u64 + day.saturating_sub(1)).checked_rem(self.weekdays.len() as u64) {
+            Some(at) if date.is_empty() => self.weekdays[at as usize].clone(),
+            Some(at) => format!("{}, {date}", self.weekdays[at as usize]),
+            None => date,
+        }
     }
 
     /// The clock's day that has this date. Without a year, it is the first such day from `today` on.
     pub fn day_of(&self, given: &str, today: u64) -> Result<u64> {
-        let date = self.read(given)?;
-        let length = self.year_length();
-        match (date.year, self.first.year) {
-            (None, _) => {
-                let today_of_year = (self.first.day_of_year + today - 1) % length;
-                Ok(today + (date.day_of_year + length - today_of_year) % length)
-            }
-            (Some(_), None) => {
+        let Some(dates) = &self.dates else { refuse!("This calendar has no months.") };
+        let written = DateWords { years: &dates.years, weekdays: &self.weekdays, era: &self.era }.read(given)?;
+        let number_in = |year: u64| Result::<_>::Ok(dates.years.number_of(written.in_year(year, &dates.years)?));
+        let number = match (written.year, dates.has_years) {
+            (Some(_), false) => {
                 refuse!("This calendar counts no years.", hint = "Leave the year out, or give firstDay one.")
             }
-            (Some(year), Some(first_year)) => {
-                let [days, first] =
-                    [(year, date), (first_year, self.first)].map(|(year, date)| year * length + date.day_of_year);
-                let since = days.checked_sub(first);
-                Ok(1 + since.ok_or_else(|| refusal!("It is before day 1, which is {}.", self.date_of(1)))?)
+            (Some(year), true) => number_in(year)?,
+            (None, _) => {
+                // A leap day can be some years away.
+                let this_year = dates.date_of(today).year;
+                let mut coming = (this_year..this_year + 100).filter_map(|year| number_in(year).ok());
+                coming.find(|number| number + 1 >= dates.first + today).map_or_else(|| number_in(this_year), Ok)?
             }
-        }
+        };
+        let since = number.checked_sub(dates.first);
+        Ok(1 + since.ok_or_else(|| refusal!("It is before day 1, which is {}.", self.date_of(1)))?)
     }
 
-    /// `3 Frostfall 1492`, `the 3rd of Frostfall` or `Frostfall 3, 1492`.
-    fn read(&self, given: &str) -> Result<Date> {
-        let given_tokens = tokens(given);
-        // Of "Month 1" and "Month", the longer name is meant.
-        let mut readings = Vec::new();
-        for (index, month) in self.months.iter().enumerate() {
-            let name = tokens(&month.name);
-            for at in (0..given_tokens.len()).filter(|&at| given_tokens[at..].starts_with(&name)) {
-                let before = numbers(&given_tokens[..at]);
-                let after = numbers(&given_tokens[at + name.len()..]);
-                match (before.as_deref(), after.as_deref()) {
-                    (Some([day]), Some([])) | (Some([]), Some([day])) => readings.push((name.len(), index, *day, None)),
-                    (Some([day]), Some([year])) | (Some([]), Some([day, year])) => {
-                        readings.push((name.len(), index, *day, Some(*year)));
-                    }
-                    _ => {}
-                }
-            }
-        }
-        let Some((_, index, day, year)) = readings.into_iter().max() else { return Err(self.not_a_date(given)) };
-        let month = &self.months[index];
-        if !(1..=month.days).contains(&day) {
-            refuse!("{} has no day {day}: it has {} days.", month.name, month.days);
-        }
-        if year > Some(LAST_YEAR) {
-            refuse!("The year overflows the calendar, whose last is {LAST_YEAR}.");
-        }
-        Ok(Date { day_of_year: self.months[..index].iter().map(|month| month.days).sum::<u64>() + day - 1, year })
+    /// How many days so many years and months have, from `day` on.
+    pub(super) fn days_in(&self, day: u64, years: u64, months: u64) -> Option<u64> {
+        let dates = self.dates.as_ref()?;
+        let later = dates.years.later(dates.date_of(day), years, months)?;
+        Some(dates.years.number_of(later).saturating_sub(dates.first + day - 1))
     }
+}
 
-    fn not_a_date(&self, given: &str) -> crate::base::error::Error {
-        let names: Vec<String> = self.months.iter().take(24).map(|month| month.name.clone()).collect();
-        refusal!(
-            "\"{}\" has an unknown month, or is no date like \"{}\". The months are {}.",
-            text::clip(given.trim(), 60),
-            self.date_of(1),
-            text::listed(&names)
-        )
+impl Dates {
+    fn date_of(&self, day: u64) -> Date {
+        self.years.date_of(self.first + day.saturating_sub(1))
     }
 }

@@ -17,12 +17,12 @@ pub struct Cue {
     /// Regular expressions that count as triggers.
     pub patterns: Vec<String>,
     /// A trigger counts only if the message meets all of them.
-    pub conditions: Vec<Condition>,
+    pub conditions: Vec<Requirement>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Condition {
+pub struct Requirement {
     pub needs: Needs,
     pub words: Vec<String>,
     pub patterns: Vec<String>,
@@ -62,7 +62,7 @@ fn matches(pattern: &str, message: &str) -> bool {
     own.as_ref().is_some_and(|pattern| pattern.is_match(message))
 }
 
-impl Condition {
+impl Requirement {
     fn is_met_by(&self, message: &str) -> bool {
         let phrase = text::phrase(message);
         let words = self.words.iter().map(|word| text::has_phrase(&phrase, &text::phrase(word)));

@@ -6,10 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::attribute::Attribute;
 use super::cue::Cue;
-use super::facts::{Face, Fact, Hidden, Timer, Topic, Whereabouts, Words, repointed};
+use super::facts::{Face, Fact, Hidden, Topic, Whereabouts, Words, repointed};
 use super::id::EntityId;
-use super::moment::Moment;
 use super::time::Timestamp;
+use super::timer::{Condition, Schedule, Timer};
 use super::{limits, text};
 use crate::base::error::Result;
 
@@ -36,10 +36,14 @@ pub struct Entity {
     pub attributes: Vec<Attribute>,
     /// Earliest first.
     pub timers: Vec<Timer>,
+    /// By name, since any other order would tell of those that came or went off stage.
+    pub conditions: Vec<Condition>,
     /// What others see in place of the values that changed off stage.
     pub hidden: Vec<Hidden>,
     pub gm_notes: String,
     pub known_by: Vec<EntityId>,
+    /// What it was created as, once it has another name. Its dice go by this.
+    pub first_name: Option<String>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
 }
@@ -122,8 +126,12 @@ impl Entity {
                 Fact::Attribute(self.attribute(name).cloned().unwrap_or_else(|| Attribute::unset(name)))
             }
             Topic::Timer(name) => match self.timers.iter().find(|timer| text::same(&timer.name, name)) {
-                Some(timer) => Fact::Timer(timer.name.clone(), Some(timer.at)),
+                Some(timer) => Fact::Timer(timer.name.clone(), Some(timer.schedule.clone())),
                 None => Fact::Timer(name.clone(), None),
+            },
+            Topic::Condition(name) => match self.conditions.iter().find(|own| text::same(&own.name, name)) {
+                Some(condition) => Fact::Condition(condition.name.clone(), Some(condition.term)),
+                None => Fact::Condition(name.clone(), None),
             },
             Topic::Words(list) => Fact::Words(*list, self.words(*list, face).into()),
         }
@@ -157,8 +165,8 @@ impl Entity {
     pub fn timers_in(&self, face: Face) -> Vec<Timer> {
         let mut timers = self.timers.clone();
         for fact in self.hidden.iter().filter_map(|hidden| hidden.seen_by(face)) {
-            if let Fact::Timer(name, at) = fact {
-                set_timer(&mut timers, name, *at);
+            if let Fact::Timer(name, schedule) = fact {
+                set_timer(&mut timers, name, schedule.clone());
             }
         }
         timers
@@ -169,6 +177,7 @@ impl Entity {
         let mut topics = vec![Topic::Status, Topic::Role, Topic::Active, Topic::Whereabouts];
         topics.extend(self.attributes.iter().map(|attribute| Topic::Attribute(attribute.name.clone())));
         topics.extend(self.timers.iter().map(|timer| Topic::Timer(timer.name.clone())));
+        topics.extend(self.conditions.iter().map(|condition| Topic::Condition(condition.name.clone())));
         for topic in self.hidden_topics() {
             if !topics.contains(&topic) {
                 topics.push(topic);
@@ -186,12 +195,12 @@ impl Entity {
         self.hidden.iter().map(|hidden| &hidden.players_see)
     }
 
-    /// The same without the attributes and timers that neither side has.
+    /// The same without the attributes, timers and conditions that neither side has.
     pub fn players_see_instead(&self) -> impl Iterator<Item = &Fact> {
         self.players_see().filter(|believed| !self.is_void(believed))
     }
 
-    /// Whether an attribute or a timer is as absent in truth as in this belief.
+    /// Whether an attribute, a timer or a condition is as absent in truth as in this belief.
     fn is_void(&self, believed: &Fact) -> bool {
         let topic = believed.topic();
         !topic.needs_secret_event() && believed.is_unset() && self.fact(&topic, Face::Truth).is_unset()
@@ -253,7 +262,12 @@ impl Entity {
                 Some(old) => *old = new,
                 None => self.attributes.push(new),
             },
-            Fact::Timer(name, at) => set_timer(&mut self.timers, &name, at),
+            Fact::Timer(name, schedule) => set_timer(&mut self.timers, &name, schedule),
+            Fact::Condition(name, term) => {
+                self.conditions.retain(|condition| !text::same(&condition.name, &name));
+                self.conditions.extend(term.map(|term| Condition { name, term }));
+                self.conditions.sort_by_cached_key(|condition| text::lower(&condition.name));
+            }
             Fact::Words(Words::Aliases, words) => self.aliases = words,
             Fact::Words(Words::Tags, words) => self.tags = words,
             Fact::Words(Words::Triggers, words) => self.triggers = words,
@@ -266,7 +280,7 @@ impl Entity {
         self.attributes.retain(|attribute| !attribute.is_unset() || is_hidden(&attribute.name));
     }
 
-    /// Stops hiding an attribute or a timer that nobody has, or believes in.
+    /// Stops hiding an attribute, a timer or a condition that nobody has, or believes in.
     pub fn forget_if_void(&mut self, topic: &Topic) {
         let is_void = |hidden: &Hidden| {
             self.is_void(&hidden.players_see) && hidden.told.iter().all(|(_, believed)| believed.is_unset())
@@ -362,10 +376,10 @@ impl Entity {
     }
 }
 
-fn set_timer(timers: &mut Vec<Timer>, name: &str, at: Option<Moment>) {
+fn set_timer(timers: &mut Vec<Timer>, name: &str, schedule: Option<Schedule>) {
     timers.retain(|timer| !text::same(&timer.name, name));
-    timers.extend(at.map(|at| Timer { at, name: name.into() }));
-    timers.sort();
+    timers.extend(schedule.map(|schedule| Timer { name: name.into(), schedule }));
+    timers.sort_by(|a, b| (a.schedule.at, &a.name).cmp(&(b.schedule.at, &b.name)));
 }
 
 impl fmt::Display for Kind {

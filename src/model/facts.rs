@@ -6,8 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use super::attribute::Attribute;
 use super::id::EntityId;
-use super::moment::Moment;
 use super::text;
+use super::timer::{Schedule, Term};
 
 /// Whose version of an entity.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,7 @@ pub enum Topic {
     Whereabouts,
     Attribute(String),
     Timer(String),
+    Condition(String),
     Words(Words),
 }
 
@@ -51,7 +52,7 @@ impl Words {
 }
 
 impl Topic {
-    /// Attributes and timers change too often off stage to need a secret event each time.
+    /// Attributes, timers and conditions change too often off stage to need a secret event each time.
     pub fn needs_secret_event(&self) -> bool {
         matches!(self, Self::Status | Self::Role | Self::Active | Self::Whereabouts)
     }
@@ -60,7 +61,9 @@ impl Topic {
 impl PartialEq for Topic {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
-            (Self::Attribute(a), Self::Attribute(b)) | (Self::Timer(a), Self::Timer(b)) => text::same(a, b),
+            (Self::Attribute(a), Self::Attribute(b))
+            | (Self::Timer(a), Self::Timer(b))
+            | (Self::Condition(a), Self::Condition(b)) => text::same(a, b),
             (Self::Words(a), Self::Words(b)) => a == b,
             _ => std::mem::discriminant(self) == std::mem::discriminant(other),
         }
@@ -75,7 +78,7 @@ impl fmt::Display for Topic {
             Self::Role => "role",
             Self::Active => "active",
             Self::Whereabouts => "whereabouts",
-            Self::Attribute(name) | Self::Timer(name) => name,
+            Self::Attribute(name) | Self::Timer(name) | Self::Condition(name) => name,
             Self::Words(list) => list.as_str(),
         })
     }
@@ -102,8 +105,9 @@ pub enum Fact {
     Active(bool),
     Whereabouts(Whereabouts),
     Attribute(Attribute),
-    Timer(String, Option<Moment>),
+    Timer(String, Option<Schedule>),
     Words(Words, Vec<String>),
+    Condition(String, Option<Term>),
 }
 
 impl Fact {
@@ -115,6 +119,7 @@ impl Fact {
             Self::Whereabouts(_) => Topic::Whereabouts,
             Self::Attribute(attribute) => Topic::Attribute(attribute.name.clone()),
             Self::Timer(name, _) => Topic::Timer(name.clone()),
+            Self::Condition(name, _) => Topic::Condition(name.clone()),
             Self::Words(list, _) => Topic::Words(*list),
         }
     }
@@ -122,8 +127,9 @@ impl Fact {
     pub(super) fn is_about(&self, topic: &Topic) -> bool {
         match (self, topic) {
             (Self::Attribute(Attribute { name, .. }), Topic::Attribute(other))
-            | (Self::Timer(name, _), Topic::Timer(other)) => text::same(name, other),
-            (Self::Attribute(_) | Self::Timer(..), _) => false,
+            | (Self::Timer(name, _), Topic::Timer(other))
+            | (Self::Condition(name, _), Topic::Condition(other)) => text::same(name, other),
+            (Self::Attribute(_) | Self::Timer(..) | Self::Condition(..), _) => false,
             _ => self.topic() == *topic,
         }
     }
@@ -134,7 +140,8 @@ impl Fact {
             Self::Active(_) => false,
             Self::Whereabouts(whereabouts) => whereabouts.container().is_none(),
             Self::Attribute(attribute) => attribute.is_unset(),
-            Self::Timer(_, at) => at.is_none(),
+            Self::Timer(_, schedule) => schedule.is_none(),
+            Self::Condition(_, term) => term.is_none(),
             Self::Words(_, words) => words.is_empty(),
         }
     }
@@ -168,6 +175,10 @@ impl Hidden {
         self.told.sort_by_key(|(id, _)| *id);
     }
 
+    pub(super) fn facts(&self) -> impl Iterator<Item = &Fact> {
+        std::iter::once(&self.players_see).chain(self.told.iter().map(|(_, fact)| fact))
+    }
+
     pub(super) fn facts_mut(&mut self) -> impl Iterator<Item = &mut Fact> {
         std::iter::once(&mut self.players_see).chain(self.told.iter_mut().map(|(_, fact)| fact))
     }
@@ -181,10 +192,4 @@ pub fn distinct_ids(ids: impl IntoIterator<Item = EntityId>) -> Vec<EntityId> {
 
 pub fn repointed(ids: &[EntityId], new: impl Fn(EntityId) -> Option<EntityId>) -> Vec<EntityId> {
     distinct_ids(ids.iter().filter_map(|&id| new(id)))
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Timer {
-    pub at: Moment,
-    pub name: String,
 }

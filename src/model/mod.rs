@@ -10,8 +10,13 @@ mod transcript;
 mod calendar;
 mod clock;
 mod cue;
+mod date_words;
+mod digest;
+mod duration;
 mod entity;
 mod facts;
+mod fight;
+pub mod grid;
 mod id;
 pub mod limits;
 mod moment;
@@ -20,27 +25,32 @@ mod records;
 pub mod schema;
 pub mod text;
 mod time;
+mod timer;
+mod upkeep;
 mod view;
 mod witnesses;
+mod years;
 
 pub use self::attribute::{Attribute, Scalar};
-pub use self::calendar::{Calendar, Month};
+pub use self::calendar::{Calendar, NewCalendar, NewMonth};
 pub use self::clock::Clock;
-pub use self::cue::{Condition, Cue, Needs};
+pub use self::cue::{Cue, Needs, Requirement};
+pub use self::digest::Digest;
+pub use self::duration::{Advance, Span};
 pub use self::entity::{Entity, Kind};
-pub use self::facts::{Face, Fact, Hidden, Timer, Topic, Whereabouts, Words, distinct_ids, repointed};
+pub use self::facts::{Face, Fact, Hidden, Topic, Whereabouts, Words, distinct_ids, repointed};
+pub use self::fight::{Fight, Fighter};
 pub use self::id::{
     CheckpointId, ConnectionId, EntityId, EventId, Id, InviteId, LinkId, MessageId, ProvenanceId, RevisionId, SceneId,
     WorldId,
 };
-pub use self::moment::{Advance, Moment};
-pub use self::provenance::{
-    Baseline, Digest, Doubt, Flags, ImportedLink, Imports, Outcome, Provenance, Root, Withheld,
-};
+pub use self::moment::Moment;
+pub use self::provenance::{Baseline, Doubt, Flags, ImportedLink, Imports, Outcome, Provenance, Root, Withheld};
 pub use self::records::{Account, Checkpoint, Event, Game, Link, Scene, Stream, World};
-pub use self::roll::{Comparison, Die, Faces, Fate, Roll, Roller};
+pub use self::roll::{Comparison, Die, Faces, Fate, Roll, Roller, TableResult};
 pub use self::schema::{Name, NewName, Ref, Text};
 pub use self::time::Timestamp;
+pub use self::timer::{Condition, Repeat, Schedule, Term, Timer};
 pub use self::transcript::{Check, Deed, Message, Occasion, Turn};
 pub use self::view::{Extent, Mind, Sort, View, Viewer};
 pub use self::witnesses::{Circle, Witnesses};

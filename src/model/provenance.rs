@@ -5,6 +5,7 @@ use std::collections::HashSet;
 
 use serde::{Deserialize, Serialize};
 
+use super::digest::Digest;
 use super::entity::Kind;
 use super::id::{EntityId, ProvenanceId};
 use super::records::Link;
@@ -98,20 +99,6 @@ impl Outcome {
             Self::MergedInto(id) => new(id).map_or(Self::Deleted, Self::MergedInto),
             other => other,
         }
-    }
-}
-
-/// A short hash of a value.
-#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Digest([u8; 6]);
-
-impl Digest {
-    pub fn of(value: &(impl Serialize + ?Sized)) -> Self {
-        let mut hasher = blake3::Hasher::new();
-        // A hasher takes any bytes, and our values have no form that JSON lacks.
-        let _ = serde_json::to_writer(&mut hasher, value);
-        let [a, b, c, d, e, f, ..] = *hasher.finalize().as_bytes();
-        Self([a, b, c, d, e, f])
     }
 }
 

@@ -6,6 +6,9 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
+use super::digest::Digest;
+use super::facts::repointed;
+use super::fight::Fight;
 use super::id::{CheckpointId, EntityId, EventId, LinkId, RevisionId, SceneId};
 use super::moment::Moment;
 use super::roll::{Faces, Roll};
@@ -48,12 +51,33 @@ pub struct Scene {
     pub unseen: Vec<EntityId>,
     /// Those who were seen in it, and have left.
     pub left: Vec<EntityId>,
+    /// Among its participants.
+    pub fight: Option<Fight>,
     /// In-world time, as free text.
     pub time: String,
     /// By the world's clock.
     pub when: Option<Moment>,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+}
+
+impl Scene {
+    pub fn repoint(&mut self, new: impl Fn(EntityId) -> Option<EntityId>) {
+        // Where two become one, players see the one if they saw either.
+        let seen: Vec<EntityId> =
+            self.participants.iter().filter(|id| !self.unseen.contains(id)).filter_map(|&id| new(id)).collect();
+        self.location = self.location.and_then(&new);
+        self.participants = repointed(&self.participants, &new);
+        self.left = repointed(&self.left, &new);
+        self.unseen = repointed(&self.unseen, |id| new(id).filter(|id| !seen.contains(id)));
+        self.fight = self.fight.take().and_then(|fight| fight.repointed(&new));
+        self.drop_absent_fighters();
+    }
+
+    pub fn drop_absent_fighters(&mut self) {
+        let is_there = |id: EntityId| self.participants.contains(&id).then_some(id);
+        self.fight = self.fight.take().and_then(|fight| fight.repointed(is_there));
+    }
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -148,6 +172,8 @@ pub struct Checkpoint {
 pub struct Stream {
     pub is_secret: bool,
     pub faces: Faces,
+    /// Of the name that the character who rolls was created with.
+    pub by: Option<Digest>,
 }
 
 /// The state of a world's dice, and of its adventure apart from the turns.

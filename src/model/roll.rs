@@ -20,6 +20,15 @@ pub struct Roll {
     pub roller: Roller,
     /// It stays so when its event is revealed.
     pub is_secret: bool,
+    pub table: Option<TableResult>,
+}
+
+#[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct TableResult {
+    pub name: String,
+    /// The row, with the outcomes of its links and dice.
+    pub result: String,
 }
 
 #[derive(Debug, Default, Clone, PartialEq, Serialize, Deserialize)]
@@ -28,6 +37,10 @@ pub enum Roller {
     GameMaster,
     /// With the name that the player's character had, which is empty if that is a secret.
     Seat(String),
+    /// The game master, for the character of this name.
+    Character(String),
+    /// The same for one whom players could not see. No sentence names it, and only the game master's view has it.
+    Unseen(String),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -56,14 +69,21 @@ impl Roll {
         Some(self.against?.holds(self.total?))
     }
 
-    /// Empty unless players know who made it.
+    /// Empty if it was made for no character.
     pub fn by(&self) -> &str {
-        if let Roller::Seat(name) = &self.roller { name } else { "" }
+        match &self.roller {
+            Roller::GameMaster => "",
+            Roller::Seat(name) | Roller::Character(name) | Roller::Unseen(name) => name,
+        }
+    }
+
+    pub fn is_from_a_seat(&self) -> bool {
+        matches!(self.roller, Roller::Seat(_))
     }
 
     /// Whether its reason can stand before the result, where it could neither pass for that nor push it out of sight.
     pub fn has_plain_reason(&self) -> bool {
-        self.roller == Roller::GameMaster
+        !self.is_from_a_seat()
             && self.reason.len() <= 120
             && !self.reason.contains([':', '：', '꞉', '∶', '='])
             && text::quotable(&self.reason) == self.reason
@@ -77,15 +97,15 @@ impl Roll {
     /// Who rolled, as its sentence starts.
     pub fn opening(&self) -> String {
         match &self.roller {
-            Roller::GameMaster => "Rolled".into(),
+            Roller::GameMaster | Roller::Unseen(_) => "Rolled".into(),
             Roller::Seat(name) if name.is_empty() => "A player rolled".into(),
-            Roller::Seat(name) => format!("{name} rolled"),
+            Roller::Seat(name) | Roller::Character(name) => format!("{name} rolled"),
         }
     }
 
     /// What comes before a reason that is quoted.
     pub fn reason_label(&self) -> &'static str {
-        if self.roller == Roller::GameMaster { "The reason" } else { "The player's reason" }
+        if self.is_from_a_seat() { "The player's reason" } else { "The reason" }
     }
 
     /// `13 (3, 6, 4; dropped 3), a success against >=12`.
@@ -104,6 +124,9 @@ impl Roll {
         }
         if let Some((against, success)) = self.against.zip(self.success()) {
             outcome += &format!(", a {} against {against}", if success { "success" } else { "failure" });
+        }
+        if let Some(TableResult { name, result }) = &self.table {
+            outcome += &format!(", which on “{}” is “{}”", text::quotable(name), text::quotable(result));
         }
         outcome
     }
@@ -125,7 +148,7 @@ impl Roll {
             total: Some(found[1].parse().ok()?),
             against: found.get(3).and_then(|against| Comparison::read(against.as_str())),
             roller: if by.is_empty() { Roller::GameMaster } else { Roller::Seat(by.into()) },
-            is_secret: false,
+            ..Self::default()
         })
     }
 }

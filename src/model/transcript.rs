@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::digest::Digest;
 use super::id::{EntityId, MessageId};
-use super::provenance::Digest;
 use super::time::Timestamp;
 use super::witnesses::Witnesses;
 

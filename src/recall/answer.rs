@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::values::RollFacts;
+use super::values::{ConditionRow, Repeats, RollFacts, TurnRow};
 use crate::base::lean::{is_empty, lean};
 use crate::model::{CheckpointId, EntityId, EventId, Kind, RevisionId};
 use crate::recall::values::{Beliefs, Numbers, TimerAt};
@@ -76,6 +76,7 @@ lean! {
         location: String,
         participants: Vec<String>,
         unseen: Vec<String>,
+        turn: Option<TurnRow>,
         time: String,
         when: Option<String>,
         cut: bool,
@@ -89,6 +90,7 @@ lean! {
         at: String,
         #[serde(rename = "in")]
         after: Option<String>,
+        #[serde(flatten)] repeat: Repeats,
         secret: bool,
     }
 
@@ -109,6 +111,7 @@ lean! {
         carries: Vec<String>,
         #[serde(flatten)]
         numbers: Numbers,
+        conditions: Vec<ConditionRow>,
         timers: Vec<TimerAt>,
         links: Vec<String>,
         gm_notes: String,

@@ -7,11 +7,11 @@ use super::cast::Pick;
 use super::detail::Detail;
 use super::excerpt::Focus;
 use super::past::Passage;
-use super::values::RollFacts;
+use super::values::{ConditionRow, Repeats, RollFacts, TurnRow};
 use crate::base::error::Result;
 use crate::campaign::{Filter, List, Reader, Reminder, SceneView, WorldInfo};
 use crate::model::{
-    Account, Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, Topic, Words, limits, text,
+    Account, Attribute, Checkpoint, Clock, Entity, Event, Face, Fact, Kind, Span, Topic, Words, limits, text,
 };
 use crate::recall::values::{Beliefs, Numbers, TimerAt};
 
@@ -46,8 +46,8 @@ impl<'a> Cutter<'a> {
         let first = lines.iter().position(|line| is_cut && self.focus.finds_in(line)).unwrap_or(0);
         let shown = Focus::default().excerpt(&lines[first..].join("\n"), detail.event_bytes()).into_owned();
         let rolls = event.rolls().iter().skip(first).take(shown.lines().count());
-        // The summary has the reasons.
-        (shown, rolls.map(|roll| RollFacts { reason: String::new(), ..RollFacts::of(roll) }).collect())
+        // The summary has the reasons and results.
+        (shown, rolls.map(|roll| RollFacts { reason: String::new(), result: None, ..RollFacts::of(roll) }).collect())
     }
 
     /// Those that fit, in their order.
@@ -106,6 +106,10 @@ pub fn entity(reader: &Reader, pick: &Pick, focus: &Focus, detail: Detail) -> Re
         description: cutter.text(&entity.description, if entity.status.is_empty() { bytes } else { beyond_a_line }),
         carries: cutter.list(carried.collect(), items),
         numbers: Numbers::of(attributes),
+        conditions: cutter.list(
+            ConditionRow::all(entity, clock),
+            if state_bytes > bytes { Detail::Fair.list_items() } else { items },
+        ),
         timers: cutter.list(entity.timers.iter().map(|timer| TimerAt::of(timer, clock)).collect(), items),
         links: cutter.list(links(reader, entity, items + 1)?, items),
         gm_notes: cutter.text(
@@ -156,6 +160,7 @@ fn players_see(
                 row.numbers.attributes.keys().chain(row.numbers.bounds.keys()).any(|shown| text::same(shown, name))
             }
             Fact::Timer(name, _) => entity.timers[..row.timers.len()].iter().any(|shown| text::same(&shown.name, name)),
+            Fact::Condition(name, _) => row.conditions.iter().any(|shown| text::same(&shown.name, name)),
             Fact::Words(Words::Aliases, _) => !row.aliases.is_empty(),
             Fact::Words(..) => continue,
             _ => detail > Detail::Glance,
@@ -190,13 +195,14 @@ fn players_see(
 }
 
 pub fn timer(reminder: &Reminder, clock: &Clock) -> TimerRow {
-    let (at, now) = (reminder.timer.at, clock.now.unwrap_or_default());
+    let (at, now) = (reminder.at, clock.now.unwrap_or_default());
     TimerRow {
         id: reminder.entity,
         entity: text::clip(&reminder.entity_name, limits::NAME).into(),
-        name: reminder.timer.name.clone(),
+        name: reminder.name.clone(),
+        repeat: Repeats::of(reminder.repeat.as_ref()),
         at: clock.show(at),
-        after: (Some(at) > clock.now).then(|| now.until(at)),
+        after: (Some(at) > clock.now).then(|| Span::between(now, at).to_string()),
         secret: reminder.secret,
     }
 }
@@ -256,6 +262,8 @@ pub fn scene(view: &SceneView, clock: &Clock, focus: &Focus, detail: Detail) -> 
         participants: cutter.list(names(&view.participants), detail.participants()),
         // Whoever is listed above must be here too, or would seem to be in sight.
         unseen: view.unseen().take(detail.participants()).map(name).collect(),
+        turn: TurnRow::of(view, name)
+            .map(|turn| TurnRow { order: cutter.list(turn.order, detail.participants()), ..turn }),
         time: cutter.text(&view.scene.time, bytes),
         when: view.scene.when.map(|when| clock.show(when)),
         cut: cutter.has_cut,

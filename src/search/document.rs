@@ -314,6 +314,7 @@ impl Searchable for Entity {
             .for_each(|text| draft.add_public(text));
         self.attributes.iter().for_each(|attribute| draft.add_public(&attribute.text()));
         self.timers.iter().for_each(|timer| draft.add_public(&timer.name));
+        self.conditions.iter().for_each(|condition| draft.add_public(&condition.name));
         draft.notes.add(&self.gm_notes);
         draft.class = Some(Class { kind: self.kind, secret: self.secret, active: self.active });
     }

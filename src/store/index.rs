@@ -1,9 +1,9 @@
 //! The secondary indexes, and their keys.
 
-use crate::model::{EntityId, Face, Id, Kind, Moment, Timer, limits, text};
+use crate::model::{EntityId, Face, Id, Kind, Moment, limits, text};
 
 /// Raise this when a record's entries change. A save with another [`version`] gets its indexes rebuilt.
-const RULES: u8 = 6;
+const RULES: u8 = 7;
 
 /// Names are folded by Unicode's tables, so a change to those changes keys too.
 pub(super) fn version() -> u64 {
@@ -81,6 +81,8 @@ pub enum Index {
     SecretLinks,
     /// The secret messages that the owner heard.
     KnownMessages,
+    /// The entities that the clock will change, under the [`timer_key`] of the first such moment in any face.
+    Upkeep,
 }
 
 impl Index {
@@ -91,7 +93,7 @@ impl Index {
             Messages => true,
             Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
             | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers | Patterned | ProvenanceOf
-            | TiesOf | Turn | Played | SeatRolls | SecretLinks | KnownMessages => false,
+            | TiesOf | Turn | Played | SeatRolls | SecretLinks | KnownMessages | Upkeep => false,
         }
     }
 
@@ -168,22 +170,22 @@ impl Side {
     }
 }
 
-const MOMENT_DIGITS: usize = 10;
+const MOMENT_DIGITS: usize = 12;
 
 /// Sorts by moment, then name.
 pub fn timer_key(at: Moment, name: &str) -> String {
-    format!("{:0MOMENT_DIGITS$x}{name}", at.minutes())
+    format!("{:0MOMENT_DIGITS$x}{name}", at.seconds())
 }
 
-pub fn timer_of_key(key: &str) -> Option<Timer> {
-    let (minutes, name) = key.split_at_checked(MOMENT_DIGITS)?;
-    Some(Timer { at: Moment::from_minutes(u64::from_str_radix(minutes, 16).ok()?), name: name.into() })
+pub fn timer_of_key(key: &str) -> Option<(Moment, &str)> {
+    let (seconds, name) = key.split_at_checked(MOMENT_DIGITS)?;
+    Some((Moment::from_seconds(u64::from_str_radix(seconds, 16).ok()?), name))
 }
 
-/// The owners of the spans around a moment: its minute, its 256 minutes, its 256 of those, and so on.
+/// The owners of the spans around a moment: its second, its 256 seconds, its 256 of those, and so on.
 /// The timers before any moment add up from at most 255 spans of each length.
 pub fn timer_spans(at: Moment) -> impl Iterator<Item = u64> {
-    (0..MOMENT_DIGITS as u64 / 2).map(move |level| level << 56 | at.minutes() >> (8 * level))
+    (0..MOMENT_DIGITS as u64 / 2).map(move |level| level << 56 | at.seconds() >> (8 * level))
 }
 
 pub fn tag_owner(tag: &str) -> u64 {

@@ -111,11 +111,13 @@ impl Record for Entity {
         for ((list, class), side) in sided(self, |face| lists_of(self, face)) {
             entries.push((list.class(class, side), name.clone()));
         }
-        for (timer, side) in sided(self, |face| self.timers_in(face)) {
-            entries.push((Index::Timers.whole().side(side, self.secret), timer_key(timer.at, &timer.name)));
-            let spans = timer_spans(timer.at).map(|span| Index::TimersWithin.of(span).side(side, self.secret));
-            entries.extend(spans.map(|shelf| (shelf, timer.name.clone())));
+        let timers = |face| self.timers_in(face).into_iter().map(|timer| (timer.schedule.at, timer.name)).collect();
+        for ((at, timer), side) in sided(self, timers) {
+            entries.push((Index::Timers.whole().side(side, self.secret), timer_key(at, &timer)));
+            let spans = timer_spans(at).map(|span| Index::TimersWithin.of(span).side(side, self.secret));
+            entries.extend(spans.map(|shelf| (shelf, timer.clone())));
         }
+        entries.extend(self.next_upkeep().map(|at| (Index::Upkeep.whole(), timer_key(at, ""))));
         for character in self.told_characters() {
             entries.extend(under(Index::ToldTo, [&character]));
             entries.extend(under(Index::ToldAt, &self.whereabouts(Face::Character(character)).container()));

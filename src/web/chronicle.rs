@@ -9,8 +9,8 @@ use super::visit::{Visit, no_such_page};
 use crate::base::error::Result;
 use crate::campaign::{Cut, Happening, Strand};
 use crate::model::{
-    Account, Checkpoint, CheckpointId, Circle, EntityId, Event, Id, Message, Moment, Occasion, Roll, Scene, Witnesses,
-    text,
+    Account, Checkpoint, CheckpointId, Circle, EntityId, Event, Id, Message, Moment, Occasion, Roll, Roller, Scene,
+    Witnesses, text,
 };
 use crate::recall::latest_events_about;
 
@@ -85,6 +85,7 @@ pub fn roll(roll: &Roll, is_revealed: bool) -> Markup {
         @if has_reason && !roll.has_plain_reason() {
             ". " (roll.reason_label()) ": “" i { bdi { (text::quotable(&roll.reason)) } } "”"
         }
+        @if let Roller::Unseen(name) = &roll.roller { " " span.mark { "for " (name) ", unseen" } }
         @if is_revealed { " (rolled in secret)" }
     }
 }
@@ -170,7 +171,7 @@ fn by_day(page: &Page, entries: &[Happening], sought: &str) -> Result<Markup> {
     let (mut parts, mut day, mut start) = (Vec::new(), None, 0);
     for (at, entry) in entries.iter().enumerate() {
         if let Some(now) = moment(entry).filter(|now| day.replace(now.day()) != Some(now.day())) {
-            let date = page.reader.clock()?.calendar.as_ref().map(|calendar| calendar.date_of(now.day()));
+            let date = page.reader.clock()?.date_of(now.day());
             parts.push(items(page, &entries[std::mem::replace(&mut start, at)..at], sought)?);
             parts.push(html! { li.day { h2 { "Day " (now.day()) @if let Some(date) = date { " · " (date) } } } });
         }

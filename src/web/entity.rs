@@ -7,7 +7,7 @@ use super::page::{Page, Section};
 use super::pager::{PAGE_SIZE, Pager};
 use super::pieces::{byline, off_stage_mark, shown_name};
 use super::visit::no_such_page;
-use super::{chronicle, history, knowledge, seat, sheet};
+use super::{chronicle, form, history, knowledge, seat, sheet};
 use crate::base::error::Result;
 use crate::campaign::{Filter, Happening, Reader};
 use crate::model::{Entity, EntityId, Kind, Link};
@@ -47,6 +47,9 @@ pub fn page(page: &Page, searcher: &Searcher, id: EntityId) -> Result<Markup> {
             }
             div {
                 @if !entity.description.is_empty() { h2 { "About" } }
+                @if page.visit.has_desk() && Reader::is_table(&entity) {
+                    (form::button(&format!("{}/desk/entities/{id}/roll", page.base), "Roll", &[]))
+                }
                 (page.prose(&entity.description, Some(id))?)
                 (page.gm_notes(&entity.gm_notes)?)
                 @if entity.kind == Kind::Character { (knowledge::in_short(page, searcher, &entity)?) }

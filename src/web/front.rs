@@ -56,6 +56,7 @@ fn scene(page: &Page) -> Result<Markup> {
             h2 dir="auto" { (view.scene.title) (page.desk_link(format_args!("scenes/{}", view.scene.id), "Edit")) }
             (page.prose(&view.scene.summary, None)?)
             (chronicle::cast(page, &view.scene)?)
+            (page.turn_order(&view))
         }
     })
 }

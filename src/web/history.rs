@@ -121,7 +121,7 @@ impl Telling<'_> {
                 (None, Some(max)) => format!("{} of {max}", own.text()),
                 (None, None) => own.text(),
             },
-            Fact::Timer(_, at) => self.page.reader.when(*at)?.unwrap_or_default(),
+            Fact::Timer(..) | Fact::Condition(..) => self.page.timed(fact)?,
         })
     }
 

@@ -5,8 +5,8 @@ use maud::{Markup, html};
 use super::page::Page;
 use super::snippet;
 use crate::base::error::Result;
-use crate::campaign::Reminder;
-use crate::model::{Entity, Face, Fact, Timestamp, limits, text};
+use crate::campaign::{Reminder, SceneView};
+use crate::model::{Entity, Face, Fact, Repeat, Schedule, Span, Term, Timestamp, limits, text};
 
 impl Page<'_> {
     /// To a seat, a secret in view is one that its character knows.
@@ -61,10 +61,41 @@ impl Page<'_> {
             (clock.show(at))
             @match clock.now {
                 Some(now) if now >= at => { " " b.due { "due" } },
-                Some(now) => span.aside { " · in " (now.until(at)) },
+                Some(now) => span.aside { " · in " (Span::between(now, at)) },
                 None => {},
             }
         })
+    }
+
+    /// A timer or a condition in words.
+    pub fn timed(&self, fact: &Fact) -> Result<String> {
+        let clock = self.reader.clock()?;
+        Ok(match fact {
+            Fact::Timer(_, Some(Schedule { at, repeat: Some(repeat) })) => format!("{}, {repeat}", clock.show(*at)),
+            Fact::Timer(_, Some(schedule)) => clock.show(schedule.at),
+            Fact::Condition(_, Some(Term::Until(end))) => format!("until {}", clock.show(*end)),
+            Fact::Condition(_, Some(Term::Open)) => "until it is removed".into(),
+            _ => String::new(),
+        })
+    }
+
+    /// Empty outside a fight.
+    pub fn turn_order(&self, view: &SceneView) -> Markup {
+        html! {
+            @if let Some((round, fighters)) = view.turn_order() {
+                p.label { "Round " (round) }
+                ol.order {
+                    @for (fighter, has_turn) in fighters {
+                        li aria-current=[has_turn.then_some("step")] {
+                            (self.link(fighter))
+                            @if has_turn { " " b { "acts now" } }
+                            " " span.aside { (condition_names(fighter)) }
+                            (what_players_see(fighter))
+                        }
+                    }
+                }
+            }
+        }
     }
 
     pub fn reminders(&self, reminders: &[Reminder]) -> Result<Markup> {
@@ -72,8 +103,8 @@ impl Page<'_> {
             ul.plain {
                 @for reminder in reminders {
                     li {
-                        a href=(self.entity_url(reminder.entity)) { (shown_name(&reminder.entity_name)) } ": " (reminder.timer.name)
-                        (self.secret_mark(reminder.secret)) br; (self.deadline(reminder.timer.at)?)
+                        a href=(self.entity_url(reminder.entity)) { (shown_name(&reminder.entity_name)) } ": " (reminder.name)
+                        (self.secret_mark(reminder.secret)) br; (self.deadline(reminder.at)?) (repeats(reminder.repeat.as_ref()))
                     }
                 }
             }
@@ -86,11 +117,21 @@ pub fn shown_name(name: &str) -> String {
     if name.trim().is_empty() { "(no name)".into() } else { text::clip(name, limits::NAME).into() }
 }
 
+pub fn repeats(repeat: Option<&Repeat>) -> Markup {
+    html! { @if let Some(repeat) = repeat { span.aside { " · " (repeat) } } }
+}
+
+fn condition_names(entity: &Entity) -> String {
+    entity.conditions.iter().map(|condition| condition.name.as_str()).collect::<Vec<_>>().join(", ")
+}
+
 pub fn byline(entity: &Entity, with_kind: bool) -> String {
+    let conditions = condition_names(entity);
     let parts = [
         if with_kind { entity.kind.as_str() } else { "" },
         &entity.role,
         &entity.status,
+        &conditions,
         if entity.active { "" } else { "inactive" },
     ];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ")

@@ -8,9 +8,8 @@ use super::page::Page;
 use super::receipts::Saved;
 use super::visit::no_such_page;
 use crate::base::error::Result;
-use crate::campaign::EventQuery;
-use crate::dice::Throw;
-use crate::model::Roll;
+use crate::campaign::{Campaign, EventQuery, NewRoll};
+use crate::model::{Roll, WorldId};
 
 /// Rolls are looked for among so many of the latest events.
 const LOOKED_AT: usize = 30;
@@ -34,11 +33,16 @@ fn roll_sheet(page: &Page) -> Result<Sheet> {
 }
 
 fn roll(page: &Page, typed: &Typed) -> Result<Plan> {
-    let (throw, world) = (Throw::new(typed.get("notation"), typed.get("reason"), None)?, page.visit.world);
-    Ok(Box::new(move |campaign| {
-        let rolls = campaign.record_rolls(world, &[throw], false)?.value;
-        Ok(Saved::new(&rolls.rolls.iter().map(Roll::to_string).collect::<String>(), rolls.faults))
-    }))
+    let [notation, reason] = ["notation", "reason"].map(|name| Some(typed.get(name).into()));
+    let new = NewRoll { notation, reason, ..NewRoll::default() };
+    let world = page.visit.world;
+    Ok(Box::new(move |campaign| recorded(campaign, world, new)))
+}
+
+pub fn recorded(campaign: &Campaign, world: WorldId, new: NewRoll) -> Result<Saved> {
+    let made = campaign.record_rolls(world, &[new], false)?.value;
+    let line = |roll: &Roll| format!("{roll}{}", if roll.is_secret { " (in secret)" } else { "" });
+    Ok(Saved::new(&made.rolls.iter().map(line).collect::<String>(), made.warnings))
 }
 
 pub fn dice(page: &Page) -> Result<Markup> {

@@ -3,8 +3,9 @@
 use maud::{Markup, html};
 
 use super::page::Page;
+use super::pieces::repeats;
 use crate::base::error::Result;
-use crate::model::{Attribute, Entity, Face, Fact, Scalar, Topic};
+use crate::model::{Attribute, Condition, Entity, Face, Fact, Scalar, Timer, Topic};
 
 fn gauge(attribute: &Attribute) -> Markup {
     let number = attribute.value.as_ref().filter(|value| !matches!(value, Scalar::Text(_)));
@@ -25,7 +26,7 @@ fn shown(page: &Page, fact: &Fact) -> Result<Markup> {
         Fact::Whereabouts(whereabouts) => page.links(&page.reader.entities(whereabouts.container())?),
         Fact::Attribute(attribute) => html! { (attribute.text()) },
         Fact::Words(_, words) => html! { (words.join(", ")) },
-        Fact::Timer(_, at) => html! { (page.reader.when(*at)?.unwrap_or_default()) },
+        Fact::Timer(..) | Fact::Condition(..) => html! { (page.timed(fact)?) },
     })
 }
 
@@ -34,7 +35,12 @@ pub fn facts(page: &Page, entity: &Entity) -> Result<Markup> {
     Ok(html! {
         dl.facts {
             @for attribute in entity.attributes.iter().filter(|attribute| !attribute.is_unset()) { dt { (attribute.name) } dd dir="auto" { (gauge(attribute)) } }
-            @for timer in &entity.timers { dt { (timer.name) } dd { (page.deadline(timer.at)?) } }
+            @for Condition { name, term } in &entity.conditions {
+                dt { (name) } dd { (page.timed(&Fact::Condition(name.clone(), Some(*term)))?) }
+            }
+            @for Timer { name, schedule } in &entity.timers {
+                dt { (name) } dd { (page.deadline(schedule.at)?) (repeats(schedule.repeat.as_ref())) }
+            }
             @if !entity.aliases.is_empty() { dt { "Also called" } dd { (entity.aliases.join(", ")) } }
             @if !knowers.is_empty() { dt { "Known by" } dd { (page.links(&knowers)) } }
             @if !entity.tags.is_empty() { dt { "Tags" } dd { (entity.tags.join(", ")) } }

@@ -3,14 +3,17 @@
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::rolls::{RollRow, Rolled};
 use super::room::{self, Omitted, Room};
 use super::rows::{self, EntityRow, EventRow, LinkRow, ReminderRow, SceneRow};
 use crate::base::error::Result;
 use crate::base::lean::lean;
-use crate::campaign::{Applied, Outcome, Reader, Written};
+use crate::campaign::{Applied, Notice, Outcome, Reader, Written};
 use crate::model::{EntityId, EventId, RevisionId, Scalar, SceneId, limits};
+use crate::recall::values::TurnRow;
 
 const REVEALED: usize = 50;
+const ROLLS: usize = 100;
 
 lean! {
     struct Answer {
@@ -18,7 +21,17 @@ lean! {
         revealed: Vec<String>,
         witnesses: Option<Vec<String>>,
         scene: Option<Part>, now: Option<String>, due: Option<Vec<ReminderRow>>,
+        ended: Vec<NoticeRow>,
+        spent: Vec<NoticeRow>,
+        rolls: Vec<RollRow>,
         #[serde(flatten)] omitted: Omitted,
+    }
+
+    struct NoticeRow {
+        id: EntityId,
+        entity: String,
+        name: String;
+        secret: bool,
     }
 
     struct Brief { id: EntityId, name: String; attributes: Map<String, Value>, }
@@ -29,13 +42,26 @@ lean! {
 enum Part {
     Entity(Box<EntityRow>),
     BriefEntity(Brief),
-    DeletedEntity { deleted: bool, entity_id: EntityId },
+    Copies(Vec<Part>),
+    DeletedEntity {
+        deleted: bool,
+        entity_id: EntityId,
+    },
     Event(EventRow),
-    BriefEvent { id: EventId },
-    DeletedEvent { deleted: bool, event_id: EventId },
+    BriefEvent {
+        id: EventId,
+    },
+    DeletedEvent {
+        deleted: bool,
+        event_id: EventId,
+    },
     Link(LinkRow),
     Scene(SceneRow),
-    BriefScene { id: SceneId },
+    BriefScene {
+        id: SceneId,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        turn: Option<TurnRow>,
+    },
 }
 
 /// Its results are `brief` also if the full ones would not fit.
@@ -44,7 +70,9 @@ pub fn answer(reader: &Reader, written: Written<Applied>, brief: bool) -> Result
     let results =
         |brief: bool| applied.results.iter().map(|outcome| result(reader, outcome, brief)).collect::<Result<_>>();
     let scene = match &applied.scene {
-        Some(view) if brief => Some(Part::BriefScene { id: view.scene.id }),
+        Some(view) if brief => {
+            Some(Part::BriefScene { id: view.scene.id, turn: TurnRow::of(view, |fighter| fighter.name.clone()) })
+        }
         Some(view) => Some(Part::Scene(rows::scene(reader, view)?)),
         None => None,
     };
@@ -53,6 +81,20 @@ pub fn answer(reader: &Reader, written: Written<Applied>, brief: bool) -> Result
     answer.witnesses = applied.witnesses.as_ref().map_or(Ok(None), |own| rows::witnesses(reader, own))?;
     answer.revealed = applied.revealed.iter().take(REVEALED).cloned().collect();
     answer.omitted.note("revealed", applied.revealed.len(), REVEALED, "search_entities without includeSecrets");
+    let notice = |own: &Notice| NoticeRow {
+        id: own.entity,
+        entity: own.entity_name.clone(),
+        name: own.name.clone(),
+        secret: own.secret,
+    };
+    for (name, all, shown) in
+        [("ended", &applied.ended, &mut answer.ended), ("spent", &applied.spent, &mut answer.spent)]
+    {
+        shown.extend(all.iter().take(limits::LIST).map(notice));
+        answer.omitted.note(name, all.len(), shown.len(), "get_history");
+    }
+    answer.rolls = Rolled::several(&applied.rolls[..applied.rolls.len().min(ROLLS)])?.rolls;
+    answer.omitted.note("rolls", applied.rolls.len(), ROLLS, "get_recent_events");
     if let Some(due) = &applied.due {
         let (shown, _) = Room::beside(&answer)?.fill(due.first.iter().map(|timer| rows::reminder(reader, timer)))?;
         answer.omitted.note("due", due.total, shown.len(), "recall, once these are removed");
@@ -69,6 +111,9 @@ fn result(reader: &Reader, outcome: &Outcome, brief: bool) -> Result<Part> {
     let only_named =
         |id: EntityId, name: &str| Part::BriefEntity(Brief { id, name: name.into(), attributes: Map::new() });
     Ok(match outcome {
+        Outcome::Copies(copies) => {
+            Part::Copies(copies.iter().map(|copy| result(reader, copy, brief)).collect::<Result<_>>()?)
+        }
         Outcome::Deleted { id, .. } => Part::DeletedEntity { deleted: true, entity_id: *id },
         Outcome::Saved { entity, changed_attributes } if brief => {
             let value = |name: &str| Some(Scalar::to_json(entity.attribute(name)?.value.as_ref()?));

@@ -16,7 +16,11 @@ lean! {
 
     pub struct RollRow {
         notation: String, total: Option<i64>, dice: Vec<DieRow>;
-        against: Option<String>, success: Option<bool>, reason: String,
+        against: Option<String>, success: Option<bool>,
+        reason: String,
+        by: String,
+        result: Option<String>,
+        secret: bool,
     }
 
     pub struct DieRow { sides: Value, value: i64, kept: bool; }
@@ -34,6 +38,9 @@ fn row(roll: &Roll) -> RollRow {
         against: roll.against.map(|against| against.to_string()),
         success: roll.success(),
         reason: String::new(),
+        by: roll.by().into(),
+        result: roll.table.as_ref().map(|table| table.result.clone()),
+        secret: roll.is_secret,
     }
 }
 

@@ -7,10 +7,10 @@ use crate::base::error::{Error, Result};
 use crate::base::lean::lean;
 use crate::campaign::{Reader, Reminder, SceneView, Version, WorldInfo, Written};
 use crate::model::{
-    Checkpoint, CheckpointId, Circle, Entity, EntityId, Event, EventId, Fact, Kind, Link, Month, RevisionId, Roll,
-    SceneId, Witnesses, WorldId, limits,
+    Calendar, Checkpoint, CheckpointId, Circle, Entity, EntityId, Event, EventId, Fact, Kind, Link, NewCalendar,
+    RevisionId, Roll, SceneId, Witnesses, WorldId, limits,
 };
-use crate::recall::values::{Beliefs, Numbers, RollFacts, TimerAt};
+use crate::recall::values::{Beliefs, ConditionRow, Numbers, RollFacts, TimerAt, TurnRow};
 
 /// A row, with what every write answers.
 #[derive(Serialize)]
@@ -35,12 +35,12 @@ pub fn written_world(made: Written<WorldInfo>) -> Wrote<WorldRow> {
 lean! {
     pub struct Named { id: EntityId, name: String; kind: Option<Kind>, }
 
-    pub struct CalendarRow { months: Vec<Month>, first_day: String; }
+
 
     pub struct WorldRow in "snake_case" {
         id: WorldId, name: String, description: String, summary: String, current_scene_id: Option<SceneId>,
         created_at: String, updated_at: String;
-        now: Option<String>, calendar: Option<CalendarRow>,
+        now: Option<String>, calendar: Option<NewCalendar>,
     }
 
     pub struct EntityRow in "snake_case" {
@@ -51,6 +51,7 @@ lean! {
         #[serde(rename = "gmNotes")] gm_notes: String,
         pinned: bool, holder_id: Option<EntityId>,
         #[serde(flatten)] numbers: Numbers,
+        conditions: Vec<ConditionRow>,
         timers: Vec<TimerAt>,
         #[serde(rename = "knownBy")] known_by: Vec<EntityId>,
         #[serde(rename = "playersSee")] players_see: Believed,
@@ -66,17 +67,22 @@ lean! {
 
     pub struct Told { id: EntityId, name: Option<String>, sees: Believed; }
 
-    pub struct ReminderRow { id: EntityId, entity: String, name: String, at: String; secret: bool, }
+    pub struct ReminderRow { id: EntityId, entity: String, name: String, at: String;
+        times: Option<u64>,
+        secret: bool, }
 
     pub struct LinkRow { relation: String, from: Named, to: Named; secret: bool, known_by: Vec<EntityId>, unlinked: bool, }
 
-    pub struct Participant { id: EntityId, name: String, role: String, status: String; players_see: Believed, }
+    pub struct Participant { id: EntityId, name: String, role: String, status: String;
+        conditions: Vec<ConditionRow>,
+        players_see: Believed, }
 
     pub struct SceneRow in "snake_case" {
         id: SceneId, world_id: WorldId, title: String, summary: String, location_id: Option<EntityId>,
         location_name: Option<String>, created_at: String, updated_at: String, participants: Vec<Participant>;
         /// Those of them whom players do not see.
         unseen: Vec<String>,
+        turn: Option<TurnRow>,
         time: String, when: Option<String>,
     }
 
@@ -113,7 +119,7 @@ pub fn world(WorldInfo { id, world, updated_at, .. }: WorldInfo) -> WorldRow {
         created_at: world.created_at.to_string(),
         updated_at: updated_at.to_string(),
         now: world.clock.show_now(),
-        calendar: calendar.map(|own| CalendarRow { months: own.months().into(), first_day: own.date_of(1) }),
+        calendar: calendar.map(Calendar::written),
     }
 }
 
@@ -145,6 +151,7 @@ pub fn entity(reader: &Reader, entity: &Entity) -> Result<EntityRow> {
         pinned: entity.pinned,
         holder_id: entity.holder,
         numbers: Numbers::of(&entity.attributes),
+        conditions: ConditionRow::all(entity, clock),
         timers: entity.timers.iter().map(|timer| TimerAt::of(timer, clock)).collect(),
         known_by: entity.known_by.clone(),
         players_see: players_see(reader, entity, |_| true)?,
@@ -190,11 +197,12 @@ fn believed(
 }
 
 pub fn reminder(reader: &Reader, due: &Reminder) -> Result<ReminderRow> {
-    let at = reader.clock()?.show(due.timer.at);
+    let at = reader.clock()?.show(due.at);
     Ok(ReminderRow {
         id: due.entity,
         entity: due.entity_name.clone(),
-        name: due.timer.name.clone(),
+        name: due.name.clone(),
+        times: due.times,
         at,
         secret: due.secret,
     })
@@ -209,9 +217,11 @@ pub fn scene(reader: &Reader, view: &SceneView) -> Result<SceneRow> {
     let scene = &view.scene;
     let mut participants = Vec::new();
     for who in &view.participants {
-        let players_see = players_see(reader, who, |fact| matches!(fact, Fact::Role(_) | Fact::Status(_)))?;
+        let players_see =
+            players_see(reader, who, |fact| matches!(fact, Fact::Role(_) | Fact::Status(_) | Fact::Condition(..)))?;
+        let conditions = ConditionRow::all(who, reader.clock()?);
         let [name, role, status] = [&who.name, &who.role, &who.status].map(String::clone);
-        participants.push(Participant { id: who.id, name, role, status, players_see });
+        participants.push(Participant { id: who.id, name, role, status, conditions, players_see });
     }
     Ok(SceneRow {
         id: scene.id,
@@ -224,6 +234,7 @@ pub fn scene(reader: &Reader, view: &SceneView) -> Result<SceneRow> {
         updated_at: scene.updated_at.to_string(),
         participants,
         unseen: view.unseen().map(|lurker| lurker.name.clone()).collect(),
+        turn: TurnRow::of(view, |fighter| fighter.name.clone()),
         time: scene.time.clone(),
         when: reader.when(scene.when)?,
     })

@@ -108,7 +108,7 @@ fn a_number_stops_at_its_bound() {
     };
     let (value, bounds, warnings) = hp(json!({"add": 6}));
     assert_eq!((value, bounds), (json!(22), json!({"min": 0, "max": 22})));
-    assert_has(warnings, &["22", "4"]);
+    assert_eq!(warnings, "[]");
     assert_eq!(hp(json!({"value": "-15"})).0, 0);
     assert_eq!(hp(json!({"min": "5", "value": ""})).0, 5);
     assert_eq!(hp(json!({"max": "none", "add": 95})), (json!(100), json!({"min": 5}), "[]".into()));

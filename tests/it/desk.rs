@@ -18,7 +18,7 @@ fn entities_and_links_are_made_edited_merged_and_deleted() {
         ("timer 1", "tide"),
         ("timer 1 moment", "2 hours"),
     ];
-    assert_has(desk.form("desk/new", "Save").with(&typed).save(), &["Wen", "6 of 6", "in 2 hours", "Quay", "Note:"]);
+    assert_has(desk.form("desk/new", "Save").with(&typed).save(), &["Wen", "6 of 6", "in 2 hours", "Quay"]);
 
     let page = desk.main("desk/entities/8/paragraphs");
     let last = page.rsplit("name=\"hide ").next().unwrap().split('"').next().unwrap();

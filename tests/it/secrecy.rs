@@ -49,7 +49,8 @@ impl Twin {
             create("plot", "Errand", json!({"attributes": {"steps": 3, "fee": 9}, "timers": {"coin": "5h"}})),
             update(
                 "Clara",
-                json!({"locationRef": "@Market", "attributes": [{"name": "purse", "value": 50, "min": 0}]})
+                json!({"locationRef": "@Market", "attributes": [{"name": "purse", "value": 50, "min": 0}], "conditions": {"Tired": "6h", "Wet": "3h"},
+                    "timers": [{"name": "Wage", "every": "45 min", "attribute": "purse", "add": 2}]})
             ),
         ]));
         Self { client, rng: StdRng::seed_from_u64(seed), secrets: 0, unseen: Vec::new() }
@@ -111,7 +112,14 @@ impl Twin {
     /// A deed off stage. No plain write sets these values, which would be refused in one twin only.
     fn hide(&mut self, text: &str, place: &str) -> Value {
         let (number, rng) = (self.rng.random_range(1..500), &mut self.rng);
-        let (who, fields) = match rng.random_range(0..7) {
+        let (who, fields) = match rng.random_range(0..11) {
+            7 => ("Clara", json!({"conditions": [{"name": format!("a {text}"), "for": "1d20*3 min"}]})),
+            8 => ("Clara", json!({"timers": [{"name": "Drain", "every": "7 min", "attribute": "purse", "add": -1}]})),
+            9 => (
+                "Clara",
+                json!({"timers": [{"name": "Wage", "remove": true}], "conditions": [{"name": "Tired", "remove": true}]}),
+            ),
+            10 => ("Errand", json!({"attributes": [{"name": "fee", "roll": "2d6"}]})),
             6 => ("Clara", json!({"attributes": [{"name": "purse", "add": -number}]})),
             0 => ("Clara", json!({"status": text, "active": number % 2 == 0})),
             1 => ("Clara", json!({"locationRef": place})),
@@ -146,7 +154,8 @@ impl Twin {
             format!("@{}", PLACES.choose(&mut shared).unwrap()),
         );
         let mut batch = json!({"summary": text, "gmSummary": hidden, "advance": "20 min"});
-        batch["changes"] = match shared.random_range(0..19) {
+        batch["changes"] = match shared.random_range(0..21) {
+            19 | 20 => return self.fight(&text, hides),
             14 => json!([update(
                 "Clara",
                 json!({"attributes": [{"name": "purse", "add": shared.random_range(-20..20)}]})
@@ -241,6 +250,25 @@ impl Twin {
         };
         self.add_witnesses(&mut batch, &text, &mut shared);
         self.client.ask("apply_world_changes", batch);
+    }
+
+    /// One twin may have a fighter whom nobody sees, whose turn takes a call more.
+    fn fight(&mut self, title: &str, hides: bool) {
+        let (name, lurker) = self.secret("character", json!({}));
+        let mut scene = json!({"title": title, "order": ["@Anna", "@Bernd"]});
+        if hides {
+            let hidden = if self.rng.random() { format!("@{name}") } else { "@Clara".into() };
+            scene["unseen"] = json!([hidden]);
+            scene["order"].as_array_mut().unwrap().insert(1, hidden.into());
+        }
+        self.client.write(json!({"changes": [lurker], "scene": scene}));
+        let view = json!({"includeSecrets": false});
+        let before = self.client.ask("recall", view.clone())["scene"].take();
+        if hides {
+            self.client.write(json!({"advance": "next"}));
+            assert_eq!(self.client.ask("recall", view)["scene"], before);
+        }
+        self.client.write(json!({"advance": "next"}));
     }
 
     /// Who saw a public event, who spoke out of sight and what the user typed are each twin's own.

@@ -123,10 +123,7 @@ impl Contents {
             provenance.renumber(|id| entities.one(Some(id)));
         }
         for scene in &mut self.scenes {
-            scene.location = entities.one(scene.location);
-            scene.participants = entities.all(&scene.participants);
-            scene.unseen = entities.all(&scene.unseen);
-            scene.left = entities.all(&scene.left);
+            scene.repoint(|id| entities.one(Some(id)));
         }
         for message in &mut self.messages {
             message.repoint(|id| entities.one(Some(id)));

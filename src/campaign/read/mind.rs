@@ -103,6 +103,7 @@ impl<'a> Reader<'a> {
         }
         if company.contains(&seen.id) {
             (known.status, known.active) = (seen.status.clone(), seen.active);
+            known.conditions.clone_from(&seen.conditions);
         }
         known.active &= seen.active || seen.kind != Kind::Plot;
         for told in stored.told_to(own) {

@@ -11,5 +11,6 @@ mod mind;
 pub mod names;
 pub mod reader;
 mod shown;
+pub mod throws;
 pub mod timeline;
 pub mod timers;

@@ -37,6 +37,15 @@ pub struct SceneView {
 }
 
 impl SceneView {
+    /// The fight's round, and its fighters in order with whether it is their turn.
+    pub fn turn_order(&self) -> Option<(u64, Vec<(&Entity, bool)>)> {
+        let fight = self.scene.fight.as_ref()?;
+        let now = fight.now()?.id;
+        let fighters =
+            fight.order.iter().filter_map(|fighter| self.participants.iter().find(|own| own.id == fighter.id));
+        Some((fight.round, fighters.map(|fighter| (fighter, fighter.id == now)).collect()))
+    }
+
     /// The participants whom players do not see. Only the game master's view has any.
     pub fn unseen(&self) -> impl Iterator<Item = &Entity> {
         self.participants.iter().filter(|entity| self.scene.unseen.contains(&entity.id))

@@ -5,7 +5,9 @@
 
 use super::reader::Reader;
 use crate::base::error::Result;
-use crate::model::{Checkpoint, Entity, EntityId, Event, Game, Id, Link, Message, Scene, Viewer, World};
+use crate::model::{
+    Account, Checkpoint, Entity, EntityId, Event, Game, Id, Link, Message, Roller, Scene, Viewer, World,
+};
 use crate::store::Index;
 
 impl Reader<'_> {
@@ -65,6 +67,8 @@ impl Reader<'_> {
             cue: stored.cue,
             attributes: stored.attributes,
             timers: stored.timers,
+            conditions: stored.conditions,
+            first_name: self.for_game_master(stored.first_name),
             hidden: self.for_game_master(stored.hidden),
             gm_notes: self.for_game_master(stored.gm_notes),
             known_by: self.for_game_master(stored.known_by),
@@ -95,7 +99,12 @@ impl Reader<'_> {
         }))
     }
 
-    pub(in crate::campaign) fn show_event(&self, stored: Event) -> Option<Event> {
+    pub(in crate::campaign) fn show_event(&self, mut stored: Event) -> Option<Event> {
+        if let (Account::Rolled(rolls), false) = (&mut stored.account, self.is_game_master()) {
+            for roll in rolls.iter_mut().filter(|roll| matches!(roll.roller, Roller::Unseen(_))) {
+                roll.roller = Roller::GameMaster;
+            }
+        }
         self.view.sees(stored.id, stored.secret).then(|| Event {
             id: stored.id,
             account: stored.account,
@@ -115,12 +124,18 @@ impl Reader<'_> {
         let is_seen =
             |id: &EntityId| self.view.sees_notes() || !stored.unseen.contains(id) || self.view.character() == Some(*id);
         let participants: Vec<EntityId> = stored.participants.iter().copied().filter(is_seen).collect();
+        let participants = self.pointers(&participants)?;
         Ok(Scene {
             id: stored.id,
+            fight: if self.is_game_master() {
+                stored.fight
+            } else {
+                stored.fight.and_then(|fight| fight.among(&participants))
+            },
             title: stored.title,
             summary: stored.summary,
             location: self.pointer(stored.location)?,
-            participants: self.pointers(&participants)?,
+            participants,
             unseen: self.for_game_master(stored.unseen),
             left: self.for_game_master(stored.left),
             time: stored.time,

@@ -5,13 +5,17 @@ use std::ops::Range;
 use super::listing::{Stream, merged};
 use super::reader::Reader;
 use crate::base::error::{Error, Result};
-use crate::model::{Entity, EntityId, Face, Moment, Sort, Timer, Topic};
+use crate::model::{Entity, EntityId, Face, Fact, Moment, Repeat, Sort, Topic};
 use crate::store::{Index, Listed, Side, timer_key, timer_of_key};
 
 pub struct Reminder {
     pub entity: EntityId,
     pub entity_name: String,
-    pub timer: Timer,
+    pub name: String,
+    pub at: Moment,
+    pub repeat: Option<Repeat>,
+    /// How often a repeating one came in one write.
+    pub times: Option<u64>,
     /// Players do not see it.
     pub secret: bool,
 }
@@ -24,7 +28,7 @@ pub struct Reminders {
 }
 
 fn just_after(moment: Option<Moment>) -> Moment {
-    moment.map_or_else(Moment::default, |moment| Moment::from_minutes(moment.minutes() + 1))
+    moment.map_or_else(Moment::default, |moment| Moment::from_seconds(moment.seconds() + 1))
 }
 
 impl Reader<'_> {
@@ -42,11 +46,11 @@ impl Reader<'_> {
 
     /// The nearest timers that the clock has not reached.
     pub fn upcoming(&self, most: usize) -> Result<Vec<Reminder>> {
-        self.timers(just_after(self.clock()?.now)..Moment::from_minutes(u64::MAX), most)
+        self.timers(just_after(self.clock()?.now)..just_after(Some(Moment::LAST)), most)
     }
 
     pub fn timer_count(&self) -> Result<usize> {
-        self.count_before(just_after(Moment::on(Moment::LAST_DAY, 24 * 60 - 1).ok()))
+        self.count_before(just_after(Some(Moment::LAST)))
     }
 
     /// The index has a character's secret and retold entities in the wrong way, if at all.
@@ -80,8 +84,9 @@ impl Reader<'_> {
         }
         let mut others = Vec::new();
         for entity in self.unindexed_entities()? {
-            let timers = entity.timers_in(self.view.face()).into_iter().filter(|timer| timer.at >= span.start);
-            others.extend(timers.map(|timer| Listed { text: timer_key(timer.at, &timer.name), id: entity.id }));
+            let timers = entity.timers_in(self.view.face()).into_iter().filter(|timer| timer.schedule.at >= span.start);
+            others
+                .extend(timers.map(|timer| Listed { text: timer_key(timer.schedule.at, &timer.name), id: entity.id }));
         }
         others.sort_unstable();
         streams.push(Box::new(others.into_iter().map(Ok)));
@@ -89,20 +94,31 @@ impl Reader<'_> {
         let mut reminders = Vec::new();
         for entry in merged(streams).take(most) {
             let Listed { text, id } = entry?;
-            let timer = timer_of_key(&text).ok_or_else(|| Error::Damaged("a timer has no moment".into()))?;
-            if timer.at >= span.end {
+            let (at, name) = timer_of_key(&text).ok_or_else(|| Error::Damaged("a timer has no moment".into()))?;
+            if at >= span.end {
                 break;
             }
             let entity: Entity = self.data.require(id)?;
-            let topic = Topic::Timer(timer.name.clone());
-            let secret = entity.secret || entity.fact(&topic, self.view.face()) != entity.fact(&topic, Face::Players);
-            reminders.push(Reminder { entity: id, entity_name: entity.name, timer, secret });
+            let topic = Topic::Timer(name.into());
+            let timer = entity.fact(&topic, self.view.face());
+            let secret = entity.secret || timer != entity.fact(&topic, Face::Players);
+            let repeat = if let Fact::Timer(_, Some(schedule)) = timer { schedule.repeat } else { None };
+            reminders.push(Reminder {
+                entity: id,
+                entity_name: entity.name,
+                name: name.into(),
+                at,
+                repeat,
+                times: None,
+                secret,
+            });
         }
         Ok(reminders)
     }
 
     fn count_before(&self, end: Moment) -> Result<usize> {
-        let count = |entity: &Entity, face: Face| entity.timers_in(face).iter().filter(|timer| timer.at < end).count();
+        let count =
+            |entity: &Entity, face: Face| entity.timers_in(face).iter().filter(|timer| timer.schedule.at < end).count();
         let mut total = self.data.count_timers(end, self.view.face(), self.indexed_secrecies())? as usize;
         for entity in self.unindexed_entities()? {
             total += count(&entity, self.view.face());

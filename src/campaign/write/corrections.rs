@@ -56,7 +56,7 @@ impl Campaign {
             let participants = distinct_ids(
                 find(&text.participants, Kind::Character).at("participants")?.into_iter().chain(unseen.clone()),
             );
-            let scene = Scene {
+            let mut scene = Scene {
                 title,
                 summary: text.summary,
                 time,
@@ -66,6 +66,7 @@ impl Campaign {
                 updated_at: edit.now(),
                 ..stored(edit, id)?
             };
+            scene.drop_absent_fighters();
             for (argument, text) in [("title", &scene.title), ("summary", &scene.summary), ("time", &scene.time)] {
                 warnings.check_public_text(edit.data(), argument, text)?;
             }

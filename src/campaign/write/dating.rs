@@ -8,6 +8,9 @@ use crate::store::Edit;
 /// Stores an entity, and returns whether a player can see a difference. Only then does a public
 /// entity's `updated_at` move, or it would tell players when its secrets change.
 pub fn put_dated(edit: &mut Edit, before: Option<&Entity>, entity: &mut Entity) -> Result<bool> {
+    if let Some(before) = before.filter(|before| before.name != entity.name) {
+        entity.first_name.get_or_insert_with(|| before.name.clone());
+    }
     let player = Reader::player(edit.data());
     let shown_before = before.map_or(Ok(None), |before| player.show_entity(before.clone()))?;
     let is_public_change = shown_before != player.show_entity(entity.clone())?;

@@ -7,7 +7,7 @@ use enum_map::EnumMap;
 use super::exposure;
 use crate::base::error::Result;
 use crate::campaign::read::reader::Reader;
-use crate::model::{Entity, Id, LinkId, text};
+use crate::model::{Calendar, Entity, Event, Id, LinkId, text};
 use crate::store::{Index, Listed, WorldData, name_key, pair_key};
 
 /// Of each sort. A model reads the first few, and a large batch should not pay for more.
@@ -116,6 +116,25 @@ impl Warnings {
             );
             self.add(Concern::Time, message);
         }
+    }
+
+    /// The clock counts days, so another calendar gives them other dates.
+    pub fn check_new_calendar(&mut self, data: WorldData, new: &Calendar) -> Result<()> {
+        let reader = Reader::game_master(data);
+        let clock = reader.clock()?;
+        let Some(old) = clock.calendar.as_ref().filter(|old| old.has_dates()) else { return Ok(()) };
+        let first_event = data.all::<Event>()?.next().transpose()?.and_then(|event| event.when);
+        let mut moments = vec![("now".into(), clock.now), ("the first event".into(), first_event)];
+        for timer in reader.due(None, SHOWN)?.first.into_iter().chain(reader.upcoming(SHOWN)?) {
+            moments.push((format!("the timer \"{}\" of {}", timer.name, timer.entity_name), Some(timer.at)));
+        }
+        for (what, day) in moments.into_iter().filter_map(|(what, moment): (String, _)| Some((what, moment?.day()))) {
+            let [was, is] = [old, new].map(|calendar| calendar.bare_date(day));
+            if was != is {
+                self.add(Concern::Time, format!("The date of {what} moves from {was} to {is}: it stays on day {day}."));
+            }
+        }
+        Ok(())
     }
 
     pub fn check_new_name(&mut self, data: WorldData, entity: &Entity) -> Result<()> {

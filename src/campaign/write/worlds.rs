@@ -7,7 +7,7 @@ use crate::campaign::read::names::parse_id;
 use crate::campaign::read::reader::{Reader, WorldInfo};
 use crate::dice::Chance;
 use crate::model::{
-    Calendar, Checkpoint, Event, EventId, Month, RevisionId, Scene, Viewer, World, WorldId, limits, text,
+    Calendar, Checkpoint, Event, EventId, NewCalendar, RevisionId, Scene, Viewer, World, WorldId, limits, text,
 };
 use crate::store::{Edit, RecordKind, Revised, Snapshot, Transaction};
 
@@ -26,21 +26,6 @@ pub struct WorldFields {
     pub description: Option<String>,
     pub summary: Option<String>,
     pub calendar: Option<NewCalendar>,
-}
-
-pub struct NewCalendar {
-    /// Left as they are, if there are none.
-    pub months: Vec<Month>,
-    pub first_day: Option<String>,
-}
-
-impl NewCalendar {
-    /// What is not given stays as `old` has it.
-    fn replacing(self, old: Option<&Calendar>) -> Result<Calendar> {
-        let months =
-            if self.months.is_empty() { old.map(|old| old.months().into()).unwrap_or_default() } else { self.months };
-        Calendar::new(months, self.first_day.or_else(|| Some(old?.date_of(1))).as_deref())
-    }
 }
 
 impl WorldFields {
@@ -184,7 +169,9 @@ impl Campaign {
                 }
             }
             if let Some(new) = fields.calendar {
-                world.clock.calendar = Some(new.replacing(world.clock.calendar.as_ref()).at("calendar")?);
+                let calendar = Calendar::new(new, world.clock.calendar.as_ref()).at("calendar")?;
+                warnings.check_new_calendar(data, &calendar)?;
+                world.clock.calendar = Some(calendar);
             }
             transaction.revise(id, |edit| {
                 edit.put(&world)?;

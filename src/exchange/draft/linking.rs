@@ -5,6 +5,7 @@ use super::state::Draft;
 use super::targets::Targets;
 use super::ties::{Role, Tie, label_of, unlinked, wikilink, with_wikilinks};
 use crate::base::error::Result;
+use crate::base::pattern::pattern;
 use crate::exchange::draft::state::place_of;
 use crate::exchange::report::Action;
 use crate::model::{Attribute, EntityId, Kind, Link, LinkId, Scalar, text};
@@ -138,11 +139,19 @@ impl Draft {
             }
             let label = label.unwrap_or_else(|| name.clone());
             let line = own[..link.get_match().start()].rsplit('\n').next().unwrap_or_default();
-            match () {
-                () if to == from || name.contains(['[', ']', '|', '#', '^']) => label,
-                () if is_name => format!("[[{name}]]"),
-                () if line.trim_start_matches([' ', '>']).starts_with('|') => format!("[[{name}\\|{label}]]"),
-                () => format!("[[{name}|{label}]]"),
+            let is_in_table = line.trim_start_matches([' ', '>']).starts_with('|');
+            // A random table's row may lead to one of several tables in a note.
+            let heading = link.get(2).map(|heading| heading.as_str().trim_start_matches('^')).filter(|heading| {
+                let may_be_named = side != Side::Public || self.get(to).description.contains(&format!("# {heading}"));
+                may_be_named && pattern!(r"^[ >]*\|\W*[0-9]").is_match(line)
+            });
+            match (heading, is_in_table) {
+                _ if name.contains(['[', ']', '|', '#', '^']) => label,
+                (Some(heading), _) => format!("[[{name}#{heading}\\|{label}]]"),
+                _ if to == from => label,
+                _ if is_name => format!("[[{name}]]"),
+                (_, true) => format!("[[{name}\\|{label}]]"),
+                (_, false) => format!("[[{name}|{label}]]"),
             }
         });
         let rewritten = rewritten.into_owned();

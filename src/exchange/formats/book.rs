@@ -13,7 +13,7 @@ use crate::exchange::decode::{Json, Object};
 use crate::exchange::document::{Audience, Document, Shape};
 use crate::exchange::fields::{SECRECY_KEYS, field, flag, plain_text, squeezed, text_of, texts_of};
 use crate::exchange::report::Action;
-use crate::model::{Condition, Cue, Entity, Needs, limits, text};
+use crate::model::{Cue, Entity, Needs, Requirement, limits, text};
 
 const TEXT: [&str; 4] = ["content", "text", "entry", "value"];
 const KEYS: [&str; 4] = ["key", "keys", "keywords", "triggers"];
@@ -203,8 +203,8 @@ impl Keys {
         keys
     }
 
-    fn condition(self, needs: Needs) -> Option<Condition> {
-        (!self.words.is_empty() || !self.patterns.is_empty()).then_some(Condition {
+    fn condition(self, needs: Needs) -> Option<Requirement> {
+        (!self.words.is_empty() || !self.patterns.is_empty()).then_some(Requirement {
             needs,
             words: self.words,
             patterns: self.patterns,

@@ -119,6 +119,7 @@ impl Tidier<'_> {
             }
             Block::Table(rows) => {
                 let mut had_code = false;
+                keep_dice(rows);
                 for row in rows.iter_mut() {
                     let mut has_code = false;
                     for cell in row.iter_mut() {
@@ -186,5 +187,17 @@ impl Tidier<'_> {
             is_kept
         });
         blocks.reverse();
+    }
+}
+
+/// In a random table, the code of a dice plugin is what there is to roll.
+fn keep_dice(rows: &mut [Vec<String>]) {
+    let is_numbered = |row: &Vec<String>| row.first().is_some_and(|cell| pattern!(r"^\W*[0-9]").is_match(cell));
+    if !rows.iter().skip(1).any(is_numbered) {
+        return;
+    }
+    let code = pattern!(r"`(?:dice|encounter):\s*(\[\[[^`]*?\]\]|[^`|\\]*)[^`]*`");
+    for cell in rows.iter_mut().flatten() {
+        *cell = code.replace_all(cell, "$1").into();
     }
 }

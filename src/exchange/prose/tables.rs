@@ -1,26 +1,9 @@
-//! Tables. People's rows are ragged and have bars inside links, and a strict parser drops cells for that.
+//! Tables, and what is marked in them.
 
 use super::block::Block;
 use super::reading::Reading;
-use crate::base::pattern::pattern;
 use crate::exchange::words::{self, Verdict};
-
-fn is_divider(line: &str) -> bool {
-    line.contains('|') && line.contains('-') && line.chars().all(|c| "|-: \t".contains(c))
-}
-
-fn cells(row: &str) -> Vec<String> {
-    let (mut cells, mut start) = (Vec::new(), 0);
-    for found in pattern!(r"\[\[[^\]]*\]\]|`[^`]*`|\\\||\|").find_iter(row).filter(|found| found.as_str() == "|") {
-        cells.push(row[start..found.start()].trim().to_owned());
-        start = found.end();
-    }
-    cells.extend((start < row.len()).then(|| row[start..].trim().to_owned()));
-    if row.starts_with('|') {
-        cells.remove(0);
-    }
-    cells
-}
+use crate::model::grid::{cells, is_divider};
 
 /// A paragraph's lines, with the tables among them set apart.
 pub fn among(lines: Vec<String>) -> Vec<Block> {

@@ -18,10 +18,11 @@ use crate::model::{
 pub const MARK: &str = "rpgworldstate";
 
 const UNSEEN: &str = "secretunseen";
+const FIGHT: &str = "secretfight";
 
 /// Whether a squeezed key is one that only our export writes.
 pub fn is_own_key(key: &str) -> bool {
-    [MARK, UNSEEN, "cue"].contains(&key) || off_stage::KEYS.contains(&key)
+    [MARK, UNSEEN, FIGHT, "cue"].contains(&key) || off_stage::KEYS.contains(&key)
 }
 
 /// Whether a note is the front page, the timeline, the recaps or the chat.
@@ -148,7 +149,7 @@ fn read_front_page(contents: &mut Contents, note: &Document, whole: &str, find: 
         let unseen: Vec<EntityId> = names_in(&plain_text(get(note, UNSEEN))).filter_map(|name| find(&name)).collect();
         let of_kind =
             |kind: Kind| contents.entities.iter().filter(move |entity| entity.kind == kind).map(|entity| entity.id);
-        let scene = Scene {
+        let mut scene = Scene {
             id: SceneId(contents.scenes.len() as u64 + 1),
             title,
             summary: summary.trim_end().into(),
@@ -156,11 +157,13 @@ fn read_front_page(contents: &mut Contents, note: &Document, whole: &str, find: 
             participants: of_kind(Kind::Character).filter(|id| present.contains(id) || unseen.contains(id)).collect(),
             unseen: of_kind(Kind::Character).filter(|id| unseen.contains(id)).collect(),
             left: Vec::new(),
+            fight: off_stage::read_fight(get(note, FIGHT), find),
             time: text_of(get(note, "time")),
             when: Form::read(get(note, "when")).unwrap_or_default(),
             created_at: contents.updated_at,
             updated_at: contents.updated_at,
         };
+        scene.drop_absent_fighters();
         contents.world.current_scene = Some(scene.id);
         contents.scenes.push(scene);
     }

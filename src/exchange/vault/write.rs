@@ -91,7 +91,7 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
             "active": (!entity.active).then_some(false), "secret": entity.secret.then_some(true), "pinned": entity.pinned.then_some(true),
             "location": entity.location.as_ref().map(wikilink), "parent": entity.parent.as_ref().map(wikilink),
             "holder": entity.holder.as_ref().map(wikilink), "knownBy": entity.known_by.iter().map(wikilink).collect::<Value>(),
-            "attributes": entity.attributes.write(), "timers": entity.timers.write(),
+            "attributes": entity.attributes.write(), "timers": entity.timers.write(), "conditions": entity.conditions.write(),
             "cue": Some(&entity.cue).filter(|cue| **cue != Default::default()),
         });
         for (key, value) in off_stage::write(truth, &Wikilinks(&names)) {
@@ -118,6 +118,7 @@ pub fn write(contents: &Contents) -> Vec<(PathBuf, String)> {
             &json!({
                 "name": world.name, "summary": world.summary, "time": scene.map(|scene| &scene.time),
                 "when": scene.and_then(|scene| scene.when).write(), "clock": world.clock.write(),
+                "secretFight": scene.and_then(|scene| Some(off_stage::write_fight(scene.fight.as_ref()?, &Wikilinks(&names)))),
                 "secretUnseen": scene.iter().flat_map(|scene| &scene.unseen).map(wikilink).collect::<Value>(),
             })
         ),

@@ -4,11 +4,13 @@
 
 /** @typedef {{name: string, at: string, in?: string, entity?: string}} Timer */
 /** @typedef {{name: string, kind: string, role: string, status: string, description: string, active: number, secret: number,
- *   attributes?: Record<string, string | number>, bounds?: Record<string, {min?: number, max?: number}>, timers?: Timer[]}} Row */
+ *   attributes?: Record<string, string | number>, bounds?: Record<string, {min?: number, max?: number}>, timers?: Timer[],
+ *   conditions?: {name: string}[]}} Row */
 /** @typedef {{relation: string, from: {name: string}, to: {name: string}, secret?: boolean}} Link */
 /** @typedef {{entity: Row, now?: string, path: {name: string}[], contents: {name: string}[], links: Link[]}} EntityCard */
 /** @typedef {{world: string, now?: string, present: Row[], timers: Timer[],
- *   scene: {title: string, summary: string, location_name?: string, time?: string} | null}} SceneCard */
+ *   scene: {title: string, summary: string, location_name?: string, time?: string,
+ *     turn?: {round: number, now: string, order: string[]}} | null}} SceneCard */
 /** @typedef {{theme?: string, styles?: {variables?: Record<string, string>}}} HostContext */
 
 const OWN_KNOWLEDGE = "only you know";
@@ -54,7 +56,7 @@ function numbers({ attributes = {}, bounds = {} }) {
 
 /** @param {Row} row @returns {unknown[]} */
 function byline(row) {
-  return [row.role, row.status, !row.active && "inactive", row.secret && OWN_KNOWLEDGE];
+  return [row.role, row.status, row.conditions?.map(({ name }) => name).join(", "), !row.active && "inactive", row.secret && OWN_KNOWLEDGE];
 }
 
 /** @param {EntityCard} card @returns {HTMLElement[]} */
@@ -73,10 +75,12 @@ function entityCard({ entity, now, path, contents, links }) {
 
 /** @param {SceneCard} card @returns {HTMLElement[]} */
 function sceneCard({ world, now, scene, present, timers }) {
+  const turn = scene?.turn;
   return [
     element("h1", scene?.title ?? world),
     aside(scene?.location_name, now, scene?.time),
     element("p", scene?.summary ?? "No scene has been set yet."),
+    ...titledList(`Round ${turn?.round}`, turn?.order.map((name) => (name === turn.now ? `${name} acts now` : name)) ?? []),
     ...present.map((row) => element("section", element("h2", row.name), aside(...byline(row)), numbers(row))),
     ...titledList("Timers", timers.map(deadline)),
   ];

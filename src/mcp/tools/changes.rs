@@ -33,21 +33,23 @@ impl Tool for ApplyWorldChanges {
         name: "apply_world_changes",
         title: "Save a turn",
         description: "Saves a whole turn in one call, all or nothing: changes, what happened, and a new scene if there is one. \
-            Store what lasts or matters to the story, and advance the clock. A ref is \"@Name\" (exact name or alias), \"#12\" (ID), or the ref of a \
-            create in this call. create needs kind and name; update and delete need entityRef, and fields left out stay; \
-            link and unlink need entityRef, toRef and relation. merge folds entityRef into toRef: a twin, or an unmasking. \
-            Players can read everything but gmNotes, gmSummary, what is secret and what was changed offStage. So use \
-            offStage with a gmSummary for all that they have not seen, a faction's timers too, and reveal when they learn it. For what they wrongly believe, use seems. \
-            reveal [\"self\"] brings a secret on stage; [\"all\"] also shows its hidden values. A lurker goes in scene.unseen. \
-            Those in the scene witness summary: give witnesses for a whisper or an unnoticed deed. \
-            Pin the players' characters. Keep factions as notes, promises and debts as plots, deadlines as timers, and arrows and coins as \
-            attributes with min 0. For a retcon, correct the event (update with eventId and summary) and the entities; \
-            never add an event that contradicts it. Act on the warnings and on due timers. Example: {\"worldId\":1,\"changes\":[{\"action\":\"update\",\"entityRef\":\"@Mara\",\
-            \"attributes\":[{\"name\":\"hp\",\"add\":-3}]},{\"action\":\"create\",\"kind\":\"item\",\"name\":\"Dagger\",\
-            \"holderRef\":\"@Mara\"}],\"summary\":\"Mara won the dagger.\",\"advance\":\"1h\",\"requestId\":\"s2-t14\",\"brief\":true}",
+        Store what lasts or matters to the story, and advance the clock. A ref is \"@Name\" (exact name or alias), \"#12\" (ID), or the ref of a \
+        create in this call. create needs kind and name; update and delete need entityRef, and fields left out stay; \
+        link and unlink need entityRef, toRef and relation. \
+        Players can read everything but gmNotes, gmSummary, what is secret and what was changed offStage. So use \
+        offStage with a gmSummary for all that they have not seen, and reveal when they learn it. For what they wrongly believe, use seems. \
+        reveal [\"self\"] brings a secret on stage. Pin the players' characters. Arrows and coins are attributes with min 0: pay with spend. \
+        Act on the warnings and on due timers. Example: {\"worldId\":1,\"changes\":[{\"action\":\"update\",\"entityRef\":\"@Mara\",\
+        \"attributes\":[{\"name\":\"hp\",\"add\":-3}]},{\"action\":\"create\",\"kind\":\"item\",\"name\":\"Dagger\",\
+        \"holderRef\":\"@Mara\"}],\"summary\":\"Mara won the dagger.\",\"advance\":\"1h\",\"brief\":true}",
         effect: Effect::Overwrites,
         for_players: false,
     };
+    const BEYOND_LEAN: &str = "A round of a fight is one roll_dice with every attack in rolls, then one call with advance \"1 round\" \
+        and an update for each who was hit: \"attributes\":[{\"name\":\"hp\",\"roll\":\"-(1d8+3)\"}],\"conditions\":[{\"name\":\"Prone\",\"for\":\"1 round\"}]. \
+        A lurker goes in scene.unseen, and a faction's timers are offStage too. Those in the scene witness summary: give witnesses for a whisper or an \
+        unnoticed deed. Keep factions as notes, promises and debts as plots, and deadlines as timers. merge folds entityRef into toRef: a twin, or an \
+        unmasking. For a retcon, correct the event (update with eventId and summary) and the entities; never add an event that contradicts it.";
 
     fn adjust(arguments: &mut Value) {
         arguments::repair_batch(arguments);

@@ -3,13 +3,14 @@
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::base::error::{At, Result, refuse};
+use crate::base::error::{Result, refuse};
 use crate::base::lean::lean;
-use crate::dice::{Chance, Throw};
+use crate::campaign::{NewRoll, Reader, each_roll};
+use crate::dice::Chance;
 use crate::mcp::context::Context;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
-use crate::model::{Roll, WorldId, text};
+use crate::model::{Ref, Roll, Viewer, WorldId, text};
 use crate::wire::rolls::Rolled;
 use crate::wire::rows;
 
@@ -53,9 +54,13 @@ pub struct RollDice {
     /// What the total must reach: "15", or "<=45" to roll under. The answer has success.
     #[schemars(transform = unset_when_empty)]
     against: Option<String>,
+    /// The ref of the character who rolls. Each has dice of its own.
+    by: Option<Ref>,
+    /// The ref of an entity whose text has a random table or a list. The answer has result.
+    table: Option<Ref>,
     /// Several rolls at once, instead of notation.
     #[schemars(length(max = 100), transform = unset_when_empty)]
-    rolls: Option<Vec<OneRoll>>,
+    rolls: Option<Vec<NewRoll>>,
     /// Records the roll as an event of this world, and binds it: after a rewind it falls the same. Give it for rolls that matter.
     world_id: Option<WorldId>,
     /// What the roll is for. Players can read it.
@@ -64,39 +69,46 @@ pub struct RollDice {
     secret: Option<bool>,
 }
 
-#[derive(Deserialize, JsonSchema)]
-struct OneRoll {
-    notation: String,
-    reason: Option<String>,
-    #[schemars(transform = unset_when_empty)]
-    against: Option<String>,
+impl RollDice {
+    /// The call's own `reason`, `against` and `by` stand for a roll that has none.
+    fn asked(&self) -> Result<Vec<NewRoll>> {
+        let own = NewRoll { notation: self.notation.clone(), table: self.table.clone(), ..NewRoll::default() };
+        let mut rolls = match &self.rolls {
+            None => vec![own],
+            Some(rolls) if own == NewRoll::default() => rolls.clone(),
+            Some(_) => refuse!(at = "rolls", "notation or table is given too.", hint = "Give one of them."),
+        };
+        for roll in &mut rolls {
+            roll.reason = roll.reason.take().or(self.reason.clone());
+            roll.against = roll.against.take().or(self.against.clone());
+            roll.by = roll.by.take().or(self.by.clone());
+        }
+        Ok(rolls)
+    }
+
+    fn show(&self, rolls: &[Roll]) -> Result<Rolled> {
+        if self.rolls.is_some() { Rolled::several(rolls) } else { Ok(Rolled::one(rolls)) }
+    }
+
+    /// Only a table needs the `reader`.
+    fn unrecorded(&self, asked: &[NewRoll], reader: Option<&Reader>) -> Result<Answer> {
+        let mut warnings = Vec::new();
+        let rolls = each_roll(asked, |new| {
+            let Some(reader) = reader else {
+                let throw = new.throw()?;
+                warnings.extend(throw.warnings());
+                return throw.roll(&mut Chance::from_os());
+            };
+            let thrown = reader.prepare(new)?.attempt(reader, &mut Chance::from_os());
+            warnings.extend(thrown.warnings);
+            thrown.outcome.map(|()| thrown.roll)
+        })?;
+        Answer::of(&Rolled { warnings: few(&warnings), ..self.show(&rolls)? })
+    }
 }
 
-impl RollDice {
-    /// The call's own `reason` and `against` stand for a roll that has none.
-    fn throws(&self) -> Result<Vec<Throw>> {
-        let throw = |notation: &str, reason: &Option<String>, against: &Option<String>| {
-            let reason = reason.as_ref().or(self.reason.as_ref()).map_or("", String::as_str);
-            Throw::new(notation, reason, against.as_deref().or(self.against.as_deref()))
-        };
-        match (&self.notation, &self.rolls) {
-            (Some(notation), None) => Ok(vec![throw(notation, &None, &None)?]),
-            (None, Some(rolls)) => {
-                let each = |(at, roll): (usize, &OneRoll)| {
-                    throw(&roll.notation, &roll.reason, &roll.against).at(("rolls", at))
-                };
-                rolls.iter().enumerate().map(each).collect()
-            }
-            (Some(_), Some(_)) => refuse!(at = "rolls", "notation is given too.", hint = "Give one of them."),
-            (None, None) => {
-                refuse!(
-                    at = "notation",
-                    "It is required, and missing.",
-                    hint = "Give, say, \"2d6+3\", or several in rolls."
-                )
-            }
-        }
-    }
+fn few(warnings: &[String]) -> Vec<String> {
+    text::distinct(warnings).into_iter().take(10).collect()
 }
 
 impl Tool for RollDice {
@@ -107,27 +119,25 @@ impl Tool for RollDice {
         effect: Effect::Adds,
         for_players: true,
     };
-    const NOT_FOR_PLAYERS: &[&str] = &["worldId", "reason", "secret"];
-    const FOR_SEATS: &[&str] = &["worldId", "reason"];
+    const NOT_FOR_PLAYERS: &[&str] = &["reason", "secret", "by"];
+    const FOR_SEATS: &[&str] = &["reason"];
 
     fn run(self, context: &Context) -> Result<Answer> {
-        if self.world_id.is_some() && context.campaign.is_for_players() && !context.campaign.may_roll() {
-            refuse!(
-                at = "worldId",
-                "This connection is for players, and cannot record a roll.",
-                hint = "Leave it out."
-            );
+        let asked = self.asked()?;
+        let Some(world) = self.world_id else { return self.unrecorded(&asked, None) };
+        if context.campaign.is_for_players() && !context.campaign.may_roll() {
+            if asked.iter().any(|roll| roll.table.is_none()) {
+                refuse!(
+                    at = "worldId",
+                    "This connection is for players, and cannot record a roll.",
+                    hint = "Leave it out."
+                );
+            }
+            return context.campaign.read(world, &Viewer::Players, |reader| self.unrecorded(&asked, Some(reader)));
         }
-        let throws = self.throws()?;
-        let show = |rolls: &[Roll]| if self.rolls.is_some() { Rolled::several(rolls) } else { Ok(Rolled::one(rolls)) };
-        let mut warnings = text::distinct(throws.iter().flat_map(Throw::warnings));
-        warnings.truncate(10);
-        let Some(world) = self.world_id else {
-            return Answer::of(&Rolled { warnings, ..show(&Throw::roll_all(&throws, &mut Chance::from_os())?)? });
-        };
-        let mut written = context.campaign.record_rolls(world, &throws, self.secret == Some(true))?;
-        written.warnings.extend(text::distinct(&written.value.faults).into_iter().chain(warnings));
-        let rolled = Rolled { event_id: Some(written.value.event), ..show(&written.value.rolls)? };
+        let mut written = context.campaign.record_rolls(world, &asked, self.secret == Some(true))?;
+        written.warnings.extend(few(&written.value.warnings));
+        let rolled = Rolled { event_id: Some(written.value.event), ..self.show(&written.value.rolls)? };
         Answer::of(&rows::written(written, |_| rolled))
     }
 }

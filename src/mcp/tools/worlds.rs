@@ -7,11 +7,11 @@ use serde_json::Value;
 use super::arguments::ViewArguments;
 use crate::base::error::Result;
 use crate::base::lean::lean;
-use crate::campaign::{Filter, List, NewCalendar, WorldFields};
+use crate::campaign::{Filter, List, WorldFields};
 use crate::mcp::context::Context;
 use crate::mcp::tool::{About, Answer, Effect, Tool};
 use crate::model::schema::unset_when_empty;
-use crate::model::{Month, Name, NewName, Text, Viewer, WorldId};
+use crate::model::{Name, NewCalendar, NewName, Text, Viewer, WorldId};
 use crate::wire::pages::{self, Heading};
 use crate::wire::room::Room;
 use crate::wire::{arguments, rows};
@@ -82,30 +82,7 @@ pub struct UpdateWorld {
     summary: Option<Text>,
     /// Names the days of the clock.
     #[schemars(transform = unset_when_empty)]
-    calendar: Option<CalendarArgument>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "camelCase")]
-struct CalendarArgument {
-    #[schemars(transform = unset_when_empty)]
-    months: Option<Vec<MonthArgument>>,
-    /// The date of day 1, e.g. "3 Frostfall 1492".
-    first_day: Option<String>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-struct MonthArgument {
-    name: Name,
-    days: u64,
-}
-
-impl From<CalendarArgument> for NewCalendar {
-    fn from(given: CalendarArgument) -> Self {
-        let months =
-            given.months.into_iter().flatten().map(|MonthArgument { name, days }| Month { name: name.into(), days });
-        Self { months: months.collect(), first_day: given.first_day }
-    }
+    calendar: Option<NewCalendar>,
 }
 
 impl Tool for UpdateWorld {
@@ -126,7 +103,7 @@ impl Tool for UpdateWorld {
             name: self.name.map(Into::into),
             description: self.description.map(Into::into),
             summary: self.summary.map(Into::into),
-            calendar: self.calendar.map(Into::into),
+            calendar: self.calendar,
         };
         Answer::of(&rows::written_world(context.campaign.update_world(self.world_id, fields)?))
     }

@@ -5,8 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::error::Result;
 use crate::model::{
-    self, Account, Check, Deed, EntityId, EventId, Flags, Game, Imports, Message, Moment, Provenance, RevisionId, Roll,
-    Root, SceneId, Timestamp, Witnesses,
+    self, Account, Attribute, Calendar, Check, Clock, Deed, EntityId, EventId, Flags, Game, Hidden, Imports, Message,
+    Moment, Provenance, RevisionId, Roll, Root, SceneId, Schedule, Timer, Timestamp, Whereabouts, Witnesses,
 };
 use crate::store::codec::{decode, encode};
 use crate::store::kind;
@@ -103,7 +103,7 @@ enum Roller {
 
 pub fn scene(bytes: &[u8]) -> Result<Vec<u8>> {
     let Scene { id, title, summary, location, participants, time, when, created_at, updated_at } = decode(bytes)?;
-    let when = when.map(Moment::from_minutes);
+    let when = when.map(moment);
 
     encode(&model::Scene {
         id,
@@ -126,7 +126,7 @@ pub fn event(bytes: &[u8]) -> Result<Vec<u8>> {
         Some(Roll { is_secret: secret, ..Roll::from_words(notation, reason, outcome, by)? })
     };
     let account = Account::of(rolls.iter().map(roll), summary);
-    let when = when.map(Moment::from_minutes);
+    let when = when.map(moment);
     let witnesses = if secret { Witnesses::listed(known_by) } else { Witnesses::default() };
     encode(&model::Event { id, account, secret, witnesses, entities, public_entities, time, when, created_at })
 }
@@ -163,4 +163,76 @@ pub fn turn(bytes: &[u8]) -> Result<[Option<Message>; 2]> {
     let Turn { number, action, narrative, check, next_difficulty, attempt, created_at } = decode(bytes)?;
     let deed = Deed { check: check.map(|(roll, required)| Check { roll, required }), next_difficulty, attempt };
     Ok(model::Turn { number, action, narrative, deed, created_at }.into_messages())
+}
+
+/// Its clock counted minutes.
+fn moment(minutes: u64) -> Moment {
+    Moment::from_seconds(minutes.saturating_mul(60))
+}
+
+pub fn world(bytes: &[u8]) -> Result<Vec<u8>> {
+    let (name, description, summary, current_scene, (now, calendar), created_at) = decode(bytes)?;
+    let calendar = Option::map(calendar, |(months, (day, year))| Calendar::of_plain_months(months, day, year));
+    let clock = Clock { now: Option::map(now, moment), calendar };
+    encode(&model::World { name, description, summary, current_scene, clock, created_at })
+}
+
+#[derive(Deserialize)]
+enum Fact {
+    Status(String),
+    Role(String),
+    Active(bool),
+    Whereabouts(Whereabouts),
+    Attribute(Attribute),
+    Timer(String, Option<u64>),
+}
+
+fn once(minutes: u64) -> Schedule {
+    Schedule { at: moment(minutes), repeat: None }
+}
+
+fn fact(old: Fact) -> model::Fact {
+    match old {
+        Fact::Status(status) => model::Fact::Status(status),
+        Fact::Role(role) => model::Fact::Role(role),
+        Fact::Active(active) => model::Fact::Active(active),
+        Fact::Whereabouts(whereabouts) => model::Fact::Whereabouts(whereabouts),
+        Fact::Attribute(attribute) => model::Fact::Attribute(attribute),
+        Fact::Timer(name, at) => model::Fact::Timer(name, at.map(once)),
+    }
+}
+
+/// The tuples have the fields in the order in which they were stored.
+pub fn entity(bytes: &[u8]) -> Result<Vec<u8>> {
+    let (
+        (id, kind, name, description, status, role, location, parent, holder, active, secret, pinned),
+        (aliases, tags, triggers, cue, attributes, timers, hidden, gm_notes, known_by, created_at, updated_at),
+    ) = decode(bytes)?;
+    let timer = |(at, name): (u64, String)| Timer { name, schedule: once(at) };
+    let hidden_value = |(players_see, told): (Fact, Vec<(EntityId, Fact)>)| Hidden {
+        players_see: fact(players_see),
+        told: told.into_iter().map(|(character, own)| (character, fact(own))).collect(),
+    };
+    encode(&model::Entity {
+        description,
+        status,
+        role,
+        location,
+        parent,
+        holder,
+        active,
+        secret,
+        pinned,
+        aliases,
+        tags,
+        triggers,
+        cue,
+        attributes,
+        timers: Vec::into_iter(timers).map(timer).collect(),
+        hidden: Vec::into_iter(hidden).map(hidden_value).collect(),
+        gm_notes,
+        known_by,
+        updated_at,
+        ..model::Entity::new(id, kind, name, created_at)
+    })
 }

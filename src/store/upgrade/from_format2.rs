@@ -81,6 +81,8 @@ pub fn convert<'t>(from: &ReadTransaction, to: &'t WriteTransaction, progress: &
         target.tables.put_receipt((world, &request, revision), &receipt(&bytes)?)?;
     }
     target.finish(progress, |kind, bytes| match kind {
+        RecordKind::World => format2::world(bytes),
+        RecordKind::Entity => format2::entity(bytes),
         RecordKind::Scene => format2::scene(bytes),
         RecordKind::Event => format2::event(bytes),
         RecordKind::Game => format2::game(bytes),

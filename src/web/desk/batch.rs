@@ -21,10 +21,8 @@ pub fn plan(page: &Page, batch: Value, message: &'static str) -> Result<Plan> {
         let mut saved = Saved::new(message, Vec::new());
         campaign.apply(world, &batch, None, |_, written| {
             let due = written.value.due.iter().flat_map(|due| &due.first);
-            saved.warnings = due
-                .map(|due| format!("Now due: {}, {}.", due.entity_name, due.timer.name))
-                .chain(written.warnings)
-                .collect();
+            saved.warnings =
+                due.map(|due| format!("Now due: {}, {}.", due.entity_name, due.name)).chain(written.warnings).collect();
             saved.next = written.value.created_refs.first().map(|(_, id)| format!("{base}/entities/{id}"));
             Ok(String::new())
         })?;

@@ -51,6 +51,7 @@ pub fn routes() -> Vec<(&'static str, MethodRouter)> {
         ("/desk/entities/{id}/merge", edits(&entity::MERGE)),
         ("/desk/entities/{id}/delete", edits(&entity::DELETE)),
         ("/desk/entities/{id}/link", edits(&links::NEW)),
+        ("/desk/entities/{id}/roll", does(entity::roll)),
         ("/desk/links/{id}", edits(&links::EDIT)),
         ("/desk/events/{id}", edits(&story::EVENT)),
         ("/desk/scenes/{id}", edits(&story::SCENE)),

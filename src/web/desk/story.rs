@@ -79,7 +79,7 @@ fn witnesses(typed: &Typed) -> Option<Vec<String>> {
 
 fn reason_fields(event: &Event) -> Vec<Field> {
     let field = |(at, roll): (usize, &Roll)| match roll.roller {
-        Roller::GameMaster => {
+        Roller::GameMaster | Roller::Character(_) | Roller::Unseen(_) => {
             let label = format!("Reason for {}: {}", roll.notation, text::clip(&roll.outcome(), 60));
             Field::new(&format!("reason {at}"), &label, Control::Line, &roll.reason)
                 .hint("The dice cannot be changed, hidden or deleted")

@@ -34,8 +34,13 @@ fn is_senseless(value: &Value, property: &Value) -> bool {
     match value {
         Value::Object(_) => property["type"] == "object" && is_empty(value, property),
         _ if is_blank(value) => property[MARK] != "text",
-        _ => is_zero_id(value, property) || integer(value) == Some(0) && property["minimum"].as_i64() > Some(0),
+        _ => is_zero_id(value, property) || integer(value) == Some(0) && must_be_positive(property),
     }
+}
+
+/// A count, or a price.
+fn must_be_positive(property: &Value) -> bool {
+    property["minimum"].as_i64() > Some(0) || property["type"] == "number" && property[UNSET_WHEN_EMPTY] == true
 }
 
 fn is_zero_id(value: &Value, property: &Value) -> bool {

@@ -85,6 +85,9 @@ fn string(value: Value, schema: &Value) -> Result<Value> {
 fn array(value: Value, schema: &Value, name: &str, within: Within) -> Result<Value> {
     let item_schema = &schema["items"];
     let items = match (unquoted(value), item_schema[BY_NAME].as_str()) {
+        (Value::Array(items), Some("for")) => {
+            items.into_iter().map(|item| if item.is_string() { json!({"name": item}) } else { item }).collect()
+        }
         (Value::Array(items), _) => items,
         (Value::Object(fields), Some(key)) if !is_one_change(&fields, key) => by_name(fields, key),
         (Value::String(broken), _) if broken.trim_start().starts_with('[') => {

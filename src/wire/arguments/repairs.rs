@@ -31,7 +31,11 @@ pub fn repair_world(arguments: &mut Value) {
 
 /// A client that fills every field sends an empty `value` and an `add` of 0 beside what it means.
 fn drop_unmeant_values(attribute: &mut Value) {
-    let says_more = attribute["remove"] == true || attribute["min"].is_string() || attribute["max"].is_string();
+    let says_more = attribute["remove"] == true
+        || attribute["min"].is_string()
+        || attribute["max"].is_string()
+        || attribute["spend"].is_number()
+        || attribute["roll"].is_string();
     if attribute["value"] == "" && (says_more || attribute["add"].is_number()) {
         attribute["value"] = Value::Null;
     }

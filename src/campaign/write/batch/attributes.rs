@@ -1,8 +1,8 @@
 //! Setting attributes, adding to them, and keeping them within their bounds.
 
-use super::change::AttributeChange;
+use super::change::{AttributeChange, Change};
 use super::run::Run;
-use crate::base::error::{At, Result, refusal, refuse};
+use crate::base::error::{At, Error, Result, refusal, refuse};
 use crate::campaign::write::warnings::{Concern, Warnings};
 use crate::campaign::write::worlds::not_blank;
 use crate::model::{Attribute, Entity, Face, Fact, Scalar, Topic, limits, text};
@@ -10,6 +10,24 @@ use crate::model::{Attribute, Entity, Face, Fact, Scalar, Topic, limits, text};
 const ZERO: Scalar = Scalar::Integer(0);
 
 impl Run<'_, '_, '_> {
+    /// With each `roll` as the `add` that it came to.
+    pub(super) fn with_dice_rolled(&mut self, entity: &Entity, change: &Change) -> Result<Change> {
+        let mut rolled = change.clone();
+        for (at, own) in rolled.attributes.iter_mut().flatten().enumerate() {
+            let Some(notation) = own.roll.take() else { continue };
+            let name = own.name.trim();
+            if own.add.is_some() {
+                return Err(not_one_way(name)).at(("attributes", at));
+            }
+            let is_unseen =
+                entity.hidden_on(&Topic::Attribute(name.into())).is_some() && !players_see_a_number(entity, name);
+            let secret = change.hides_from_players(entity, is_unseen)?;
+            let total = self.roll(&notation, &format!("{name} of {}", entity.name), secret);
+            own.add = Some(total.at("roll").at(("attributes", at))?.into());
+        }
+        Ok(rolled)
+    }
+
     /// Returns those that were set or removed. `before` is the entity before the change.
     pub(super) fn set_attributes(
         &mut self,
@@ -28,7 +46,7 @@ impl Run<'_, '_, '_> {
             let old =
                 stored.filter(|old| !old.is_unset() || entity.hidden_on(&Topic::Attribute(name.clone())).is_some());
             let old = old.cloned().unwrap_or_else(|| Attribute::unset(&name));
-            if in_the_open && change.add.is_some() && !old.is_number() && players_see_a_number(entity, &name) {
+            if in_the_open && change.is_sum() && !old.is_number() && players_see_a_number(entity, &name) {
                 // Only the beliefs have a number to add to.
                 continue;
             }
@@ -59,7 +77,7 @@ impl Run<'_, '_, '_> {
 /// Where players see a number in place of a hidden one, a sum moves every belief as it moved the truth. Returns those.
 pub(super) fn add_in_the_open(entity: &mut Entity, changes: &[AttributeChange]) -> Result<Vec<Topic>> {
     let mut open = Vec::new();
-    for (at, change) in changes.iter().enumerate().filter(|(_, change)| change.add.is_some()) {
+    for (at, change) in changes.iter().enumerate().filter(|(_, change)| change.is_sum()) {
         let topic = Topic::Attribute(change.name.trim().into());
         if !players_see_a_number(entity, change.name.trim()) {
             continue;
@@ -68,7 +86,8 @@ pub(super) fn add_in_the_open(entity: &mut Entity, changes: &[AttributeChange]) 
             if let Fact::Attribute(believed) = belief
                 && believed.is_number()
             {
-                *believed = changed(believed.clone(), change, "", &mut Warnings::default()).at(("attributes", at))?;
+                let own = change.within_reach_of(believed);
+                *believed = changed(believed.clone(), &own, "", &mut Warnings::default()).at(("attributes", at))?;
             }
         }
         open.push(topic);
@@ -98,17 +117,16 @@ fn changed(
             "The min of \"{name}\", {min}, would be above its max, {max}."
         );
     }
-    match (&change.value, &change.add, change.remove == Some(true)) {
-        (Some(value), None, false) => attribute.value = Some(value_for(&attribute, value).at("value")?),
-        (None, Some(amount), false) => add(&mut attribute, amount, owner, warnings)?,
-        (None, None, false) if sets_bounds => {}
-        (None, None, true) if !sets_bounds => return Ok(Attribute::unset(&attribute.name)),
-        _ => refuse!(
-            at = "value",
-            "Give \"{name}\" exactly one of value, add and remove. min and max go alone, or beside value or add."
-        ),
+    match (&change.value, &change.add, &change.spend, change.remove == Some(true)) {
+        (Some(value), None, None, false) => attribute.value = Some(value_for(&attribute, value).at("value")?),
+        (None, Some(amount), None, false) => add(&mut attribute, amount, owner, warnings)?,
+        (None, None, Some(price), false) => spend(&mut attribute, price, owner).at("spend")?,
+        (None, None, None, false) if sets_bounds => {}
+        (None, None, None, true) if !sets_bounds => return Ok(Attribute::unset(&attribute.name)),
+        _ => return Err(not_one_way(&name)),
     }
-    keep_within_bounds(&mut attribute, owner, warnings);
+    warn_of_minimum(&attribute, owner, warnings);
+    attribute.keep_within_bounds();
     Ok(attribute)
 }
 
@@ -159,21 +177,65 @@ fn add(attribute: &mut Attribute, amount: &serde_json::Number, owner: &str, warn
     Ok(())
 }
 
-fn keep_within_bounds(attribute: &mut Attribute, owner: &str, warnings: &mut Warnings) {
-    let Some(value) = &mut attribute.value else { return };
-    let (bound, which, how) = match (&attribute.min, &attribute.max) {
-        (Some(min), _) if value.is_below(min) => (min, "min", "under"),
-        (_, Some(max)) if max.is_below(value) => (max, "max", "over"),
-        _ => return,
-    };
-    let by = value.distance(bound).map_or_else(|| "far".into(), |distance| distance.to_string());
-    let name = &attribute.name;
+fn not_one_way(name: &str) -> Error {
+    refusal!(
+        at = "value",
+        "Give \"{name}\" exactly one of value, add, spend, roll and remove. min and max go alone, or beside one but remove."
+    )
+}
 
-    warnings.add(
-        Concern::Number,
-        format!("\"{name}\" of {owner} stops at its {which}, {bound}: {value} is {by} {how} it."),
-    );
-    *value = bound.clone();
+/// What can be spent of it.
+fn means(attribute: &Attribute) -> Option<Scalar> {
+    let above =
+        attribute.value.as_ref().unwrap_or(&ZERO).checked_add(&attribute.min.as_ref().unwrap_or(&ZERO).negated()?)?;
+    Some(if above.is_below(&ZERO) { ZERO } else { above })
+}
+
+fn spend(attribute: &mut Attribute, price: &serde_json::Number, owner: &str) -> Result<()> {
+    let price = Scalar::parse(&price.to_string());
+    let name = &attribute.name;
+    if price.is_below(&ZERO) {
+        refuse!("It cannot be negative.", hint = "For a gain, give add.");
+    }
+    let Some(means) = means(attribute) else {
+        refuse!("\"{name}\" is \"{}\", which is not a number.", text::clip(&attribute.text(), 60));
+    };
+    if means.is_below(&price) {
+        refuse!(
+            "{owner} has only {means} \"{name}\" to spend, and not {price}.",
+            hint = "Nothing was stored. Play out that there is not enough."
+        );
+    }
+    let current = attribute.value.as_ref().unwrap_or(&ZERO);
+    attribute.value =
+        Some(price.negated().and_then(|cost| current.checked_add(&cost)).ok_or_else(|| refusal!("It overflows."))?);
+    Ok(())
+}
+
+fn warn_of_minimum(attribute: &Attribute, owner: &str, warnings: &mut Warnings) {
+    let Attribute { name, value: Some(value), min: Some(min), .. } = attribute else { return };
+    if value.is_below(min) {
+        let by = value.distance(min).map_or_else(|| "far".into(), |distance| distance.to_string());
+        warnings
+            .add(Concern::Number, format!("\"{name}\" of {owner} stops at its min, {min}: {value} is {by} under it."));
+    }
+}
+
+impl AttributeChange {
+    fn is_sum(&self) -> bool {
+        self.add.is_some() || self.spend.is_some()
+    }
+
+    /// Only the truth decides whether there is enough. A belief pays what it has.
+    fn within_reach_of(&self, believed: &Attribute) -> Self {
+        let means = means(believed).unwrap_or(ZERO);
+        match &self.spend {
+            Some(price) if means.is_below(&Scalar::parse(&price.to_string())) => {
+                Self { spend: means.to_json().as_number().cloned(), ..self.clone() }
+            }
+            _ => self.clone(),
+        }
+    }
 }
 
 fn set_bound(bound: &mut Option<Scalar>, given: Option<&str>) -> Result<()> {

@@ -100,6 +100,11 @@ change! {
     "entityId" entity_id: EntityId => Target, Add;
     "kind" kind: Kind => Identity, Retcon;
     "name" name: NewName => Identity, Play;
+    /// create: copies that entity's kind, texts, role, tags and attributes.
+    "like" like: Ref => Label, Add;
+    /// create: makes "Goblin 1", "Goblin 2" and so on. In a scene's lists, ref stands for all.
+    #[schemars(range(min = 1, max = 100), transform = unset_when_empty)]
+    "count" count: usize => Label, Add;
     /// Replaces the public description.
     "description" description: Text => Field, Play;
     /// Adds a paragraph to description.
@@ -123,16 +128,19 @@ change! {
     "tags" tags: Vec<Name> => Detail, Play;
     /// Values such as hp, coins or arrows. Others stay.
     "attributes" attributes: Vec<AttributeChange> => Detail, Play;
-    /// Deadlines, and effects that wear off. Each is due until you remove it.
+    /// They stack, and end by themselves.
+    #[schemars(transform = unset_when_empty)]
+    "conditions" conditions: Vec<ConditionChange> => Detail, Play;
+    /// Deadlines. Each is due until you remove it, unless it has every.
     #[schemars(transform = unset_when_empty)]
     "timers" timers: Vec<TimerChange> => Detail, Play;
-    /// update: players have not seen it. They keep seeing the old status, role, active, whereabouts, attributes and timers until you reveal them.
+    /// update: players have not seen it. They keep seeing the old status, role, active, whereabouts, attributes, conditions and timers until you reveal them.
     #[schemars(transform = unset_when_empty)]
     "offStage" off_stage: bool => Staging, KeepSecrets;
     /// update, the reverse: only players see the new values, and the truth stays. A dead man "is missing".
     #[schemars(transform = unset_when_empty)]
     "seems" seems: bool => Staging, KeepSecrets;
-    /// What players now learn: self (a secret entity, link or event comes on stage), status, role, active, whereabouts, an attribute's or timer's name, or all of these.
+    /// What players now learn: self (a secret entity, link or event comes on stage), status, role, active, whereabouts, an attribute's, condition's or timer's name, or all of these.
     #[schemars(transform = unset_when_empty)]
     "reveal" reveal: Vec<String> => Reveal, KeepSecrets;
     /// Refs of the characters who alone learn this secret or these hidden values, or who hear of this event.
@@ -174,6 +182,11 @@ pub struct AttributeChange {
     /// The server does the sum: -3 for a wound.
     #[schemars(with = "Option<f64>", transform = never_filler)]
     pub add: Option<serde_json::Number>,
+    /// Pay with this: it is refused if there is not enough.
+    #[schemars(with = "Option<f64>", transform = unset_when_empty)]
+    pub spend: Option<serde_json::Number>,
+    /// Rolls, and adds the total: "-(2d6+3)".
+    pub roll: Option<String>,
     pub remove: Option<bool>,
     /// A number stops at min and max. "none" removes one.
     #[schemars(transform = unset_when_empty)]
@@ -193,6 +206,22 @@ pub struct TimerChange {
     /// Or a moment, as in now.
     #[schemars(transform = unset_when_empty)]
     pub at: Option<String>,
+    /// A duration. It repeats, and each time adds add to attribute.
+    pub every: Option<String>,
+    pub attribute: Option<Name>,
+    #[schemars(with = "Option<f64>", transform = unset_when_empty)]
+    pub add: Option<serde_json::Number>,
+    #[schemars(transform = unset_when_empty)]
+    pub remove: Option<bool>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-by-name" = "for"))]
+pub struct ConditionChange {
+    pub name: Name,
+    /// A duration: "2 rounds".
+    #[serde(rename = "for")]
+    pub lasts: Option<String>,
     #[schemars(transform = unset_when_empty)]
     pub remove: Option<bool>,
 }
@@ -224,7 +253,8 @@ impl Change {
 
     /// Every ref that the change needs resolved.
     pub(super) fn references(&self) -> impl Iterator<Item = &str> {
-        let single = [&self.entity_ref, &self.location_ref, &self.parent_ref, &self.holder_ref, &self.to_ref];
+        let single =
+            [&self.entity_ref, &self.location_ref, &self.parent_ref, &self.holder_ref, &self.to_ref, &self.like];
         let lists = [&self.known_by, &self.tell, &self.witnesses].into_iter().flatten().flatten();
         single.into_iter().flatten().chain(lists).map(|reference| reference.trim())
     }

@@ -5,37 +5,22 @@ use super::change::{Change, Clear, Pointer};
 use super::hiding::{Mode, Staging};
 use super::nesting;
 use super::run::{Outcome, Run};
-use crate::base::error::{At, Error, Result, refusal, refuse};
+use crate::base::error::{At, Error, Result, refuse};
 use crate::campaign::write::mentions;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
 use crate::model::{Entity, Face, Fact, Kind, Topic, Words, limits, text};
 
 impl Run<'_, '_, '_> {
-    pub(super) fn create(&mut self, change: &Change) -> Result<Outcome> {
-        let kind = change
-            .kind
-            .ok_or_else(|| refusal!(at = "kind", "A create needs it: character, location, plot, note or item."))?;
-        if change.name.is_none() {
-            refuse!(at = "name", "A create needs it.");
-        }
-        let id = self.edit.next_id::<Entity>()?;
-        let outcome = self.fill(None, Entity::new(id, kind, String::new(), self.edit.now()), change)?;
-        if let Some(label) = change.label.as_deref().map(str::trim) {
-            self.created.push((label.into(), id));
-            self.refs.insert(label.into(), id);
-        }
-        Ok(outcome)
-    }
-
     pub(super) fn update(&mut self, change: &Change) -> Result<Outcome> {
         let before = self.target(change)?;
         self.fill(Some(&before), before.clone(), change)
     }
 
-    fn fill(&mut self, before: Option<&Entity>, mut entity: Entity, change: &Change) -> Result<Outcome> {
+    pub(super) fn fill(&mut self, before: Option<&Entity>, mut entity: Entity, change: &Change) -> Result<Outcome> {
         set_plain_fields(&mut entity, change)?;
         let mode = change.mode()?;
+        let change = &self.with_dice_rolled(&entity, change)?;
         let written = match before {
             Some(before) if mode == Mode::Seems => self.set_seen_values(before, &mut entity, change, |_| true)?,
             Some(before) if !self.grant.sees_secrets() => {
@@ -97,7 +82,8 @@ impl Run<'_, '_, '_> {
         }
         let attributes = change.attributes.as_deref().unwrap_or_default();
         written.extend(self.set_attributes(before, entity, attributes, change.mode()? == Mode::Plain)?);
-        written.extend(self.set_timers(entity, change.timers.as_deref().unwrap_or_default())?);
+        written.extend(self.set_timers(entity, change)?);
+        written.extend(self.set_conditions(entity, change)?);
         written.extend(self.place(entity, change)?);
         for (list, given) in [(Words::Aliases, &change.aliases), (Words::Tags, &change.tags)] {
             if let Some(given) = given {

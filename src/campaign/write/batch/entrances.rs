@@ -66,7 +66,8 @@ impl Run<'_, '_, '_> {
         let texts = |entity: &Entity| {
             let seen = entity.clone().into_face(Face::Players);
             let values = seen.attributes.iter().filter(|attribute| !attribute.is_number()).map(Attribute::text);
-            let timers = seen.timers.into_iter().map(|timer| timer.name);
+            let timers =
+                seen.timers.into_iter().map(|timer| timer.name).chain(seen.conditions.into_iter().map(|own| own.name));
             let details: Vec<String> = values.chain(timers).chain(seen.tags).chain(seen.aliases).collect();
             ([("description", seen.description), ("status", seen.status), ("role", seen.role)], details)
         };
@@ -74,7 +75,7 @@ impl Run<'_, '_, '_> {
         let (new, details) = texts(after);
         let old_details: HashSet<String> = old_details.into_iter().collect();
         for text in details.into_iter().filter(|detail| !old_details.contains(detail)) {
-            self.new_texts.push(NewText { entity: after.id, field: "attribute, timer, tag or alias", text });
+            self.new_texts.push(NewText { entity: after.id, field: "attribute, condition, timer, tag or alias", text });
         }
         for ((field, whole), (_, old)) in new.into_iter().zip(old) {
             let text =

@@ -7,7 +7,7 @@ use crate::campaign::write::exposure;
 use crate::campaign::write::rolls::check_length;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
-use crate::model::{Account, Event, EventId, Roll, Roller, Witnesses, limits, text};
+use crate::model::{Account, Event, EventId, Roll, Witnesses, limits, text};
 
 impl Run<'_, '_, '_> {
     pub(super) fn correct_event(&mut self, id: EventId, change: &Change) -> Result<Outcome> {
@@ -114,7 +114,7 @@ fn reword(event: &mut Event, change: &Change) -> Result<()> {
         (_, Some(_), Some(_)) => refuse!(at = "reasons", "summary is given too.", hint = "Give one of them."),
         (Account::Told(told), Some(summary), _) => *told = not_blank(summary).at("summary")?,
         (Account::Told(_), ..) => refuse!(at = "reasons", "Event {id} is no roll.", hint = "Give summary."),
-        (Account::Rolled(rolls), Some(_), _) if rolls.len() > 1 && rolls[0].roller == Roller::GameMaster => {
+        (Account::Rolled(rolls), Some(_), _) if rolls.len() > 1 && !rolls[0].is_from_a_seat() => {
             refuse!(at = "summary", "Event {id} has {} rolls.", rolls.len(), hint = "Give reasons, with one for each.")
         }
         (Account::Rolled(rolls), Some(summary), _) => give_reasons(rolls, &[summary]).at("summary")?,
@@ -124,7 +124,7 @@ fn reword(event: &mut Event, change: &Change) -> Result<()> {
 }
 
 fn give_reasons(rolls: &mut [Roll], reasons: &[impl AsRef<str>]) -> Result<()> {
-    if rolls.iter().any(|roll| roll.roller != Roller::GameMaster) {
+    if rolls.iter().any(Roll::is_from_a_seat) {
         refuse!("A player made this roll, and its reason is their own word.");
     }
     if reasons.len() != rolls.len() {

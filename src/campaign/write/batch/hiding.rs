@@ -66,6 +66,16 @@ impl Change {
         Ok(reveals)
     }
 
+    /// Whether players miss its change to a value of `entity`, which `is_hidden` from them or not.
+    pub(super) fn hides_from_players(&self, entity: &Entity, is_hidden: bool) -> Result<bool> {
+        let is_off_stage = match self.mode()? {
+            Mode::Plain => is_hidden,
+            Mode::OffStage => true,
+            Mode::Seems => false,
+        };
+        Ok(is_off_stage || entity.secret && !self.reveals_self()?)
+    }
+
     pub(super) fn mode(&self) -> Result<Mode> {
         match (self.off_stage, self.seems) {
             (Some(true), Some(true)) => {
@@ -139,6 +149,7 @@ impl Run<'_, '_, '_> {
         for (at, name) in change.reveal.iter().flatten().enumerate().filter(|(_, name)| !is_keyword(name)) {
             let mut topics = entity.topics();
             topics.extend(before.timers.iter().map(|timer| Topic::Timer(timer.name.clone())));
+            topics.extend(before.conditions.iter().map(|condition| Topic::Condition(condition.name.clone())));
             topics.retain(|topic| text::same(&topic.to_string(), name.trim()));
             if topics.is_empty() {
                 let hidden = entity.hidden_topics();
@@ -152,8 +163,7 @@ impl Run<'_, '_, '_> {
                     "{} has no \"{}\".",
                     entity.label(),
                     text::clip(name, 60),
-                    hint =
-                        "Give self, status, role, active, whereabouts, an attribute's or timer's name, or all. {hint}."
+                    hint = "Give self, status, role, active, whereabouts, an attribute's, condition's or timer's name, or all. {hint}."
                 );
             }
             staging.reveal.extend(topics);
@@ -263,7 +273,7 @@ fn check_only_values_differ(before: &Entity, after: &Entity, change: &Change) ->
     ];
     match public_fields.into_iter().find(|(_, differs)| *differs) {
         Some((field, _)) => refuse!(
-            "It cannot hide a change of {field}, only of status, role, active, whereabouts, attributes and timers.",
+            "It cannot hide a change of {field}, only of status, role, active, whereabouts, attributes, conditions and timers.",
             hint = "Put hidden text in gmNotes, or hide the whole entity with secret: true."
         ),
         None => Ok(()),

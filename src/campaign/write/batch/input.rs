@@ -29,9 +29,9 @@ pub struct Batch {
     pub event_secret: Option<bool>,
     /// Refs of the characters who witnessed the secret event.
     pub event_known_by: Option<Vec<Ref>>,
-    /// With a title, starts a new scene after the changes. Without, join and leave change the current one.
+    /// With a title, starts a new scene after the changes. Without, join, leave and order change the current one.
     pub scene: Option<NewScene>,
-    /// Time that passes, before the changes: "10 min", "2 days 4h", or "07:00" for the next time it is seven.
+    /// Time that passes, before the changes: "1 round", "2 days 4h", "1d4 hours", "07:00" or "dawn" for the next such, or in a fight "next".
     #[schemars(transform = unset_when_empty)]
     pub advance: Option<String>,
     /// Sets the clock instead: "day 3 14:00", or a date.
@@ -54,6 +54,9 @@ pub struct NewScene {
     pub join: Option<Vec<Ref>>,
     #[schemars(transform = unset_when_empty)]
     pub leave: Option<Vec<Ref>>,
+    /// Refs, first to last: starts a fight. ["none"] ends it.
+    #[schemars(transform = unset_when_empty)]
+    pub order: Option<Vec<Ref>>,
     /// Free text, e.g. "dusk".
     pub time: Option<String>,
     /// Moves the participants there.

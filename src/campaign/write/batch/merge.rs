@@ -167,9 +167,9 @@ impl Pair<'_> {
             merged.combine(first, &topic, |_, face| self.fact(&topic, face))?;
         }
         self.order_attributes(&mut merged);
-        if merged.attributes.len().max(merged.timers.len()) > limits::ATTRIBUTES {
+        if merged.attributes.len().max(merged.timers.len()).max(merged.conditions.len()) > limits::ATTRIBUTES {
             refuse!(
-                "Together they have more than {} attributes or timers, the limit.",
+                "Together they have more than {} attributes, conditions or timers, the limit.",
                 limits::ATTRIBUTES,
                 hint = "Remove some."
             );
@@ -260,7 +260,10 @@ impl Pair<'_> {
                 Fact::Attribute(attribute) => {
                     format!("the attribute \"{topic}\" of {}", text::clip(&attribute.text(), 60))
                 }
-                Fact::Timer(_, at) => format!("the timer \"{topic}\" at {}", at.unwrap_or_default()),
+                Fact::Timer(_, schedule) => {
+                    format!("the timer \"{topic}\" at {}", schedule.map(|own| own.at).unwrap_or_default())
+                }
+                Fact::Condition(..) => format!("the end of the condition \"{topic}\""),
                 Fact::Words(..) => continue,
             });
         }

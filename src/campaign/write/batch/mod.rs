@@ -2,9 +2,11 @@
 
 mod attributes;
 mod change;
+mod copies;
 mod entities;
 mod entrances;
 mod events;
+mod fight;
 mod hiding;
 mod input;
 mod links;
@@ -18,11 +20,12 @@ mod scene;
 #[cfg(test)]
 mod tests;
 mod time;
+mod upkeep;
 mod usage;
 mod witnessing;
 
 pub use self::input::{Batch, NewScene};
-pub use self::run::Outcome;
+pub use self::run::{Notice, Outcome};
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -39,7 +42,7 @@ use crate::campaign::grant::Power;
 use crate::campaign::handle::Campaign;
 use crate::campaign::read::reader::{Reader, SceneView};
 use crate::campaign::read::timers::Reminders;
-use crate::model::{Entity, EntityId, Kind, Witnesses, WorldId, limits, text};
+use crate::model::{Entity, EntityId, Kind, Roll, Witnesses, WorldId, text};
 use crate::store::{Author, Revised};
 
 pub struct Applied {
@@ -55,6 +58,10 @@ pub struct Applied {
     pub witnesses: Option<Witnesses>,
     /// If it moved the clock: the timers that this reached.
     pub due: Option<Reminders>,
+    pub ended: Vec<Notice>,
+    /// The numbers that it brought to their minimum.
+    pub spent: Vec<Notice>,
+    pub rolls: Vec<Roll>,
 }
 
 impl Campaign {
@@ -123,7 +130,10 @@ impl Run<'_, '_, '_> {
         self.ends_scene = batch.scene.as_ref().is_some_and(|scene| scene.title.is_some());
         self.scene_before = self.current_scene()?;
         self.labels = changes.iter().filter_map(|change| Some(change.label.as_ref()?.trim().into())).collect();
+        self.keep_up()?;
         let results = self.changes(changes)?;
+        // A change may set a timer that is due already.
+        self.keep_up()?;
         self.check_public_texts()?;
         let scene = match &batch.scene {
             Some(new) => Some(self.grant.require(Power::Play).and_then(|()| self.scene(new)).at("scene")?),
@@ -131,11 +141,11 @@ impl Run<'_, '_, '_> {
         };
         self.keep_in_view(self.secret.is_some()).at("scene")?;
         self.keep_held(held)?;
+        let rolled = std::mem::take(&mut self.tray).record(self.edit, self.warnings)?;
+        rolled.warnings.into_iter().for_each(|warning| self.warnings.add(Concern::Number, warning));
         let witnesses = self.record(batch)?.filter(|_| self.grant.sees_secrets());
-        let due = match clock_move {
-            Some(moved) => Some(self.writer().due(moved.from, limits::LIST)?),
-            None => None,
-        };
+        let due = self.due(clock_move)?;
+        let spent = self.spent()?;
 
         let summary = match (told, &scene) {
             (Some(told), _) => told,
@@ -143,8 +153,12 @@ impl Run<'_, '_, '_> {
                 format!("Changed {}", results.iter().take(20).map(Outcome::in_short).collect::<Vec<_>>().join(", "))
             }
             (None, Some(view)) => format!("Scene: {}", view.scene.title),
-            (None, None) => format!("Clock: {}", self.reader().clock()?.show_now().unwrap_or_default()),
+            (None, None) => match self.whose_turn()?.filter(|_| batch.passes_turn()) {
+                Some(name) => format!("The turn of {name}"),
+                None => format!("Clock: {}", self.reader().clock()?.show_now().unwrap_or_default()),
+            },
         };
+        let scene = if scene.is_none() && batch.passes_turn() { self.writer().current_scene()? } else { scene };
         let applied = Applied {
             results,
             results_are_brief: self.results_are_brief(),
@@ -153,6 +167,9 @@ impl Run<'_, '_, '_> {
             scene,
             witnesses,
             due,
+            ended: self.ended,
+            spent,
+            rolls: rolled.rolls,
         };
         Ok(Revised { value: applied, summary: in_short(&summary) })
     }
@@ -196,7 +213,7 @@ impl Run<'_, '_, '_> {
                 .add(Concern::Unused, format!("changes[{at}]: {action} does not use {unused}, which changed nothing."));
         }
         let outcome = match change.operation() {
-            Operation::Create => self.create(change),
+            Operation::Create => self.create_all(change),
             Operation::Update => self.update(change),
             Operation::Delete => self.delete(change),
             Operation::Link => self.link(change),

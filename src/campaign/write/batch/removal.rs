@@ -79,15 +79,7 @@ impl Run<'_, '_, '_> {
                 |own| own.repoint(new),
             )?;
         }
-        self.amend(Index::ScenesOf, id, |scene: &mut Scene| {
-            // Where two become one, players see the one if they saw either.
-            let seen: Vec<EntityId> =
-                scene.participants.iter().filter(|id| !scene.unseen.contains(id)).filter_map(|&id| new(id)).collect();
-            scene.location = scene.location.and_then(new);
-            scene.participants = repointed(&scene.participants, new);
-            scene.left = repointed(&scene.left, new);
-            scene.unseen = repointed(&scene.unseen, |id| new(id).filter(|id| !seen.contains(id)));
-        })?;
+        self.amend(Index::ScenesOf, id, |scene: &mut Scene| scene.repoint(new))?;
         self.amend(Index::ProvenanceOf, id, |provenance: &mut Provenance| {
             provenance.outcome = heir.map_or(model::Outcome::Deleted, model::Outcome::MergedInto);
         })?;

@@ -4,16 +4,21 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::change::Change;
 use crate::base::error::{At, Result, refusal, refuse};
-use crate::campaign::grant::Grant;
+use crate::base::refusal::Refusal;
+use crate::campaign::grant::{Grant, Power};
 use crate::campaign::read::names;
 use crate::campaign::read::reader::Reader;
+use crate::campaign::read::throws::NewRoll;
+use crate::campaign::read::timers::Reminder;
 use crate::campaign::write::dating::put_dated;
+use crate::campaign::write::rolls::Tray;
 use crate::campaign::write::warnings::Warnings;
 use crate::model::{Attribute, Entity, EntityId, Event, Kind, Link, Ref, Scene, distinct_ids, limits, text};
 use crate::store::Edit;
 
 pub enum Outcome {
     Saved { entity: Box<Entity>, changed_attributes: Vec<String> },
+    Copies(Vec<Outcome>),
     Deleted { id: EntityId, name: String },
     Merged { entity: Box<Entity>, from: EntityId },
     Corrected(Box<Event>),
@@ -25,6 +30,7 @@ impl Outcome {
     pub(super) fn in_short(&self) -> String {
         match self {
             Self::Saved { entity, .. } => entity.name.clone(),
+            Self::Copies(copies) => copies.iter().map(Self::in_short).collect::<Vec<_>>().join(", "),
             Self::Deleted { name, .. } => format!("{name} (deleted)"),
             Self::Merged { entity, .. } => format!("{} (merged)", entity.name),
             Self::Corrected(event) => format!("the event \"{}\"", text::clip(&event.summary(), 50)),
@@ -42,6 +48,15 @@ pub struct NewText {
     pub text: String,
 }
 
+/// About one value of an entity.
+pub struct Notice {
+    pub entity: EntityId,
+    pub entity_name: String,
+    pub name: String,
+    /// Players do not see it so.
+    pub secret: bool,
+}
+
 pub struct Run<'r, 'a, 't> {
     pub edit: &'r mut Edit<'a, 't>,
     pub warnings: &'r mut Warnings,
@@ -50,6 +65,15 @@ pub struct Run<'r, 'a, 't> {
     pub created: Vec<(String, EntityId)>,
     /// What those stand for now, which a merge changes.
     pub refs: HashMap<String, EntityId>,
+    /// All that the ref of a create with `count` stands for in a scene's lists.
+    pub bands: HashMap<String, Vec<EntityId>>,
+    pub creations: usize,
+    pub(in crate::campaign::write) tray: Tray,
+    /// The repeating timers that came.
+    pub repeated: Vec<Reminder>,
+    pub ended: Vec<Notice>,
+    /// The attributes that reached their minimum.
+    pub emptied: Vec<(EntityId, String)>,
     pub touched: BTreeSet<EntityId>,
     /// Those whose change a player can see.
     pub publicly_changed: BTreeSet<EntityId>,
@@ -83,6 +107,12 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
             grant,
             created: Vec::new(),
             refs: HashMap::new(),
+            bands: HashMap::new(),
+            creations: 0,
+            tray: Tray::default(),
+            repeated: Vec::new(),
+            ended: Vec::new(),
+            emptied: Vec::new(),
             touched: BTreeSet::new(),
             publicly_changed: BTreeSet::new(),
             shown: None,
@@ -176,6 +206,26 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
         references.iter().enumerate().map(resolve).collect()
     }
 
+    /// As [`Self::characters`], and the ref of copies stands for all of them.
+    pub fn cast(&self, argument: &str, references: Option<&[Ref]>) -> Result<Vec<Entity>> {
+        let mut cast = Vec::new();
+        for (at, reference) in references.into_iter().flatten().enumerate() {
+            cast.push(self.resolve(reference, &[Kind::Character]).at((argument, at))?);
+            let others = self.bands.get(reference.trim()).into_iter().flatten().skip(1);
+            cast.extend(self.reader().entities(others.copied())?.into_iter().filter(|own| own.kind == Kind::Character));
+        }
+        Ok(cast)
+    }
+
+    /// Rolls dice that an argument has. They are recorded with the batch.
+    pub fn roll(&mut self, notation: &str, reason: &str, secret: bool) -> Result<i64> {
+        self.grant.require(Power::Roll)?;
+        let new = NewRoll { notation: Some(notation.into()), reason: Some(reason.into()), ..NewRoll::default() };
+        let roll = self.tray.roll(self.edit, &new, secret);
+        let roll = roll.map_err(|error| error.amended(|refusal| Refusal { path: Vec::new(), ..refusal }))?;
+        Ok(roll.total.unwrap_or(0))
+    }
+
     pub fn touch_secret(&mut self, what: impl FnOnce() -> String) {
         self.secret.get_or_insert_with(what);
     }
@@ -188,6 +238,9 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
     pub fn save(&mut self, before: Option<&Entity>, entity: &mut Entity) -> Result<bool> {
         entity.drop_unset_attributes();
         self.was_at.entry(entity.id).or_insert(before.and_then(|before| before.location));
+        if let Some(before) = before {
+            self.note_spent(before, entity);
+        }
         put_dated(self.edit, before, entity)
     }
 
@@ -209,7 +262,8 @@ impl<'r, 'a, 't> Run<'r, 'a, 't> {
     pub fn as_result(&mut self, stored: Entity, changed_attributes: &[String]) -> Result<Box<Entity>> {
         let mut entity = self.writer().show_entity(stored)?.unwrap_or_default();
         let texts = [&entity.description, &entity.gm_notes, &entity.status, &entity.role].into_iter();
-        let names = entity.aliases.iter().chain(&entity.tags).chain(entity.timers.iter().map(|timer| &timer.name));
+        let timed = entity.timers.iter().map(|timer| &timer.name).chain(entity.conditions.iter().map(|own| &own.name));
+        let names = entity.aliases.iter().chain(&entity.tags).chain(timed);
         self.result_bytes += texts.chain(names).map(String::len).sum::<usize>();
         self.result_bytes +=
             entity.attributes.iter().map(Attribute::text_bytes).sum::<usize>() + 16 * entity.hidden.len();

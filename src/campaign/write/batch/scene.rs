@@ -23,8 +23,8 @@ fn is_out_of_sight(entity: &Entity) -> bool {
 impl Run<'_, '_, '_> {
     pub(super) fn scene(&mut self, new: &NewScene) -> Result<SceneView> {
         let location = self.pointed_at("location", None, new.location_ref.as_ref(), &[Kind::Location])?;
-        let mut seen = self.characters("participants", new.participants.as_deref().unwrap_or_default())?;
-        let unseen = self.characters("unseen", new.unseen.as_deref().unwrap_or_default())?;
+        let mut seen = self.cast("participants", new.participants.as_deref())?;
+        let unseen = self.cast("unseen", new.unseen.as_deref())?;
         if !unseen.is_empty() {
             self.grant.require(Power::KeepSecrets).at("unseen")?;
         }
@@ -33,13 +33,13 @@ impl Run<'_, '_, '_> {
         if new.title.is_some() {
             return self.start_scene(new, "scene.", location, Cast { seen, unseen });
         }
-        let changes_cast = new.join.is_some() || new.leave.is_some() || !unseen.is_empty();
+        let changes_cast = new.join.is_some() || new.leave.is_some() || new.order.is_some() || !unseen.is_empty();
         let is_new = location.is_some() || !seen.is_empty() || new.summary.is_some() || new.time.is_some();
         let Some(mut scene) = self.current_scene()?.filter(|_| changes_cast && !is_new) else {
             refuse!(
                 at = "title",
                 "A new scene needs it.",
-                hint = "Without one, give only join, leave and unseen, for the current scene."
+                hint = "Without one, give only join, leave, unseen and order, for the current scene."
             );
         };
         let lurkers = unseen.iter().map(|own| own.id);
@@ -59,15 +59,16 @@ impl Run<'_, '_, '_> {
 
     /// Returns those who joined.
     fn join_and_leave(&mut self, scene: &mut Scene, new: &NewScene) -> Result<Vec<EntityId>> {
-        let mut joining = self.characters("join", new.join.as_deref().unwrap_or_default())?;
-        let lurkers = ids(&self.characters("unseen", new.unseen.as_deref().unwrap_or_default())?);
+        let mut joining = self.cast("join", new.join.as_deref())?;
+        let lurkers = ids(&self.cast("unseen", new.unseen.as_deref())?);
         joining.retain(|own| !lurkers.contains(&own.id));
         self.check_whereabouts("join", &joining)?;
-        let joined = ids(&joining);
+        let mut joined = ids(&joining);
         scene.participants = distinct_ids([&scene.participants[..], &joined].concat());
         scene.unseen.retain(|id| !joined.contains(id));
+        joined.extend(self.set_order(scene, new)?);
         scene.left.retain(|id| !scene.participants.contains(id));
-        for leaver in self.characters("leave", new.leave.as_deref().unwrap_or_default())? {
+        for leaver in self.cast("leave", new.leave.as_deref())? {
             if !scene.participants.contains(&leaver.id) {
                 self.warnings
                     .add(Concern::Scene, format!("{} cannot leave, and was not in the scene.", leaver.label()));
@@ -78,6 +79,7 @@ impl Run<'_, '_, '_> {
                 .into_iter()
                 .for_each(|list| list.retain(|id| *id != leaver.id));
         }
+        scene.drop_absent_fighters();
         Ok(joined)
     }
 
@@ -108,6 +110,7 @@ impl Run<'_, '_, '_> {
             title: not_blank(new.title.as_deref().unwrap_or_default()).at("title")?,
             summary: new.summary.clone().unwrap_or_default(),
             left: Vec::new(),
+            fight: None,
             location: location.map(|place| place.id),
             participants: ids(&cast.seen),
             unseen: ids(&cast.unseen),

@@ -1,22 +1,36 @@
-//! Moving the clock, and setting timers.
+//! Moving the clock, and setting timers and conditions.
 
-use super::change::TimerChange;
+use super::change::{Change, ConditionChange, TimerChange};
 use super::input::Batch;
 use super::run::Run;
 use crate::base::error::{At, Result, refuse};
 use crate::campaign::grant::Power;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
-use crate::model::{Advance, Clock, Entity, Face, Fact, Moment, Topic, World, limits};
+use crate::model::{
+    Advance, Clock, Entity, Face, Fact, Moment, Repeat, Scalar, Schedule, Span, Term, Topic, World, limits,
+};
 
 pub struct ClockMove {
     /// `None` if the clock was unset.
     pub from: Option<Moment>,
 }
 
-/// An unset clock counts from its start.
-fn after(clock: &Clock, duration: &str) -> Result<Moment> {
-    clock.now.unwrap_or_default().after(Advance::parse(duration)?)
+/// A timer or a condition that is being set.
+struct Subject {
+    clock: Clock,
+    /// As it is, in the spelling that it has.
+    current: Fact,
+    name: String,
+    /// What its dice are rolled for, and whether in secret.
+    reason: String,
+    is_secret: bool,
+}
+
+impl Batch {
+    pub(super) fn passes_turn(&self) -> bool {
+        self.advance.as_ref().is_some_and(|advance| advance.trim().eq_ignore_ascii_case("next"))
+    }
 }
 
 impl Run<'_, '_, '_> {
@@ -26,12 +40,24 @@ impl Run<'_, '_, '_> {
         }
         self.grant.require(Power::Play).at("advance")?;
         let mut world: World = self.edit.data().world()?;
+        let from = world.clock.now;
         let to = match (&batch.now, &batch.advance) {
             (Some(moment), None) => world.clock.read(moment).at("now")?,
-            (None, Some(duration)) => after(&world.clock, duration).at("advance")?,
+            (None, Some(_)) if batch.passes_turn() => match self.pass_turn().at("advance")? {
+                true => world.clock.after(Advance::By(Span::ROUND)).at("advance")?,
+                false => return Ok(Some(ClockMove { from })),
+            },
+            (None, Some(duration)) => {
+                let advance =
+                    Advance::parse(duration, |dice| self.roll(dice, "the time that passes", false)).at("advance")?;
+                if let Advance::By(Span { rounds: rounds @ 1.., .. }) = advance {
+                    self.pass_rounds(rounds)?;
+                }
+                world.clock.after(advance).at("advance")?
+            }
             _ => refuse!(at = "advance", "now is given too.", hint = "Give one of them."),
         };
-        let from = world.clock.now.replace(to);
+        world.clock.now = Some(to);
         if let Some(from) = from.filter(|&from| to < from) {
             self.grant.require(Power::Retcon).at("now")?;
             let [from, to] = [from, to].map(|moment| world.clock.show(moment));
@@ -43,48 +69,130 @@ impl Run<'_, '_, '_> {
     }
 
     /// Returns those that it set or removed.
-    pub(super) fn set_timers(&mut self, entity: &mut Entity, changes: &[TimerChange]) -> Result<Vec<Topic>> {
-        if changes.is_empty() {
-            return Ok(Vec::new());
-        }
-        let clock = self.reader().clock()?.clone();
+    pub(super) fn set_timers(&mut self, entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> {
         let most = limits::ATTRIBUTES.max(entity.timers.len());
         let mut written = Vec::new();
-        for (at, change) in changes.iter().enumerate() {
-            let timer = self.changed_timer(entity, &clock, change).at(("timers", at))?;
-            written.push(timer.topic());
-            entity.set_fact(timer);
+        for (at, own) in change.timers.iter().flatten().enumerate() {
+            let subject = self.subject(entity, change, &own.name, Topic::Timer).at(("timers", at))?;
+            let schedule = self.schedule(entity, &subject, own).at(("timers", at))?;
+            written.push(self.set_timed(entity, &subject, Fact::Timer(subject.name.clone(), schedule), "timer"));
         }
-        if entity.timers.len() > most {
-            refuse!(
-                at = "timers",
-                "The entity would have more than {}, the limit.",
-                limits::ATTRIBUTES,
-                hint = "Remove some."
-            );
-        }
+        check_count(entity.timers.len(), most).at("timers")?;
         Ok(written)
     }
 
-    fn changed_timer(&mut self, entity: &Entity, clock: &Clock, change: &TimerChange) -> Result<Fact> {
-        // It keeps the spelling that it has.
-        let current = entity.fact(&Topic::Timer(not_blank(&change.name).at("name")?), Face::Truth);
+    /// Returns those that it set or removed.
+    pub(super) fn set_conditions(&mut self, entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> {
+        let most = limits::ATTRIBUTES.max(entity.conditions.len());
+        let mut written = Vec::new();
+        for (at, own) in change.conditions.iter().flatten().enumerate() {
+            let subject = self.subject(entity, change, &own.name, Topic::Condition).at(("conditions", at))?;
+            let term = self.term(&subject, own).at("for").at(("conditions", at))?;
+            written.push(self.set_timed(entity, &subject, Fact::Condition(subject.name.clone(), term), "condition"));
+        }
+        check_count(entity.conditions.len(), most).at("conditions")?;
+        Ok(written)
+    }
+
+    fn subject(&self, entity: &Entity, change: &Change, name: &str, topic: fn(String) -> Topic) -> Result<Subject> {
+        let topic = topic(not_blank(name).at("name")?);
+        let current = entity.fact(&topic, Face::Truth);
         let name = current.topic().to_string();
-        let at = match (&change.after, &change.at, change.remove == Some(true)) {
-            (Some(duration), None, false) => Some(after(clock, duration).at("in")?),
-            (None, Some(moment), false) => Some(clock.read(moment).at("at")?),
-            (None, None, true) => None,
-            _ => refuse!(at = "in", "Give \"{name}\" exactly one of in, at and remove."),
-        };
-        if change.after.is_some() && clock.now.is_none() {
+        Ok(Subject {
+            clock: self.edit.data().world()?.clock,
+            reason: format!("{name} of {}", entity.name),
+            is_secret: change.hides_from_players(entity, entity.hidden_on(&topic).is_some())?,
+            current,
+            name,
+        })
+    }
+
+    fn set_timed(&mut self, entity: &mut Entity, subject: &Subject, fact: Fact, what: &str) -> Topic {
+        if fact.is_unset() && subject.current.is_unset() {
+            self.warnings
+                .add(Concern::Time, format!("{} has no {what} \"{}\" to remove.", entity.label(), subject.name));
+        }
+        let topic = fact.topic();
+        entity.set_fact(fact);
+        topic
+    }
+
+    fn duration(&mut self, subject: &Subject, given: &str) -> Result<Advance> {
+        Advance::parse(given, |dice| self.roll(dice, &subject.reason, subject.is_secret))
+    }
+
+    fn after(&mut self, subject: &Subject, advance: Advance) -> Result<Moment> {
+        if subject.clock.now.is_none() {
             let message = format!(
-                "The clock is not set, so \"{name}\" counts from {}. Start the clock with now or advance.",
+                "The clock is not set, so \"{}\" counts from {}. Start the clock with now or advance.",
+                subject.name,
                 Moment::default()
             );
             self.warnings.add(Concern::Time, message);
-        } else if at.is_none() && current.is_unset() {
-            self.warnings.add(Concern::Time, format!("{} has no timer \"{name}\" to remove.", entity.label()));
         }
-        Ok(Fact::Timer(name, at))
+        subject.clock.after(advance)
     }
+
+    fn term(&mut self, subject: &Subject, change: &ConditionChange) -> Result<Option<Term>> {
+        match (&change.lasts, change.remove == Some(true)) {
+            (Some(_), true) => refuse!("remove is given too.", hint = "Give one of them."),
+            (Some(duration), false) => {
+                let advance = self.duration(subject, duration)?;
+                Ok(Some(Term::Until(self.after(subject, advance)?)))
+            }
+            (None, false) => Ok(Some(Term::Open)),
+            (None, true) => Ok(None),
+        }
+    }
+
+    fn schedule(&mut self, entity: &Entity, subject: &Subject, change: &TimerChange) -> Result<Option<Schedule>> {
+        let every = change.every.as_ref().map(|every| self.duration(subject, every)).transpose().at("every")?;
+        let at = match (&change.after, &change.at, every, change.remove == Some(true)) {
+            (Some(duration), None, _, false) => {
+                let advance = self.duration(subject, duration).at("in")?;
+                self.after(subject, advance).at("in")?
+            }
+            (None, Some(moment), _, false) => subject.clock.read(moment).at("at")?,
+            (None, None, Some(every), false) => self.after(subject, every).at("every")?,
+            (None, None, _, true) => return Ok(None),
+            _ => refuse!(at = "in", "Give \"{}\" exactly one of in, at and remove.", subject.name),
+        };
+        let upkeep = upkeep(entity, change)?;
+        let every = match every {
+            Some(Advance::By(span)) if span == Span::default() => {
+                refuse!(at = "every", "It must be at least a second.")
+            }
+            Some(Advance::By(span)) => subject.clock.after(Advance::By(span)).map(|_| span).at("every")?,
+            Some(Advance::Until(_)) => Span::DAY,
+            None if upkeep.is_some() => {
+                refuse!(at = "every", "attribute and add need it.", hint = "Give, say, \"1 day\".")
+            }
+            None => {
+                // Moving a timer that repeats does not end it.
+                let repeat = if let Fact::Timer(_, Some(old)) = &subject.current { old.repeat.clone() } else { None };
+                return Ok(Some(Schedule { at, repeat: repeat.map(|repeat| Repeat { first: at, ..repeat }) }));
+            }
+        };
+        Ok(Some(Schedule { at, repeat: Some(Repeat { every, first: at, upkeep }) }))
+    }
+}
+
+fn upkeep(entity: &Entity, change: &TimerChange) -> Result<Option<(String, Scalar)>> {
+    let (name, amount) = match (&change.attribute, &change.add) {
+        (Some(name), Some(amount)) => (name.trim(), Scalar::parse(&amount.to_string())),
+        (None, None) => return Ok(None),
+        _ => refuse!(at = "add", "attribute and add go together.", hint = "Give both, or neither."),
+    };
+    let attribute = entity.attribute(name);
+    if matches!(amount, Scalar::Text(_)) || attribute.is_some_and(|own| own.value.is_some() && !own.is_number()) {
+        refuse!(at = "attribute", "{amount} cannot be added to \"{name}\", which must be a number.");
+    }
+    Ok(Some((attribute.map_or(name, |own| &own.name).into(), amount)))
+}
+
+fn check_count(count: usize, most: usize) -> Result<()> {
+    if count > most {
+        refuse!("The entity would have more than {}, the limit.", limits::ATTRIBUTES, hint = "Remove some.");
+    }
+    Ok(())
 }

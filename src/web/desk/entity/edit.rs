@@ -51,12 +51,24 @@ fn sheet(page: &Page) -> Result<Sheet> {
         Field::new("tags", "Tags", Control::Text(2), &entity.tags.join("\n")).hint("One on each line").narrow(),
     ];
     fields.extend(attribute_fields(&entity));
+    fields.push(Field::group("Conditions").hint("Untick one to end it."));
+    fields.extend(
+        entity.conditions.iter().map(|own| Field::check(&key("condition", &own.name), &own.name, true).narrow()),
+    );
+    fields.push(Field::new("condition", "New condition", Control::Line, "").narrow());
+    fields
+        .push(Field::new("condition for", "It lasts", Control::Line, "").hint("Such as “2 rounds”, or empty").narrow());
     fields.push(
         Field::group("Timers")
             .hint("A moment such as “day 3 14:00”, or a duration such as “2 hours”. Empty a timer to remove it."),
     );
     for timer in &entity.timers {
-        fields.push(Field::new(&key("moment", &timer.name), &timer.name, Control::Line, &timer.at.to_string()));
+        fields.push(Field::new(
+            &key("moment", &timer.name),
+            &timer.name,
+            Control::Line,
+            &timer.schedule.at.to_string(),
+        ));
     }
     for row in 1..=BLANK_ROWS {
         fields.push(Field::new(&format!("timer {row}"), &format!("New timer {row}"), Control::Line, "").narrow());
@@ -67,7 +79,9 @@ fn sheet(page: &Page) -> Result<Sheet> {
     if entity.id == EntityId::default() {
         return Ok(Sheet::new("New entity", format!("{}/desk", page.base), fields));
     }
-    fields.push(Field::group("Off stage").hint("For status, role, active, whereabouts, attributes and timers."));
+    fields.push(
+        Field::group("Off stage").hint("For status, role, active, whereabouts, attributes, conditions and timers."),
+    );
     fields.push(Field::check("offStage", "Players do not see this change", false));
     fields.push(Field::check("seems", "Only players see this change, and the truth stays", false));
     fields.extend(
@@ -120,9 +134,12 @@ fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
     }
     let hidden = entity.hidden_topics().into_iter().map(|topic| topic.to_string());
     let reveal = hidden.filter(|topic| typed.is_on(&key("reveal", topic))).map(Value::from).collect();
-    for (name, list) in
-        [("attributes", attributes(&entity, typed)), ("timers", timers(&entity, typed)?), ("reveal", reveal)]
-    {
+    for (name, list) in [
+        ("attributes", attributes(&entity, typed)),
+        ("conditions", conditions(&entity, typed)),
+        ("timers", timers(&entity, typed)?),
+        ("reveal", reveal),
+    ] {
         change.extend((!list.is_empty()).then(|| (name.into(), list.into())));
     }
     change.extend(whereabouts(page, typed)?);
@@ -181,6 +198,13 @@ fn attributes(entity: &Entity, typed: &Typed) -> Vec<Value> {
     changes
 }
 
+fn conditions(entity: &Entity, typed: &Typed) -> Vec<Value> {
+    let ended = entity.conditions.iter().filter(|own| typed.changed(&key("condition", &own.name)).is_some());
+    let [name, lasts] = ["condition", "condition for"].map(|field| typed.get(field).trim());
+    let new = ([name, lasts] != [""; 2]).then(|| json!({"name": name, "for": lasts}));
+    ended.map(|own| json!({"name": own.name, "remove": true})).chain(new).collect()
+}
+
 fn timers(entity: &Entity, typed: &Typed) -> Result<Vec<Value>> {
     let old = entity
         .timers
@@ -193,7 +217,7 @@ fn timers(entity: &Entity, typed: &Typed) -> Result<Vec<Value>> {
     }
     let timer = |(name, moment): (&str, &str)| match moment.trim() {
         "" => json!({"name": name, "remove": true}),
-        duration if Advance::parse(duration).is_ok() => json!({"name": name, "in": duration}),
+        duration if Advance::parse(duration, |_| Ok(1)).is_ok() => json!({"name": name, "in": duration}),
         moment => json!({"name": name, "at": moment}),
     };
     Ok(old.chain(new.filter(|row| *row != ("", ""))).map(timer).collect())

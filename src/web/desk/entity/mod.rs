@@ -14,8 +14,12 @@ use serde_json::json;
 use self::common::about;
 use super::batch;
 use crate::base::error::Result;
-use crate::web::form::{Editor, Plan, Sheet, Typed};
+use crate::campaign::NewRoll;
+use crate::model::Ref;
+use crate::web::form::{self, Editor, Plan, Sheet, Typed};
 use crate::web::page::{Page, Section};
+use crate::web::seat;
+use crate::web::visit::{Reply, Visit};
 
 pub const MERGE: Editor = Editor { sheet: merge_sheet, plan: merge };
 pub const DELETE: Editor = Editor { sheet: delete_sheet, plan: delete };
@@ -42,4 +46,11 @@ fn delete_sheet(page: &Page) -> Result<Sheet> {
 fn delete(page: &Page, _: &Typed) -> Result<Plan> {
     let plan = batch::plan(page, json!({"changes": [{"action": "delete", "entityId": page.visit.id}]}), "Deleted.")?;
     Ok(batch::then(plan, page.url(Section::Entities(subject(page)?.kind))))
+}
+
+/// Rolls on the entity's table.
+pub fn roll(visit: &Visit) -> Result<Reply> {
+    let new = NewRoll { table: Some(Ref(format!("#{}", visit.id))), ..NewRoll::default() };
+    let back = format!("{}/entities/{}", visit.base(), visit.id);
+    form::act(visit, &back, || seat::recorded(&visit.campaign, visit.world, new))
 }

@@ -1,0 +1,196 @@
+//! Random tables as people write them in Markdown.
+
+use std::ops::RangeInclusive;
+
+use crate::base::pattern::pattern;
+use crate::model::grid::{cells, is_divider};
+use crate::model::text;
+
+#[derive(Debug, PartialEq)]
+pub struct Table {
+    pub notation: String,
+    /// Its rows have no numbers of their own.
+    pub is_list: bool,
+    rows: Vec<(RangeInclusive<i64>, String)>,
+}
+
+impl Table {
+    /// The first that can be rolled, from `heading` on if there is one.
+    pub fn first_in(whole: &str, heading: Option<&str>) -> Option<Self> {
+        let unquoted =
+            whole.lines().map(|line| pattern!(r"^(?:\s*>)+ ?").find(line).map_or(line, |found| &line[found.end()..]));
+        let lines: Vec<&str> = unquoted.collect();
+        let start = match heading.map(text::phrase) {
+            Some(heading) => lines.iter().position(|line| text::phrase(line) == heading)?,
+            None => 0,
+        };
+        (start..lines.len()).find_map(|at| {
+            if is_divider(lines[at]) {
+                Self::of_grid(lines[..at].last().unwrap_or(&""), &lines[at + 1..])
+            } else {
+                Self::of_list(&lines[at..])
+            }
+        })
+    }
+
+    fn of_grid(head: &str, lines: &[&str]) -> Option<Self> {
+        let head = cells(head.trim());
+        let label = head.first().cloned().unwrap_or_default();
+        // A long table may stand in several halves, side by side.
+        let starts: Vec<usize> =
+            (0..head.len().max(1)).filter(|&at| at == 0 || !label.is_empty() && head[at] == label).collect();
+        let mut rows = Vec::new();
+        let mut others = 0;
+        for line in lines.iter().take_while(|line| line.contains('|') && !is_divider(line)) {
+            let row = cells(line.trim());
+            for (half, &start) in starts.iter().enumerate().filter(|(_, start)| **start < row.len()) {
+                let end = starts.get(half + 1).map_or(row.len(), |&end| end.min(row.len()));
+                let texts: Vec<&str> =
+                    row[start + 1..end].iter().map(String::as_str).filter(|cell| !cell.is_empty()).collect();
+                match range_of(&row[start]) {
+                    Some(range) => rows.push((range, texts.join("; ").replace("\\|", "|"))),
+                    None => others += usize::from(!row[start].is_empty()),
+                }
+            }
+        }
+        if rows.len() <= others {
+            return None;
+        }
+        // A d10 shows its 10 as 0.
+        if let [.., (nine, _), (last, _)] = &mut rows[..]
+            && (*nine.end(), &*last) == (9, &(0..=0))
+        {
+            *last = 10..=10;
+        }
+        let ends = rows.iter().flat_map(|(range, _)| [*range.start(), *range.end()]).filter(|end| end.abs() < i64::MAX);
+        let span = ends.clone().min()?..=ends.max()?;
+        Some(Self { notation: notation_for(&label, span), is_list: false, rows })
+    }
+
+    /// What is indented below an item belongs to it.
+    fn of_list(lines: &[&str]) -> Option<Self> {
+        let item = pattern!(r"^(\s*)(?:[-*+•]|[0-9]{1,4}[.)])\s+(\S.*)");
+        let indent = item.captures(lines.first()?)?[1].len();
+        let mut items: Vec<String> = Vec::new();
+        for line in lines.iter().filter(|line| !line.trim().is_empty()) {
+            match (item.captures(line), items.last_mut()) {
+                (Some(found), _) if found[1].len() <= indent => items.push(found[2].trim().into()),
+                (_, Some(last)) if line.starts_with([' ', '\t']) => last.extend([" ", line.trim()]),
+                _ => break,
+            }
+        }
+        let rows: Vec<_> = (1..).zip(items).map(|(number, text)| (number..=number, text)).collect();
+        Some(Self { notation: format!("1d{}", rows.len()), is_list: true, rows })
+    }
+
+    pub fn row(&self, total: i64) -> Option<&str> {
+        self.rows.iter().find(|(range, _)| range.contains(&total)).map(|(_, text)| text.as_str())
+    }
+
+    /// For a total that a modifier has pushed past either end.
+    pub fn nearest_row(&self, total: i64) -> Option<&str> {
+        let lowest = self.rows.iter().map(|(range, _)| *range.start()).min()?;
+        let highest = self.rows.iter().map(|(range, _)| *range.end()).max()?;
+        self.row(total.max(lowest).min(highest))
+    }
+}
+
+/// `7`, `01-15`, `00`, `11+`, `0 or less`.
+fn range_of(cell: &str) -> Option<RangeInclusive<i64>> {
+    let plain = text::lower(cell).replace(['*', '_', '`', '\\', ' '], "").replace('−', "-");
+    let found = pattern!(r"^(<=?|>=?|≤|≥)?([-+]?[0-9]{1,9})(?:(?:-+|to|,|\.\.)([-+]?[0-9]{1,9}))?(\+|-|or[a-z]+)?\.?$")
+        .captures(&plain)?;
+    let number = |digits: &str| match digits {
+        "00" => Some(100),
+        "000" => Some(1_000),
+        _ => digits.parse::<i64>().ok(),
+    };
+    let low = number(&found[2])?;
+    if let Some(high) = found.get(3) {
+        return Some(match (low, number(high.as_str())?) {
+            (1..=9, 0) => low..=10,
+            (100, high @ ..100) => 0..=high,
+            (_, high) => low.min(high)..=low.max(high),
+        });
+    }
+    Some(match found.get(1).or(found.get(4)).map(|sign| sign.as_str()) {
+        None => low..=low,
+        Some("<") => -i64::MAX..=low - 1,
+        Some(">") => low + 1..=i64::MAX,
+        Some("<=" | "≤" | "-" | "orless" | "orlower" | "orunder" | "orbelow") => -i64::MAX..=low,
+        Some(_) => low..=i64::MAX,
+    })
+}
+
+fn notation_for(label: &str, span: RangeInclusive<i64>) -> String {
+    let (low, high) = span.into_inner();
+    let lowered = text::lower(label);
+    let written = pattern!(r"(?:^|[^a-z0-9])([0-9]*[dw](?:[0-9]+|%)(?:\s*[-+]\s*[0-9]*d?[0-9]+)*)").captures(&lowered);
+    match written.as_ref().map(|found| &found[1]) {
+        Some("d66" | "1d66" | "w66") if low == 11 => "1d6*10+1d6".into(),
+        Some("d666" | "1d666") if low == 111 => "1d6*100+1d6*10+1d6".into(),
+        Some(dice) if low == 0 && pattern!(r"^1?d(10|100|%)$").is_match(dice) && [9, 99].contains(&high) => {
+            format!("{dice}-1")
+        }
+        Some(dice) => dice.into(),
+        None if low == 1 => format!("1d{high}"),
+        // From 2 to 12 is two dice.
+        None if (2..=4).contains(&low) && [4, 6, 8, 10, 12, 20].contains(&(high / low)) && high % low == 0 => {
+            format!("{low}d{}", high / low)
+        }
+        None => format!("1d{}{:+}", high - low + 1, low - 1),
+    }
+}
+
+/// A part of a row's text.
+#[derive(Debug, PartialEq)]
+pub enum Piece<'a> {
+    Text(&'a str),
+    Link { written: &'a str, target: &'a str },
+    Dice(String),
+}
+
+pub fn pieces_of(row: &str) -> Vec<Piece<'_>> {
+    let marked = pattern!(
+        r"(?x)
+        `(?:dice:\s*)?\[\[(?<coded>[^\[\]|]+)[^\[\]]*\]\][^`]*` | \[\[(?<link>[^\[\]|]+)[^\[\]]*\]\] | \]\([^)]*\) |
+        (?:`(?:dice:\s*)?)? \b(?<dice>(?:[0-9]*[dD]|[0-9]+[wW])[0-9]+ (?:\s?[-+]\s?[0-9]*[dD]?[0-9]+)* (?:\s?[x×*]\s?[0-9]+)?)\b (?:`)?"
+    );
+    let mut pieces = Vec::new();
+    let mut done = 0;
+    for found in marked.captures_iter(row) {
+        let whole = found.get_match();
+        let piece = match (found.name("link").or(found.name("coded")), found.name("dice")) {
+            (Some(target), _) => {
+                Piece::Link { written: whole.as_str(), target: target.as_str().trim_end_matches('\\').trim() }
+            }
+            (_, Some(dice)) => Piece::Dice(dice.as_str().replace('x', "*")),
+            _ => continue,
+        };
+        pieces.extend([Piece::Text(&row[done..whole.start()]), piece]);
+        done = whole.end();
+    }
+    pieces.push(Piece::Text(&row[done..]));
+    pieces
+}
+
+#[test]
+fn tables_read_as_people_write_them() {
+    let cases = [
+        ("| d% | A |\n|-|-|\n| 01–50 | low |\n| **51-00** | high |", "d%", 100, "high"),
+        ("> | `dice: 1d20\\|noform` | A |\n> |-|-|\n> | 1-10 | low |\n> | 11+ | high |", "1d20", 20, "high"),
+        ("| HP | 7 |\n|-|-|\n| AC | 9 |\n\nRoll | A | B\n-|-|-\n1 | x | y\n2 | [[p\\|q]] | z", "1d2", 2, "[[p|q]]; z"),
+        ("| Roll | A | | Roll | A |\n|-|-|-|-|-|\n| 1 | a | | 3 | c |\n| 2 | b | | 4 | d |", "1d4", 4, "d"),
+        ("| Roll | A |\n|-|-|\n| 2-6 | a |\n| 7-12 | b |", "2d6", 7, "b"),
+        ("| Roll | A |\n|-|-|\n| 0 or less | a |\n| 1 to 3 | b |", "1d4-1", -5, "a"),
+        ("| d66 | A |\n|-|-|\n| 11-36 | a |\n| 41-66 | b |", "1d6*10+1d6", 66, "b"),
+        ("| W10 | A |\n|-|-|\n| 1-9 | a |\n| 0 | b |", "w10", 10, "b"),
+        ("Loot:\r\n1. a\r\n\r\n2. b\r\n   - more\r\nText\r\n- c", "1d2", 2, "b - more"),
+    ];
+    for (written, notation, total, row) in cases {
+        let table = Table::first_in(written, None).expect(written);
+        assert_eq!((table.notation.as_str(), table.row(total)), (notation, Some(row)));
+    }
+    assert_eq!(Table::first_in("- a\n\n## Winter\n- b", Some("winter")).unwrap().row(1), Some("b"));
+    assert_eq!(Table::first_in("Just text | with a bar.", None), None);
+}
