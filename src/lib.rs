@@ -4,12 +4,14 @@
 
 mod base;
 mod campaign;
+mod chat_api;
 mod cli;
 mod dice;
 mod exchange;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod http;
+mod llm;
 mod mcp;
 mod meaning;
 mod model;

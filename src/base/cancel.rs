@@ -13,6 +13,11 @@ impl Cancel {
         self.0.cancel();
     }
 
+    /// One that is cancelled with this one, and can be by itself.
+    pub fn child(&self) -> Self {
+        Self(self.0.child_token())
+    }
+
     /// Cancels when the guard is dropped.
     pub fn on_drop(&self) -> DropGuard {
         self.0.clone().drop_guard()

@@ -24,6 +24,8 @@ pub enum Error {
     Index(String),
     /// Another file, a socket or the terminal failed.
     Io(String),
+    /// The language model or its endpoint failed.
+    Model(String),
     /// A fault of this program.
     Internal(String),
 }
@@ -72,6 +74,7 @@ impl fmt::Display for Error {
             | Self::Storage(message)
             | Self::Index(message)
             | Self::Io(message)
+            | Self::Model(message)
             | Self::Internal(message) => message,
         })
     }

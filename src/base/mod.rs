@@ -5,6 +5,7 @@ pub mod cancel;
 pub mod error;
 pub mod lean;
 pub mod limiter;
+pub mod locked;
 pub mod pattern;
 pub mod refusal;
 pub mod token;

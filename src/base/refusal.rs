@@ -27,6 +27,8 @@ pub enum Ground {
     TooLarge,
     /// The caller has asked for more than its share.
     Limited,
+    /// It would take back what someone else wrote.
+    Conflict,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -66,15 +68,6 @@ impl Refusal {
     pub fn within(mut self, outer: impl Into<Step>) -> Self {
         self.path.insert(0, outer.into());
         self
-    }
-
-    /// Which item of `list` it is about.
-    #[cfg(test)]
-    pub fn index_in(&self, list: &str) -> Option<usize> {
-        match self.path.first()? {
-            Step::Item(own, index) if own == list => Some(*index),
-            _ => None,
-        }
     }
 }
 

@@ -14,10 +14,12 @@ const BURST_MILLIS: u32 = 10_000;
 const LEAST_MILLIS: u128 = 2;
 const AT_ONCE: usize = 8;
 const ROLLS_AN_HOUR: u32 = 200;
+const MESSAGES_AN_HOUR: u32 = 60;
 
 pub struct Allowances {
     millis: Limiter<InviteId>,
     rolls: Limiter<InviteId>,
+    messages: Limiter<InviteId>,
     accounts: Mutex<HashMap<InviteId, Account>>,
 }
 
@@ -38,7 +40,12 @@ pub struct Meter<'a> {
 impl Default for Allowances {
     fn default() -> Self {
         let millis = Limiter::new(BURST_MILLIS, Duration::from_millis(4 * u64::from(BURST_MILLIS)));
-        Self { millis, rolls: Limiter::new(ROLLS_AN_HOUR, Duration::from_hours(1)), accounts: Mutex::default() }
+        Self {
+            millis,
+            rolls: Limiter::new(ROLLS_AN_HOUR, Duration::from_hours(1)),
+            messages: Limiter::new(MESSAGES_AN_HOUR, Duration::from_hours(1)),
+            accounts: Mutex::default(),
+        }
     }
 }
 
@@ -59,6 +66,13 @@ impl Allowances {
     pub fn count_rolls(&self, invite: InviteId, rolls: usize) -> Result<()> {
         if !self.rolls.take(&invite, rolls) {
             refuse!(Limited, "A seat records at most {ROLLS_AN_HOUR} rolls an hour.", hint = "Roll without worldId.");
+        }
+        Ok(())
+    }
+
+    pub fn count_message(&self, invite: InviteId) -> Result<()> {
+        if !self.messages.take(&invite, 1) {
+            refuse!(Limited, "A seat sends at most {MESSAGES_AN_HOUR} messages an hour.", hint = "Wait a minute.");
         }
         Ok(())
     }

@@ -24,6 +24,8 @@ pub enum Power {
     /// Delete and merge entities, change their kind, and correct events.
     Retcon,
     Roll,
+    /// Send a character's messages to the server's own game master.
+    Speak,
     /// Everything else: worlds, checkpoints, history, invites and the file.
     Administer,
 }
@@ -35,6 +37,16 @@ impl Grant {
         author: Author::Model,
     };
     pub const PLAYERS: Self = Self { viewer: Viewer::Players, powers: &[], author: Author::Model };
+
+    pub const REFEREE: Self = Self {
+        viewer: Viewer::GameMaster,
+        powers: &[Power::Add, Power::Play, Power::KeepSecrets, Power::Roll],
+        author: Author::Referee,
+    };
+
+    pub fn scribe(powers: &'static [Power]) -> Self {
+        Self { viewer: Viewer::Players, powers, author: Author::Scribe }
+    }
 
     pub fn sees_secrets(&self) -> bool {
         self.viewer == Viewer::GameMaster
@@ -48,10 +60,11 @@ impl Grant {
     pub fn require(&self, power: Power) -> Result<()> {
         match power {
             _ if self.powers.contains(&power) => Ok(()),
-            Power::Add | Power::Roll | Power::Administer => {
+            Power::Roll if self.author == Author::Scribe => refuse!("This writer cannot roll dice."),
+            Power::Add | Power::Roll | Power::Speak | Power::Administer => {
                 refuse!("This connection is for players, and cannot change a world.")
             }
-            Power::Play => refuse!("This writer can only create, link and append."),
+            Power::Play => refuse!("This writer can only create, link, append and add aliases."),
             Power::KeepSecrets => refuse!("This writer cannot hide, reveal or tell anything."),
             Power::Retcon => refuse!("This writer cannot delete, merge or correct."),
         }

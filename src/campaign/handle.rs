@@ -198,13 +198,6 @@ impl Campaign {
         Self { grant: Grant { author, ..self.grant }, ..self.clone() }
     }
 
-    /// A writer that sees what players see, and has only these powers.
-    #[cfg_attr(not(test), expect(dead_code, reason = "no front end delegates yet"))]
-    pub fn delegating(&self, powers: &'static [Power]) -> Result<Self> {
-        self.grant.require(Power::Administer)?;
-        Ok(Self { grant: Grant { viewer: Viewer::Players, powers, ..self.grant }, ..self.clone() })
-    }
-
     pub fn is_for_players(&self) -> bool {
         !self.grant.sees_secrets()
     }
@@ -240,6 +233,16 @@ impl Campaign {
     /// Whether it is an invite that may record rolls.
     pub fn may_roll(&self) -> bool {
         self.invite_id().is_some() && self.grant.powers.contains(&Power::Roll)
+    }
+
+    /// Whether it is an invite that may send its character's messages.
+    pub fn may_speak(&self) -> bool {
+        self.grant.powers.contains(&Power::Speak)
+    }
+
+    /// Counts one against an invite's share.
+    pub fn count_message(&self) -> Result<()> {
+        self.invite_id().map_or(Ok(()), |invite| self.allowances.count_message(invite))
     }
 
     pub fn only_world(&self) -> Option<WorldId> {

@@ -15,11 +15,15 @@ pub struct Invite {
     /// Whom it is for, to know it in the list
     #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
     label: String,
+    /// The character can send messages from its seat, where the server has a model
+    #[arg(long, requires = "character")]
+    play: bool,
 }
 
 impl Invite {
     pub fn run(self, campaign: &Campaign) -> Result<()> {
-        let (id, token) = campaign.invite(campaign.find_world(&self.world)?, self.character.as_deref(), &self.label)?;
+        let (id, token) =
+            campaign.invite(campaign.find_world(&self.world)?, self.character.as_deref(), &self.label, self.play)?;
         say(&token)?;
         tell(format_args!(
             "That is invite {id}, and it is shown only now. It is a bearer token for MCP over HTTP, and opens any \
@@ -35,8 +39,9 @@ pub fn list(campaign: &Campaign) -> Result<()> {
         return say("There are no invites.");
     }
     say(format_args!("{:>4}  {:24}  World, view and label", "ID", "Made"))?;
-    for Seat { id, world_name, character, has_fallen_back, label, created_at, .. } in seats {
+    for Seat { id, world_name, character, has_fallen_back, may_play, label, created_at, .. } in seats {
         let view = match (character, has_fallen_back) {
+            (Some(character), _) if may_play => format!("plays as {character}"),
             (Some(character), _) => format!("as {character}"),
             (None, true) => "player view, since its character is gone or merged".into(),
             (None, false) => "player view".into(),

@@ -7,9 +7,12 @@ mod export;
 mod folders;
 mod import;
 mod invites;
+mod keys;
 mod models;
+mod network;
 mod output;
 mod place;
+mod play;
 mod serve;
 mod signals;
 mod upkeep;
@@ -43,6 +46,8 @@ struct Arguments {
     command: Option<Command>,
     #[command(flatten)]
     serve: serve::Options,
+    #[command(flatten)]
+    llm: crate::llm::Options,
 }
 
 #[derive(Subcommand)]
@@ -51,6 +56,10 @@ enum Command {
     Demo,
     /// Print a client's configuration, or write it
     Config(config::Options),
+    /// Play with the server's own game master: on a page, in a chat app or in the terminal
+    Play(play::Play),
+    /// Let a model read an imported chat, and make a world of it
+    Scribe(play::Scribe),
     /// Show and edit the campaign in a browser
     View(view::Options),
     /// Give a player a seat: print a token for one world, and perhaps one character
@@ -64,6 +73,14 @@ enum Command {
     },
     /// List the worlds
     Worlds,
+    /// Copy a world under a new name
+    Fork {
+        /// A name or an ID
+        #[arg(id = "source", value_name = "WORLD")]
+        world: String,
+        /// The copy's name
+        name: String,
+    },
     /// Make or update a world from notes, sheets, cards, lorebooks, chat logs or a save
     Import(import::Import),
     /// Write a world as JSON or as an Obsidian vault
@@ -90,16 +107,19 @@ enum Command {
 /// Exits with 0 on success, 1 on failure and 2 on wrong usage.
 pub fn run() -> ExitCode {
     start_logging();
-    let Arguments { db, player, command, serve } = Arguments::parse_from(without_script(std::env::args_os()));
+    let Arguments { db, player, command, serve, llm } = Arguments::parse_from(without_script(std::env::args_os()));
     let done = Place::find(db).and_then(|place| match command {
-        None => serve.run(&place, player),
-        Some(Command::View(options)) => options.run(&place, player, serve.world.as_deref()),
+        None => serve.run(&place, player, &llm),
+        Some(Command::View(options)) => options.run(&place, player, serve.world.as_deref(), &llm),
         Some(_) if serve.world.is_some() => Err(refusal!("--world: Here it limits only a server or a viewer.")),
         Some(Command::Config(options)) => options.run(&place, player),
         Some(Command::Worlds) => upkeep::worlds(&for_audience(place.open_existing()?, player)),
         Some(Command::Export(export)) => export.run(&for_audience(place.open_existing()?, player)),
         Some(_) if player => Err(refusal!("--player: This command is the game master's.")),
         Some(Command::Invite(invite)) => invite.run(&place.open_existing()?),
+        Some(Command::Play(play)) => play.run(&place, &llm),
+        Some(Command::Scribe(scribe)) => scribe.run(&place.open_existing()?, &llm),
+        Some(Command::Fork { world, name }) => upkeep::fork(&place.open_existing()?, &world, &name),
         Some(Command::Invites) => invites::list(&place.open_existing()?),
         Some(Command::Uninvite { id }) => invites::end(&place.open_existing()?, id),
         Some(Command::Demo) => demo::run(&place),

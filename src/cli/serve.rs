@@ -15,12 +15,16 @@ use crate::base::error::{At, Error, Result, refusal, refuse};
 use crate::base::token::Token;
 use crate::campaign::Campaign;
 use crate::http::{Doors, Origins, PublicUrl, ROUTE, net, oauth};
+use crate::llm;
 use crate::mcp::{Context, Listing, http, stdio};
+use crate::play::Host;
 use crate::play::adventure::Settings;
 use crate::web::{self, CODEX, Edition, Site};
 
 pub const LOOPBACK: &str = "127.0.0.1";
 const SAFE_TOKEN_BYTES: usize = 16;
+/// For its last record, once the client has gone.
+const SCRIBE_PATIENCE: Duration = Duration::from_secs(5);
 
 /// Each is a string here, because a variable that is blank counts as unset.
 #[derive(clap::Args)]
@@ -79,14 +83,14 @@ fn required<'a>(setting: &'a Option<String>, variable: &str, transport: &str) ->
 }
 
 impl Options {
-    fn context(&self, campaign: Campaign) -> Result<Context> {
+    fn context(&self, campaign: Campaign, host: Option<Arc<Host>>) -> Result<Context> {
         let tools = given(&self.tools).unwrap_or("all");
         let listing: Listing = clap::ValueEnum::from_str(tools, true)
             .map_err(|_| refusal!("RPG_WORLDSTATE_TOOLS (--tools) must be all or lean, not \"{tools}\"."))?;
-        Ok(Context::new(campaign, self.settings.clone(), listing))
+        Ok(Context { host, ..Context::new(campaign, self.settings.clone(), listing) })
     }
 
-    pub fn run(self, place: &Place, for_players: bool) -> Result<()> {
+    pub fn run(self, place: &Place, for_players: bool, llm: &llm::Options) -> Result<()> {
         let Settings { grace_period_min: min, grace_period_max: max, .. } = self.settings;
         if min > max {
             refuse!("--grace-period-min ({min}) is above --grace-period-max ({max}).");
@@ -99,7 +103,8 @@ impl Options {
                 let opening = Opening::begin(place, place.campaign()?)?;
                 let _background = embed_in_background(&opening.campaign)?;
                 let campaign = narrowed(opening.campaign.clone(), for_players, self.world.as_deref())?;
-                let context = self.context(campaign)?;
+                let host = host_for(&opening.campaign, llm)?;
+                let context = self.context(campaign, host.clone())?;
                 if std::io::stdin().is_terminal() {
                     tracing::info!(
                         "waiting for an MCP client on standard input (Ctrl+C stops). See `rpg-worldstate --help`, or try `rpg-worldstate demo`"
@@ -108,14 +113,15 @@ impl Options {
                 until_stopped(tokio::runtime::Builder::new_current_thread(), &opening.cancel, |stop| {
                     stdio::serve(context, stop)
                 })?;
+                host.inspect(|host| host.close(SCRIBE_PATIENCE));
                 opening.finish()
             }
-            scheme @ ("http" | "https") => self.serve_http(scheme, place, for_players),
+            scheme @ ("http" | "https") => self.serve_http(scheme, place, for_players, llm),
             other => refuse!("RPG_WORLDSTATE_TRANSPORT (--transport) must be stdio, http or https, not \"{other}\"."),
         }
     }
 
-    fn serve_http(&self, scheme: &str, place: &Place, for_players: bool) -> Result<()> {
+    fn serve_http(&self, scheme: &str, place: &Place, for_players: bool, llm: &llm::Options) -> Result<()> {
         let port = given(&self.port).unwrap_or("3000");
         let port = port
             .parse()
@@ -146,8 +152,12 @@ impl Options {
         let _background = embed_in_background(&opening.campaign)?;
         let campaign = narrowed(opening.campaign.clone(), for_players, self.world.as_deref())?;
         let doors = Arc::new(Doors::new(campaign.clone(), token, player_token, public_url.clone()));
-        let endpoint =
-            http::Endpoint { doors: doors.clone(), origins: origins.clone(), context: self.context(campaign.clone())? };
+        let host = host_for(&opening.campaign, llm)?;
+        let endpoint = http::Endpoint {
+            doors: doors.clone(),
+            origins: origins.clone(),
+            context: self.context(campaign.clone(), host.clone())?,
+        };
         until_stopped(tokio::runtime::Builder::new_multi_thread(), &opening.cancel, |stop| async {
             let (listener, address) = net::listen(given(&self.host).unwrap_or(LOOPBACK), port).await?;
             tracing::info!("listening on {scheme}://{address}{}", ROUTE);
@@ -158,7 +168,8 @@ impl Options {
                     url.resource(),
                     url.origin()
                 );
-                let codex = web::router(Site::new(campaign, Edition::Codex, address, Vec::new()));
+                let codex =
+                    web::router(Site::new(campaign, Edition::Codex, address, Vec::new()).with_host(host.clone()));
                 router = router
                     .merge(oauth::router(doors, url))
                     .route(
@@ -178,8 +189,14 @@ impl Options {
             net::serve(listener, tls, router, stop).await;
             Ok(())
         })?;
+        host.inspect(|host| host.close(Duration::ZERO));
         opening.finish()
     }
+}
+
+/// `None` unless a model is named.
+pub fn host_for(campaign: &Campaign, llm: &llm::Options) -> Result<Option<Arc<Host>>> {
+    Ok(llm.settings()?.map(|settings| Host::new(campaign.clone(), llm::Endpoint::new(settings), llm.timeout())))
 }
 
 pub fn embed_in_background(campaign: &Campaign) -> Result<Option<impl Drop + use<>>> {

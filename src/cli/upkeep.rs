@@ -94,3 +94,8 @@ pub fn compact(campaign: &Campaign) -> Result<()> {
     }
     say(format_args!("Compacted the save from {before} to {} bytes.", size()))
 }
+
+pub fn fork(campaign: &Campaign, world: &str, name: &str) -> Result<()> {
+    let copy = campaign.fork(campaign.find_world(world)?, name, None)?.value;
+    say(format_args!("\"{}\" is world {}.", copy.world.name, copy.id))
+}

@@ -16,8 +16,9 @@ use crate::base::error::{Error, Result, refusal, refuse};
 use crate::base::lean::is_empty;
 use crate::campaign::Contents;
 use crate::model::{
-    self, Account, Attribute, Check, CheckpointId, Circle, Clock, Condition, Cue, Deed, EntityId, EventId, Fight,
-    Hidden, Id, Kind, MessageId, Moment, Occasion, Scalar, SceneId, Timer, Timestamp, Witnesses, text,
+    self, Account, Attribute, Authorship, Check, CheckpointId, Circle, Clock, Condition, Cue, Deed, EntityId, EventId,
+    Fight, Hidden, Id, Kind, MessageId, Moment, Occasion, RevisionId, Scalar, SceneId, Thread, Timer, Timestamp,
+    Witnesses, text,
 };
 
 const FORMAT: &str = "rpg-worldstate";
@@ -159,15 +160,16 @@ records! {
         created_at: Time, updated_at: Time
     } and { when: Written<Option<Moment>>, unseen: Vec<EntityId>, left: Vec<EntityId>, fight: Option<Fight> };
 
-    Checkpoint { id: CheckpointId, title: String, player_recap: String, gm_notes: String, scene: Option<SceneId>, event_cursor: Option<EventId>,
-        created_at: Time
-    };
+    Checkpoint { id: CheckpointId, title: String, player_recap: String, gm_notes: String, scene: Option<SceneId>, event_cursor: Option<EventId>, created_at: Time
+    } and { authorship: Authorship };
 
-    Game { summary: String, summarized_through: u64, last_check_turn: u64 } without summary_asked_through, drawn, inherited;
+    Game { summary: String, summarized_through: u64, last_check_turn: u64 } without summary_asked_through, drawn, inherited, seen;
 }
 
 /// The fields of the records below that no other has, and whose spelling matters.
-const OTHER_FIELDS: [&str; 11] = [
+const OTHER_FIELDS: [&str; 13] = [
+    "last_turn",
+    "last_open_turn",
     "in_play",
     "entities",
     "public_entities",
@@ -247,11 +249,20 @@ struct Message {
     unseen: bool,
     #[serde(skip_serializing_if = "is_empty")]
     in_play: bool,
+    /// A player's message that the referee ruled on.
+    #[serde(skip_serializing_if = "is_empty")]
+    attempt: Option<Thread>,
+    /// The narration of such a turn.
+    #[serde(skip_serializing_if = "is_empty")]
+    telling: bool,
+    /// By the scribe.
+    #[serde(skip_serializing_if = "is_empty")]
+    read: bool,
 }
 
 impl From<model::Message> for Message {
     fn from(
-        model::Message { id, speaker, text, secret, witnesses, voice, is_masked, occasion, created_at }: model::Message,
+        model::Message { id, speaker, text, secret, witnesses, voice, is_masked, occasion, is_read, created_at }: model::Message,
     ) -> Self {
         let (witnesses, known_by) = Seen::write(witnesses, secret);
         let in_play = occasion == Occasion::Play;
@@ -266,17 +277,50 @@ impl From<model::Message> for Message {
             voice,
             unseen: is_masked,
             in_play,
+            attempt: if let Occasion::Move(thread) = occasion { Some(thread) } else { None },
+            telling: matches!(occasion, Occasion::Telling(_)),
+            read: is_read,
         }
     }
 }
 
 impl From<Message> for model::Message {
     fn from(
-        Message { id, speaker, text, secret, created_at, known_by, witnesses, voice, unseen, in_play }: Message,
+        Message {
+            id,
+            speaker,
+            text,
+            secret,
+            created_at,
+            known_by,
+            witnesses,
+            voice,
+            unseen,
+            in_play,
+            attempt,
+            telling,
+            read,
+        }: Message,
     ) -> Self {
-        let (witnesses, occasion) =
-            (Seen::read(witnesses, known_by, secret), if in_play { Occasion::Play } else { Occasion::Chat });
-        Self { id, speaker, text, secret, witnesses, voice, is_masked: unseen, occasion, created_at: created_at.0 }
+        let witnesses = Seen::read(witnesses, known_by, secret);
+        let occasion = match attempt {
+            Some(thread) => Occasion::Move(thread),
+            None if telling => Occasion::Telling(RevisionId::default()),
+            None if in_play => Occasion::Play,
+            None => Occasion::Chat,
+        };
+        Self {
+            id,
+            speaker,
+            text,
+            secret,
+            witnesses,
+            voice,
+            is_masked: unseen,
+            occasion,
+            is_read: read,
+            created_at: created_at.0,
+        }
     }
 }
 

@@ -1,7 +1,8 @@
 //! Asking the client's model to narrate: by a request to older clients, and by an input-required
-//! round trip to those on protocol 2026-07-28.
+//! round trip to those on protocol 2026-07-28. Where the client has none to ask, the server's own model narrates.
 #![expect(deprecated, reason = "sampling is deprecated, and is still how a server reaches the client's model")]
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use rmcp::model::{
@@ -15,9 +16,11 @@ use super::round_trip::RoundTrip;
 use super::session::{Call, Session, Turnstile, is_stateless, reply};
 use super::tool::{self, Offered};
 use super::tools::play::{DungeonMaster, turn_answer};
+use crate::base::blocking::survive;
 use crate::base::error::{Result, refuse};
-use crate::base::pattern::pattern;
-use crate::play::adventure::{Pending, Prompt, Step};
+use crate::llm::{Form, whole_sentences};
+use crate::play::adventure::{Pending, Step};
+use crate::play::{Host, Prompt};
 
 const NARRATIVE: &str = "narrative";
 const SUMMARY: &str = "summary";
@@ -47,7 +50,8 @@ pub async fn play(
         (Step::Narrate(pending), earlier) => (*pending, earlier),
     };
 
-    let (narrative, summary) = if is_stateless(&call) {
+    let can_sample = can_sample(session, &call);
+    let (narrative, summary) = if can_sample && is_stateless(&call) {
         let latest = request.input_responses.filter(|_| earlier.is_some());
         let mut responses: InputResponses = earlier.into_iter().chain(latest).flatten().collect();
         responses.retain(|key, _| [NARRATIVE, SUMMARY].contains(&key.as_str()));
@@ -65,9 +69,13 @@ pub async fn play(
     } else {
         // Later calls need not wait while the model thinks.
         call.extensions.remove::<Turnstile>();
-        let narrative = sample(session, &call, &pending.narration).await;
+        let write = async |prompt: &Prompt, part: &str| match &session.context.host {
+            Some(host) if !can_sample => ask_own_model(host.clone(), &call, prompt.clone(), part).await,
+            _ => sample(session, &call, prompt, part).await,
+        };
+        let narrative = write(&pending.narration, NARRATIVE).await;
         match pending.summary.as_ref().filter(|_| narrative.is_ok()) {
-            Some((prompt, _)) => (narrative, Some(sample(session, &call, prompt).await)),
+            Some((prompt, _)) => (narrative, Some(write(prompt, SUMMARY).await)),
             None => (narrative, None),
         }
     };
@@ -91,11 +99,19 @@ pub async fn play(
     Ok(reply(outcome.await.and_then(turn_answer)))
 }
 
-fn message(session: &Session, prompt: &Prompt) -> CreateMessageRequest {
-    let mut request =
-        CreateMessageRequestParams::new(vec![SamplingMessage::user_text(&prompt.user)], prompt.max_tokens)
-            .with_system_prompt(&prompt.system);
-    if let Some(model) = &session.context.settings.model {
+async fn ask_own_model(host: Arc<Host>, call: &Call, prompt: Prompt, part: &str) -> Sampled {
+    let form = if part == NARRATIVE { Form::Narration } else { Form::Prose };
+    let cancel = call.ct.clone().into();
+    let written = survive(move || host.write(&prompt, form, &cancel)).await;
+    written.map_err(|error| error.to_string().trim_end_matches('.').into())
+}
+
+fn message(session: &Session, prompt: &Prompt, part: &str) -> CreateMessageRequest {
+    let settings = &session.context.settings;
+    let max_tokens = if part == NARRATIVE { settings.narrative_max_tokens } else { settings.summarize_max_tokens };
+    let mut request = CreateMessageRequestParams::new(vec![SamplingMessage::user_text(prompt.material())], max_tokens)
+        .with_system_prompt(&prompt.instructions);
+    if let Some(model) = &settings.model {
         request = request.with_model_preferences(ModelPreferences::new().with_hints(vec![ModelHint::new(model)]));
     }
     CreateMessageRequest::new(request)
@@ -106,12 +122,12 @@ fn requests(session: &Session, pending: &Pending, responses: &InputResponses) ->
     let prompts = std::iter::once((NARRATIVE, &pending.narration))
         .chain(pending.summary.as_ref().map(|(prompt, _)| (SUMMARY, prompt)));
     let missing = prompts.filter(|(key, _)| !responses.contains_key(*key));
-    missing.map(|(key, prompt)| (key.into(), InputRequest::CreateMessage(message(session, prompt)))).collect()
+    missing.map(|(key, prompt)| (key.into(), InputRequest::CreateMessage(message(session, prompt, key)))).collect()
 }
 
-async fn sample(session: &Session, call: &Call, prompt: &Prompt) -> Sampled {
+async fn sample(session: &Session, call: &Call, prompt: &Prompt, part: &str) -> Sampled {
     let options = PeerRequestOptions::with_timeout(Duration::from_secs(session.context.settings.sampling_timeout));
-    let request = ServerRequest::CreateMessageRequest(message(session, prompt));
+    let request = ServerRequest::CreateMessageRequest(message(session, prompt, part));
     let handle = call.peer.send_cancellable_request(request, options).await.map_err(|cause| cause.to_string())?;
     let id = handle.id.clone();
     tokio::select! {
@@ -140,10 +156,4 @@ fn text_of(result: CreateMessageResult) -> Sampled {
         .filter(|text| !text.is_empty())
         .map(|text| if was_cut_off { whole_sentences(&text) } else { text })
         .ok_or_else(|| "the model's reply has no text".into())
-}
-
-/// Without the sentence that a token limit broke off. If that is the only one, an ellipsis ends it.
-fn whole_sentences(text: &str) -> String {
-    let ends = pattern!(r#"[.!?…]["'”’»)*_]*(\s|$)|[。！？][」』”]?"#).find_iter(text);
-    ends.last().map_or_else(|| format!("{text}…"), |end| text[..end.end()].trim_end().into())
 }

@@ -101,7 +101,9 @@ impl ServerHandler for Server {
                 tool.about.name
             ))));
         }
-        if tool.about.name == DungeonMaster::ABOUT.name && narration::can_sample(&self.0, &call) {
+        if tool.about.name == DungeonMaster::ABOUT.name
+            && (narration::can_sample(&self.0, &call) || self.0.context.host.is_some())
+        {
             return Ok(narration::play(&self.0, tool, request, call).await.unwrap_or_else(|error| reply(Err(error))));
         }
         let arguments = request.arguments.unwrap_or_default().into();

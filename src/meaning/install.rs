@@ -10,8 +10,9 @@ use std::path::{Path, PathBuf};
 use ring::digest::{Context, SHA256};
 use serde::{Deserialize, Serialize};
 
-use super::engine::{self, Encoder, Hub, Thread};
-use super::terms::{Download, Role};
+use super::engine::{self, Encoder, Thread};
+use super::hub::Hub;
+use super::terms::Role;
 use crate::base::error::{At, Error, Result, refusal, refuse};
 use crate::base::pattern::pattern;
 
@@ -75,8 +76,7 @@ impl Models {
 
     pub fn verify(&self, installed: &Installed) -> Result<()> {
         for (file, hash) in &installed.hashes {
-            let found = File::open(self.0.join(&installed.folder).join(file));
-            if found.and_then(|found| copy_hashed(found, io::sink(), |_| {})).ok().as_ref() != Some(hash) {
+            if hash_of(&self.0.join(&installed.folder).join(file)).ok().as_ref() != Some(hash) {
                 return Err(self.damaged(file));
             }
         }
@@ -109,14 +109,23 @@ impl Models {
         let (source, mut hashes) = (Source::of(source)?, BTreeMap::new());
         let optional = if source.is_default() { &[][..] } else { &OPTIONAL };
         for file in REQUIRED.iter().map(|(file, _)| file).chain(optional) {
-            let Some((content, length)) = source.open(file)? else {
-                if OPTIONAL.contains(file) {
-                    continue;
+            let path = draft.path().join(file);
+            let mut out = fs::create_dir_all(path.parent().unwrap_or(&path))
+                .and_then(|()| File::create(&path))
+                .map_err(|cause| self.unwritable(cause))?;
+            match source.copy(file, &mut out, &mut |bytes, length| progress(file, bytes, length)) {
+                Ok(true) => {
+                    let hash = out.sync_all().and_then(|()| hash_of(&path));
+                    hashes.insert(file.to_string(), hash.map_err(|cause| self.unwritable(cause))?);
                 }
-                return Err(source.lacks(file));
-            };
-            let hash = store(content, &draft.path().join(file), |bytes| progress(file, bytes, length));
-            hashes.insert(file.to_string(), hash.map_err(|cause| Error::io(format_args!("fetch {file}"), cause))?);
+                // A mirror may refuse what it does not have.
+                Ok(false) | Err(Error::Refused(_)) if OPTIONAL.contains(file) => {
+                    drop(out);
+                    fs::remove_file(&path).map_err(|cause| self.unwritable(cause))?;
+                }
+                Ok(false) => return Err(source.lacks(file)),
+                Err(error) => return Err(error),
+            }
         }
         let folder = draft.path().file_name().unwrap_or_default().to_string_lossy().into();
         let mut installed = Installed { name: source.name(), folder, hashes };
@@ -129,8 +138,11 @@ impl Models {
         tried.and_then(|encoder| encoder.embed("A test.", Role::Query, &Thread::new()?)).of(&installed.name)?;
 
         let manifest = draft.path().join(MANIFEST);
-        store(serde_json::json!(installed).to_string().as_bytes(), &manifest, |_| {})
-            .and_then(|_| fs::set_permissions(draft.path(), fs::metadata(&self.0)?.permissions()))
+        File::create(&manifest)
+            .and_then(|mut out| {
+                out.write_all(serde_json::json!(installed).to_string().as_bytes()).and_then(|()| out.sync_all())
+            })
+            .and_then(|()| fs::set_permissions(draft.path(), fs::metadata(&self.0)?.permissions()))
             .and_then(|()| fs::rename(&manifest, self.0.join(MANIFEST)))
             .map_err(|cause| self.unwritable(cause))?;
         let _ = draft.keep();
@@ -191,7 +203,7 @@ impl Source {
         if !pattern!(r"^[A-Za-z0-9][A-Za-z0-9_.-]*(/[A-Za-z0-9][A-Za-z0-9_.-]*)?$").is_match(given) {
             refuse!("\"{given}\" is neither a folder nor a model's name, such as {DEFAULT_MODEL}.");
         }
-        Ok(Self::Hub(Hub::new(), given.into()))
+        Ok(Self::Hub(Hub::new()?, given.into()))
     }
 
     fn is_default(&self) -> bool {
@@ -205,21 +217,22 @@ impl Source {
         }
     }
 
-    fn open(&self, file: &str) -> Result<Option<Download>> {
+    /// Returns whether there is such a file.
+    fn copy(&self, file: &str, out: &mut File, progress: &mut dyn FnMut(u64, Option<u64>)) -> Result<bool> {
         match self {
-            Self::Folder(path) if !path.join(file).is_file() => Ok(None),
+            Self::Folder(path) if !path.join(file).is_file() => Ok(false),
             Self::Folder(path) => {
-                let opened =
-                    File::open(path.join(file)).map_err(|cause| Error::io(format_args!("read {file}"), cause))?;
-                let length = opened.metadata().ok().map(|metadata| metadata.len());
-                Ok(Some((Box::new(opened), length)))
+                let copied = File::open(path.join(file)).and_then(|mut from| io::copy(&mut from, out));
+                copied.map(|_| true).map_err(|cause| Error::io(format_args!("copy {file}"), cause))
             }
-            // A mirror may have only the main branch. The hashes decide either way.
-            Self::Hub(hub, name) if self.is_default() => match hub.open(name, DEFAULT_REVISION, file)? {
-                None => hub.open(name, "main", file),
-                found => Ok(found),
-            },
-            Self::Hub(hub, name) => hub.open(name, "main", file),
+            Self::Hub(hub, name) => {
+                let mut fetch = |revision: &str| hub.fetch(&format!("{name}/resolve/{revision}/{file}"), out, progress);
+                // A mirror may have only the main branch. The hashes decide either way.
+                match self.is_default().then(|| fetch(DEFAULT_REVISION)) {
+                    None | Some(Ok(false) | Err(Error::Refused(_))) => fetch("main"),
+                    Some(outcome) => outcome,
+                }
+            }
         }
     }
 
@@ -227,28 +240,19 @@ impl Source {
         let needs = "A model needs config.json, tokenizer.json and model.safetensors.";
         match self {
             Self::Folder(path) => refusal!("{} has no {file}. {needs}", path.display()),
-            Self::Hub(_, name) => refusal!(
-                "No {file} was found for {name}: it is no folder, and the hub has no such public file. {needs}"
-            ),
+            Self::Hub(_, name) => {
+                refusal!("No {file} was found for {name}: it is no folder, and the hub has no such file. {needs}")
+            }
         }
     }
 }
 
-/// Writes a file durably, and returns its hash.
-fn store(content: impl Read, path: &Path, progress: impl FnMut(u64)) -> io::Result<String> {
-    fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let file = File::create(path)?;
-    let hash = copy_hashed(content, &file, progress)?;
-    file.sync_all().map(|()| hash)
-}
-
-fn copy_hashed(mut from: impl Read, mut to: impl Write, mut progress: impl FnMut(u64)) -> io::Result<String> {
-    let (mut hash, mut buffer, mut total) = (Context::new(&SHA256), vec![0; 1 << 16], 0);
-    while let count @ 1.. = from.read(&mut buffer)? {
+fn hash_of(path: &Path) -> io::Result<String> {
+    let mut file = File::open(path)?;
+    let mut hash = Context::new(&SHA256);
+    let mut buffer = vec![0; 1 << 16];
+    while let count @ 1.. = file.read(&mut buffer)? {
         hash.update(&buffer[..count]);
-        to.write_all(&buffer[..count])?;
-        total += count as u64;
-        progress(total);
     }
     Ok(hash.finish().as_ref().iter().map(|byte| format!("{byte:02x}")).collect())
 }

@@ -5,6 +5,7 @@
 
 #[cfg_attr(not(feature = "embeddings"), path = "no_engine.rs")]
 mod engine;
+mod hub;
 mod install;
 mod model;
 #[cfg_attr(not(feature = "embeddings"), expect(dead_code, reason = "the engine uses the rest"))]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::terms::{Download, Role};
+use super::terms::Role;
 use crate::base::error::{Result, refusal};
 
 pub fn require<T>() -> Result<T> {
@@ -33,16 +33,4 @@ impl Thread {
     }
 
     pub fn lower_priority(&self) {}
-}
-
-pub struct Hub;
-
-impl Hub {
-    pub fn new() -> Self {
-        Self
-    }
-
-    pub fn open(&self, _: &str, _: &str, _: &str) -> Result<Option<Download>> {
-        require()
-    }
 }

@@ -6,6 +6,3 @@ pub enum Role {
     Query,
     Passage,
 }
-
-/// A file's content, and its length if that is known.
-pub type Download = (Box<dyn std::io::Read>, Option<u64>);

@@ -20,6 +20,7 @@ pub mod grid;
 mod id;
 pub mod limits;
 mod moment;
+mod proceedings;
 mod provenance;
 mod records;
 pub mod schema;
@@ -45,12 +46,13 @@ pub use self::id::{
     WorldId,
 };
 pub use self::moment::Moment;
+pub use self::proceedings::{Exchange, Proceedings};
 pub use self::provenance::{Baseline, Doubt, Flags, ImportedLink, Imports, Outcome, Provenance, Root, Withheld};
-pub use self::records::{Account, Checkpoint, Event, Game, Link, Scene, Stream, World};
+pub use self::records::{Account, Authorship, Checkpoint, Event, Game, Link, Scene, Stream, World};
 pub use self::roll::{Comparison, Die, Faces, Fate, Roll, Roller, TableResult};
 pub use self::schema::{Name, NewName, Ref, Text};
 pub use self::time::Timestamp;
 pub use self::timer::{Condition, Repeat, Schedule, Term, Timer};
-pub use self::transcript::{Check, Deed, Message, Occasion, Turn};
+pub use self::transcript::{Check, Deed, Message, Occasion, Thread, Turn};
 pub use self::view::{Extent, Mind, Sort, View, Viewer};
 pub use self::witnesses::{Circle, Witnesses};

@@ -165,6 +165,18 @@ pub struct Checkpoint {
     /// The world's last event when the checkpoint was made.
     pub event_cursor: Option<EventId>,
     pub created_at: Timestamp,
+    pub authorship: Authorship,
+}
+
+/// Who wrote a recap.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Authorship {
+    #[default]
+    GameMaster,
+    Scribe,
+    /// The scribe, from events that have changed since.
+    Outdated,
 }
 
 /// The game master's recorded rolls draw each size of die from a sequence of its own.
@@ -190,4 +202,6 @@ pub struct Game {
     pub drawn: BTreeMap<Stream, u64>,
     /// For a character, the last revision in which a merge gave it knowledge of another's.
     pub inherited: BTreeMap<EntityId, RevisionId>,
+    /// What the referee let the narrator know in the last turn.
+    pub seen: String,
 }

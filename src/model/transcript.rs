@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::digest::Digest;
-use super::id::{EntityId, MessageId};
+use super::id::{EntityId, MessageId, RevisionId};
 use super::time::Timestamp;
 use super::witnesses::Witnesses;
 
@@ -19,6 +19,8 @@ pub struct Message {
     /// Players could not see who spoke.
     pub is_masked: bool,
     pub occasion: Occasion,
+    /// By the scribe.
+    pub is_read: bool,
     pub created_at: Timestamp,
 }
 
@@ -32,6 +34,23 @@ pub enum Occasion {
     Narration(u64),
     /// Kept by a game master's write.
     Play,
+    /// What a player attempts in a turn that the referee rules on.
+    Move(Thread),
+    /// The narration of such a turn, which that revision played. A copy of the world has other revisions.
+    Telling(RevisionId),
+}
+
+/// Where a player's message came from.
+#[derive(Debug, Default, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Thread {
+    /// A page, a seat or a terminal.
+    #[default]
+    Table,
+    /// A chat app, in a chat that had none of the world's turns.
+    NewChat,
+    /// The chat of the turn before.
+    Chat,
 }
 
 /// What the adventure's rules made of an action.
@@ -47,6 +66,12 @@ pub struct Deed {
 impl Message {
     /// How players read a speaker whom they cannot see.
     pub const SOMEONE: &str = "Someone";
+    pub const PLAYER: &str = "Player";
+    pub const NARRATOR: &str = "Narrator";
+
+    pub fn is_ruled_on(&self) -> bool {
+        matches!(self.occasion, Occasion::Move(_) | Occasion::Telling(_))
+    }
 
     pub fn repoint(&mut self, new: impl Fn(EntityId) -> Option<EntityId>) {
         self.voice = self.voice.and_then(&new);
@@ -65,7 +90,7 @@ impl Message {
     /// `None` in a chat.
     pub fn turn(&self) -> Option<u64> {
         match self.occasion {
-            Occasion::Chat | Occasion::Play => None,
+            Occasion::Chat | Occasion::Play | Occasion::Move(_) | Occasion::Telling(_) => None,
             Occasion::Action(turn, _) | Occasion::Narration(turn) => Some(turn),
         }
     }
@@ -88,7 +113,7 @@ impl Turn {
         let mut turns: Vec<Self> = Vec::new();
         for Message { text, occasion, created_at, .. } in messages {
             match (occasion, turns.last_mut()) {
-                (Occasion::Chat | Occasion::Play, _) => {}
+                (Occasion::Chat | Occasion::Play | Occasion::Move(_) | Occasion::Telling(_), _) => {}
                 (Occasion::Action(number, deed), _) => {
                     turns.push(Self { number, action: text, narrative: String::new(), deed, created_at });
                 }
@@ -112,8 +137,9 @@ impl Turn {
         };
         let has_action = self.number > 0 || !self.action.is_empty();
         [
-            has_action.then(|| said("Player", self.action, Occasion::Action(self.number, self.deed))),
-            (!self.narrative.is_empty()).then(|| said("Narrator", self.narrative, Occasion::Narration(self.number))),
+            has_action.then(|| said(Message::PLAYER, self.action, Occasion::Action(self.number, self.deed))),
+            (!self.narrative.is_empty())
+                .then(|| said(Message::NARRATOR, self.narrative, Occasion::Narration(self.number))),
         ]
     }
 }

@@ -67,6 +67,8 @@ pub struct View {
     /// The entities of which its character was told a hidden value.
     pub told_of: HashSet<EntityId>,
     pub mind: Mind,
+    /// Whether it has who witnessed what. Besides the game master, only the narrator does.
+    pub has_witnesses: bool,
 }
 
 /// What decides how much a [`Viewer::Mind`] has of others.
@@ -89,7 +91,14 @@ impl View {
             (Viewer::Character(_) | Viewer::Seat(_) | Viewer::Mind(_), true) => Extent::Known,
         };
         let extents = EnumMap::from_fn(|sort| EnumMap::from_fn(|secret| extent(sort, secret)));
-        Self { viewer, extents, known: EnumMap::default(), told_of: HashSet::new(), mind: Mind::default() }
+        Self {
+            viewer,
+            extents,
+            known: EnumMap::default(),
+            told_of: HashSet::new(),
+            mind: Mind::default(),
+            has_witnesses: viewer == Viewer::GameMaster,
+        }
     }
 
     pub fn sees<I: Guarded>(&self, id: I, secret: bool) -> bool {

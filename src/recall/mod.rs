@@ -19,7 +19,7 @@ mod standing;
 mod story;
 pub mod values;
 
-pub use self::answer::{PassageSource, Recalled};
+pub use self::answer::{Knowledge, PassageSource, Recalled, Why};
 pub use self::demand::{BYTES_PER_TOKEN, DEFAULT_TOKENS, FEWEST_TOKENS, MOST_TOKENS};
 pub use self::finding::{Utterance, probe};
 pub use self::marks::Marks;

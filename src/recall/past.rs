@@ -110,11 +110,13 @@ pub fn best_events(
     let wanted =
         hits.iter().enumerate().filter(|(rank, hit)| hit.score >= best * if *rank < 5 { share / 2.0 } else { share });
     let mut ids: Vec<EventId> = wanted.map(|(_, hit)| hit.id()).collect();
-    let core = ids.len();
+    let mut core = ids.len();
     ids.extend(by_own_score.iter().filter(|id| !ids[..core].contains(id)).take(spare).collect::<Vec<_>>());
     let more = on_topic - by_own_score.iter().filter(|id| ids.contains(id)).count();
-    let rows = ids.into_iter().filter_map(|id| reader.event(id).transpose()).collect::<Result<_>>()?;
-    Ok(Ranked { rows, core, more })
+    let rows = ids.into_iter().map(|id| reader.event(id)).collect::<Result<Vec<_>>>()?;
+    // A turn that is only tried out searches the stored world's index, and may have undone a hit.
+    core -= rows[..core].iter().filter(|row| row.is_none()).count();
+    Ok(Ranked { rows: rows.into_iter().flatten().collect(), core, more })
 }
 
 /// The latest events that changed these entities or call them by an alias, which a message's own words miss.

@@ -153,7 +153,7 @@ impl Selection {
             wants_every_plot: self.world.is_some(),
         };
         let listeners =
-            self.scene.iter().flat_map(|view| &view.participants).filter(|own| own.active && reader.is_game_master());
+            self.scene.iter().flat_map(|view| &view.participants).filter(|own| own.active && reader.has_witnesses());
         self.listeners = listeners.map(|own| (own.id, text::clip(&own.name, 60).into())).collect();
         self.listeners.sort_by_key(|(id, _)| leads.mentions.iter().all(|own| own.id != *id));
         self.cast = Cast::choose(reader, &setting, leads)?;

@@ -108,6 +108,19 @@ impl Store {
 
     /// Runs one transaction. On `Ok` it is on disk; on `Err` nothing of it is.
     pub fn write<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        self.transact(write, |transaction| Ok(transaction.commit()?))
+    }
+
+    /// Runs a transaction, and stores nothing of it.
+    pub fn rehearse<T>(&self, write: impl FnOnce(&mut Transaction) -> Result<T>) -> Result<T> {
+        self.transact(write, |transaction| Ok(transaction.abort()?))
+    }
+
+    fn transact<T>(
+        &self,
+        write: impl FnOnce(&mut Transaction) -> Result<T>,
+        end: fn(WriteTransaction) -> Result<()>,
+    ) -> Result<T> {
         let patience = Patience::new(&self.cancel);
         let _turn = self.shared.writers.lock().unwrap_or_else(PoisonError::into_inner);
         self.explained(self.begin_write(&patience).and_then(|(file, transaction)| {
@@ -117,7 +130,7 @@ impl Store {
                 writing.close()?;
                 // Its caller would never learn that it was stored.
                 self.cancel.check()?;
-                transaction.commit()?;
+                end(transaction)?;
                 Ok(value)
             })
         }))

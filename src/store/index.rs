@@ -3,7 +3,7 @@
 use crate::model::{EntityId, Face, Id, Kind, Moment, limits, text};
 
 /// Raise this when a record's entries change. A save with another [`version`] gets its indexes rebuilt.
-const RULES: u8 = 7;
+const RULES: u8 = 8;
 
 /// Names are folded by Unicode's tables, so a change to those changes keys too.
 pub(super) fn version() -> u64 {
@@ -83,6 +83,10 @@ pub enum Index {
     KnownMessages,
     /// The entities that the clock will change, under the [`timer_key`] of the first such moment in any face.
     Upkeep,
+    /// The public messages that the scribe has yet to read. Owner 1 has those of imported chats.
+    Unread,
+    /// Entities under the status that they have in truth, where players see another.
+    HiddenStatus,
 }
 
 impl Index {
@@ -90,10 +94,10 @@ impl Index {
         use Index::*;
         match self {
             Roster | At | Children | Held | Tagged | Pinned | Checkpoints | Events | TimersWithin => true,
-            Messages => true,
+            Messages | Unread => true,
             Named | NamedBackwards | Triggers | LinksOf | LinkByEnds | KnownEntities | KnownLinks | KnownEvents
             | EventsOf | ScenesOf | RevisionsOf | Anchor | ToldTo | ToldAt | Timers | Patterned | ProvenanceOf
-            | TiesOf | Turn | Played | SeatRolls | SecretLinks | KnownMessages | Upkeep => false,
+            | TiesOf | Turn | Played | SeatRolls | SecretLinks | KnownMessages | Upkeep | HiddenStatus => false,
         }
     }
 

@@ -25,6 +25,8 @@ pub struct Invite {
     pub label: String,
     pub created_at: Timestamp,
     pub has_ended: bool,
+    /// Its character can send messages to the server's own game master.
+    pub may_play: bool,
 }
 
 fn all(source: &dyn Source) -> Result<Vec<Invite>> {

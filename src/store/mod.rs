@@ -29,6 +29,7 @@ mod write;
 
 mod connections;
 mod invites;
+mod proceedings;
 mod receipt;
 
 // The file as a whole.

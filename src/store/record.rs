@@ -12,7 +12,7 @@ use super::kind::RecordKind;
 use crate::base::error::Result;
 use crate::model::{
     Checkpoint, CheckpointId, Entity, EntityId, Event, EventId, Face, Game, Id, Imports, Kind, Link, LinkId, Message,
-    MessageId, Provenance, ProvenanceId, Scene, SceneId, Words, World, limits, text,
+    MessageId, Occasion, Provenance, ProvenanceId, Scene, SceneId, Topic, Words, World, limits, text,
 };
 
 pub trait Record: Serialize + DeserializeOwned + 'static {
@@ -117,6 +117,10 @@ impl Record for Entity {
             let spans = timer_spans(at).map(|span| Index::TimersWithin.of(span).side(side, self.secret));
             entries.extend(spans.map(|shelf| (shelf, timer.clone())));
         }
+        if !self.status.is_empty() && self.fact(&Topic::Status, Face::Players) != self.fact(&Topic::Status, Face::Truth)
+        {
+            entries.push((Index::HiddenStatus.whole(), name_key(&self.status)));
+        }
         entries.extend(self.next_upkeep().map(|at| (Index::Upkeep.whole(), timer_key(at, ""))));
         for character in self.told_characters() {
             entries.extend(under(Index::ToldTo, [&character]));
@@ -220,7 +224,12 @@ impl Record for Message {
 
     fn entries(&self) -> Vec<Filing> {
         let shelves = self.turn().map(|turn| Index::Turn.of(turn)).into_iter();
-        let entries = shelves.chain([Index::Messages.whole().secret(self.secret)]).map(|shelf| (shelf, String::new()));
+        let is_unread = !self.is_read && !self.secret && self.occasion != Occasion::Play;
+        let unread = is_unread.then(|| Index::Unread.of(u64::from(self.occasion == Occasion::Chat)));
+        let entries = shelves
+            .chain(unread)
+            .chain([Index::Messages.whole().secret(self.secret)])
+            .map(|shelf| (shelf, String::new()));
         entries.chain(known(Index::KnownMessages, if self.secret { &self.witnesses.ids } else { &[] }, true)).collect()
     }
 }

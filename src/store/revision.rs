@@ -54,6 +54,11 @@ pub enum Author {
     Invite(InviteId),
     /// A turn of the adventure.
     Adventure,
+    /// A turn that the server's own game master ran.
+    Referee,
+    /// Another telling of one.
+    Narrator,
+    Scribe,
 }
 
 /// A revision as it is stored. Every patch leads away from the head: back to the parent or, in an
@@ -76,7 +81,7 @@ impl Step {
         let by_author = match self.revision.author {
             Author::Adventure => Some(Index::Played.whole()),
             Author::Invite(_) => Some(Index::SeatRolls.whole()),
-            Author::Model | Author::Desk | Author::Import => None,
+            Author::Model | Author::Desk | Author::Import | Author::Referee | Author::Narrator | Author::Scribe => None,
         };
         changed.chain(self.revision.checkpoint.map(|id| Index::Anchor.of(id))).chain(by_author)
     }

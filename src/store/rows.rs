@@ -19,6 +19,7 @@ pub enum Rows {
     Register,
     /// Under world 0.
     Connections,
+    Proceedings,
 }
 
 impl Rows {
@@ -34,6 +35,7 @@ impl Rows {
             Self::Journal => "journal",
             Self::Invites => "invites",
             Self::Connections => "connections",
+            Self::Proceedings => "proceedings",
         })
     }
 }

@@ -108,6 +108,7 @@ fn item(page: &Page, entry: &Happening, is_sought: bool) -> Result<Markup> {
     let (class, label, editor) = match entry {
         Happening::Message(message) => match message.occasion {
             Occasion::Chat | Occasion::Play => ("chat", shown_name(&message.speaker), Some("chat")),
+            Occasion::Move(_) | Occasion::Telling(_) => ("turn", shown_name(&message.speaker), Some("chat")),
             Occasion::Action(number, _) => ("turn", format!("Turn {number}"), None),
             Occasion::Narration(0) => ("turn", "Opening".into(), None),
             Occasion::Narration(_) => ("turn", "Narrator".into(), None),

@@ -25,7 +25,10 @@ function tell(form, message, sort) {
 function stay(form, page) {
   const [nonce, fresh] = [form.elements.namedItem("nonce"), page.querySelector("input[name=nonce]")];
   if (nonce instanceof HTMLInputElement && fresh instanceof HTMLInputElement) nonce.value = fresh.value;
-  tell(form, page.querySelector("#notice")?.textContent ?? "", "notice");
+  if (!form.matches("[data-clears]")) return tell(form, page.querySelector("#notice")?.textContent ?? "", "notice");
+  form.querySelector(".told")?.remove();
+  form.removeAttribute("data-typed");
+  form.dispatchEvent(new Event("sent", { bubbles: true }));
 }
 
 /** @param {HTMLFormElement} form @param {HTMLElement | null} button @returns {Promise<void>} */

@@ -23,6 +23,9 @@ pub fn author(revision: &Revision) -> &'static str {
         Author::Desk => "the desk",
         Author::Import => "an import",
         Author::Invite(_) => "a player",
+        Author::Referee => "the referee",
+        Author::Narrator => "the narrator",
+        Author::Scribe => "the scribe",
     }
 }
 

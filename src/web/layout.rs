@@ -14,7 +14,7 @@ fn edition(visit: &Visit) -> Markup {
         @match visit.role {
             Role::Desk | Role::GameMaster => span.edition { "Game master’s edition" },
             Role::Preview => a.edition href={ (visit.own_root) (visit.place) } { "A preview. Back to the game master’s view" },
-            Role::Player => span { "Players’ edition" },
+            Role::Player | Role::Owner => span { "Players’ edition" },
             Role::Seat => span { "Your seat" },
         }
     }
@@ -23,7 +23,7 @@ fn edition(visit: &Visit) -> Markup {
 /// What the form that led here came to.
 fn notice(visit: &Visit) -> Markup {
     html! {
-        @if let Some(saved) = visit.site.receipts.find(&visit.root, visit.text("done")) {
+        @if let Some(saved) = visit.site.receipts.find(&visit.root, visit.text("done")).filter(|saved| !saved.notice.0.is_empty()) {
             div.notice #notice role="status" { (saved.notice) @for warning in &saved.warnings { p.warning { b { "Note: " } (warning) } } }
         }
     }
@@ -80,6 +80,9 @@ impl Page<'_> {
             }
             nav aria-label="This world" {
                 @if let Some((id, name)) = &seat { a.own href=(self.entity_url(*id)) { (crate::model::text::clip(name, 30)) } }
+                @if visit.player().is_some() {
+                    a href=(self.url(Section::Play)) aria-current=[(current == Some(Section::Play)).then_some("page")] { "Play" }
+                }
                 a href=(self.base) { "Now" }
                 @for section in sections.chain(visit.has_desk().then_some(Section::Desk)) {
                     a href=(self.url(section)) aria-current=[(current == Some(section)).then_some("page")] { (section.title()) }

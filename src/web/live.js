@@ -4,6 +4,8 @@
 "use strict";
 
 const INTERVAL_MS = 1500;
+// While a narration is being written.
+const BUSY_INTERVAL_MS = 200;
 const TIMEOUT_MS = 4000;
 const LOCAL_TIME = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -27,7 +29,7 @@ function update(old, fresh) {
   }
   if (old.isEqualNode(fresh) || old.matches("form[data-typed], form:not(.inline):focus-within")) return;
   for (const { name } of [...old.attributes]) if (name !== "open" && !fresh.hasAttribute(name)) old.removeAttribute(name);
-  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  for (const { name, value } of fresh.attributes) if (old.getAttribute(name) !== value && !old.matches(".play details")) old.setAttribute(name, value);
 
   const [olds, freshes] = [[...old.childNodes], [...fresh.childNodes]];
   /** @type {Map<Node, Node>} */
@@ -62,6 +64,7 @@ function show(fresh) {
   }
   const at = visible.findIndex((block) => block.isConnected);
   if (at >= 0) window.scrollBy(0, visible[at].getBoundingClientRect().top - tops[at]);
+  document.dispatchEvent(new Event("shown"));
 }
 
 /** @param {string} message @returns {void} */
@@ -93,11 +96,19 @@ async function refresh() {
 /** @returns {Promise<void>} */
 async function keepLive() {
   if (!document.hidden) await refresh();
-  setTimeout(keepLive, INTERVAL_MS);
+  const pause = document.querySelector("[data-busy]") ? BUSY_INTERVAL_MS : INTERVAL_MS;
+  await new Promise((resolve) => {
+    wake = () => resolve(undefined);
+    setTimeout(wake, pause);
+  });
+  keepLive();
 }
 
 localise(document);
-setTimeout(keepLive, INTERVAL_MS);
+/** Ends the pause. */
+let wake = () => {};
+setTimeout(keepLive, document.querySelector("[data-busy]") ? BUSY_INTERVAL_MS : INTERVAL_MS);
+document.addEventListener("sent", () => wake());
 
 document.addEventListener("keydown", (event) => {
   const search = document.querySelector("input[type=search]");

@@ -16,6 +16,7 @@ mod markdown;
 mod page;
 mod pager;
 mod pieces;
+mod play;
 pub mod qr;
 mod receipts;
 mod respond;
@@ -41,7 +42,8 @@ use self::respond::{serves, takes};
 use self::visit::no_such_page;
 use crate::model::Kind;
 
-const FILES: [(&str, &str, &str); 4] = [
+const FILES: [(&str, &str, &str); 5] = [
+    ("/play.js", "text/javascript; charset=utf-8", include_str!("play/play.js")),
     ("/style.css", "text/css; charset=utf-8", include_str!("style.css")),
     ("/live.js", "text/javascript; charset=utf-8", include_str!("live.js")),
     ("/forms.js", "text/javascript; charset=utf-8", include_str!("forms.js")),
@@ -70,6 +72,7 @@ fn pages() -> Vec<(&'static str, MethodRouter)> {
         ),
     ];
     pages.extend(desk::routes());
+    pages.extend(play::routes());
     pages
 }
 
@@ -79,9 +82,11 @@ pub fn router(site: Site) -> Router {
     });
     let pages = pages().into_iter().map(|(path, route)| (format!("/worlds/{{world}}{path}"), route));
     let mut router = Router::new();
-    for (path, route) in
-        pages.chain(files).chain([(String::new(), serves(worlds::home)), ("/new-world".into(), desk::new_world())])
-    {
+    for (path, route) in pages.chain(files).chain([
+        (String::new(), serves(worlds::home)),
+        ("/new-world".into(), desk::new_world()),
+        ("/new-game".into(), takes(play::new_game)),
+    ]) {
         for root in ["", "/{token}", "/{token}/as/{whom}"] {
             let whole = format!("{}{root}{path}", site.base);
             router = router.route(&format!("{whole}/"), route.clone());

@@ -13,6 +13,7 @@ pub enum Section {
     Entities(Kind),
     Chronicle,
     Desk,
+    Play,
 }
 
 impl Section {
@@ -27,6 +28,7 @@ impl Section {
             Self::Entities(Kind::Note) => "Notes",
             Self::Chronicle => "Chronicle",
             Self::Desk => "Desk",
+            Self::Play => "Play",
         }
     }
 

@@ -24,6 +24,11 @@ impl Saved {
         Self { notice: html! { p { (message) } }, warnings, next: None }
     }
 
+    /// For a form whose result shows by itself.
+    pub fn quiet() -> Self {
+        Self { notice: html! {}, warnings: Vec::new(), next: None }
+    }
+
     pub fn or_back(self, back: &str) -> Self {
         Self { next: self.next.or_else(|| Some(back.into())), ..self }
     }

@@ -84,7 +84,7 @@ impl Visit {
                 (StatusCode::SERVICE_UNAVAILABLE, "The save is busy")
             }
             Error::Damaged(_) | Error::Storage(_) => (StatusCode::INTERNAL_SERVER_ERROR, "The save cannot be read"),
-            Error::Index(_) | Error::Io(_) | Error::Internal(_) => {
+            Error::Index(_) | Error::Io(_) | Error::Model(_) | Error::Internal(_) => {
                 (StatusCode::INTERNAL_SERVER_ERROR, "Something failed")
             }
         };

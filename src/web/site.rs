@@ -15,6 +15,7 @@ use crate::base::token::{Token, is_token};
 use crate::campaign::{Author, Campaign};
 use crate::http::net;
 use crate::model::EntityId;
+use crate::play::{Host, Queues};
 
 const HEADERS: [(header::HeaderName, &str); 4] = [
     (
@@ -37,6 +38,11 @@ pub enum Edition {
         has_desk: bool,
     },
     Players,
+    /// The players' view behind a token, or a character's, with the page to play on.
+    Play {
+        token: String,
+        character: Option<EntityId>,
+    },
     /// Beside the MCP server, at a public address: the seats, and nothing else.
     Codex,
 }
@@ -51,6 +57,8 @@ pub struct Site {
     /// What comes before every path.
     pub(super) base: &'static str,
     pub(super) receipts: Receipts,
+    /// If the server has a model of its own.
+    pub(super) queues: Option<Arc<Queues>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -62,6 +70,8 @@ pub enum Role {
     Preview,
     Player,
     Seat,
+    /// Whoever started `play`.
+    Owner,
 }
 
 /// Someone who was let in.
@@ -94,13 +104,20 @@ impl Site {
             host_names,
             base,
             receipts: Receipts::default(),
+            queues: None,
         }
+    }
+
+    pub fn with_host(self, host: Option<Arc<Host>>) -> Self {
+        Self { queues: host.map(Queues::new), ..self }
     }
 
     /// Of the first page.
     pub fn url(&self) -> String {
         match &self.edition {
-            Edition::GameMaster { token, .. } => format!("http://{}/{token}/", self.address),
+            Edition::GameMaster { token, .. } | Edition::Play { token, .. } => {
+                format!("http://{}/{token}/", self.address)
+            }
             Edition::Players | Edition::Codex => format!("http://{}{}/", self.address, self.base),
         }
     }
@@ -147,6 +164,10 @@ impl Site {
                 };
                 Ok(Guest { campaign, role: Role::Preview, root: format!("{own_root}/as/{whom}"), ..own })
             }
+            Edition::Play { token, character } if Token::new(token).matches(first.as_bytes()) => {
+                let seen = character.map_or_else(|| campaign.for_players(), |own| campaign.previewing(own));
+                Ok(guest(seen, Role::Owner, &own_root))
+            }
             _ if is_token(first) => {
                 let token = first.to_owned();
                 let ended = || forbidden("This link has ended, or is not whole. Ask your game master for a new one.");
@@ -162,6 +183,7 @@ impl Site {
                 }
             }
             Edition::Players => Ok(guest(campaign.for_players(), Role::Player, self.base)),
+            Edition::Play { .. } => Err(forbidden("Open the whole URL that `rpg-worldstate play` printed.")),
             Edition::Codex => Err(forbidden("Open the whole link of your invite.")),
             Edition::GameMaster { .. } => Err(forbidden("Open the whole URL that `rpg-worldstate view` printed.")),
         }
@@ -208,7 +230,7 @@ pub async fn admit(State(site): State<Arc<Site>>, mut request: Request, next: Ne
         () => site.guest(&path, &host).await,
     };
     let mut response = match guest {
-        Ok(guest) if is_read || guest.role == Role::Desk || guest.campaign.may_roll() => {
+        Ok(guest) if is_read || matches!(guest.role, Role::Desk | Role::Owner) || guest.campaign.may_roll() => {
             if guest.role != Role::Player {
                 net::trust(&request);
             }

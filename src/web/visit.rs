@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use axum::http::StatusCode;
 use maud::Markup;
@@ -9,6 +10,7 @@ use maud::Markup;
 use super::site::{Guest, Role};
 use crate::base::error::{Error, refusal};
 use crate::model::{Id, WorldId};
+use crate::play::{Queues, Sender};
 
 pub enum Reply {
     Page(StatusCode, Markup),
@@ -71,6 +73,16 @@ impl Visit {
 
     pub fn has_desk(&self) -> bool {
         self.role == Role::Desk
+    }
+
+    /// Where its messages go, and as whose, if this guest may play.
+    pub fn player(&self) -> Option<(&Arc<Queues>, Sender)> {
+        let sender = match (self.role, self.campaign.invite_id()) {
+            (Role::Owner, _) => Sender::Owner,
+            (_, Some(invite)) if self.campaign.may_speak() => Sender::Seat(invite),
+            _ => return None,
+        };
+        Some((self.site.queues.as_ref()?, sender))
     }
 
     pub fn explain(&self, error: &Error) -> String {

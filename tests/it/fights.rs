@@ -80,7 +80,7 @@ fn the_truth_decides_what_can_be_spent() {
 #[test]
 fn copies_keep_what_is_hidden_and_count_on() {
     let mut client = party();
-    let fields = json!({"secret": true, "description": "Hush fangs.", "role": "Hush", "tags": ["hush"], "attributes": {"hush": 3}});
+    let fields = json!({"secret": true, "description": "Hush fangs.", "role": "Hush", "tags": ["hush"], "attributes": {"hp": 3, "fears": "hush"}});
     client.apply(json!([
         create("character", "Hush beast", fields),
         off_stage("Goblin", json!({"attributes": {"gold": 77}}))
@@ -93,7 +93,8 @@ fn copies_keep_what_is_hidden_and_count_on() {
         [client.entity("Goblin 4"), client.seen("Goblin 4")].map(|row| row["attributes"]["gold"].clone()),
         [77, 19]
     );
-    assert_has(client.entity("Shape 2"), &["Hush fangs.", "\"hush\":3"]);
+    assert_has(client.entity("Shape 2"), &["Hush fangs.", "\"fears\":\"hush\""]);
+    assert_eq!(client.seen("Shape 2")["attributes"], json!({"hp": 3}));
     assert_lacks(client.ask("search_entities", json!({})).to_string().to_lowercase(), &["hush"]);
     assert_has(client.refuse_changes(json!([copies("@Hush beast", None)])), &["name", "secret"]);
     assert_has(

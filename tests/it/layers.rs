@@ -6,16 +6,17 @@ use std::path::Path;
 use regex::Regex;
 
 /// Each may use only the rows after it.
-const ROWS: [&[&str]; 11] = [
+const ROWS: [&[&str]; 12] = [
     &["fuzz"],
     &["cli"],
-    &["mcp", "web"],
+    &["mcp", "web", "chat_api"],
     &["http"],
     &["play"],
     &["wire"],
     &["recall", "exchange"],
     &["campaign"],
     &["search", "meaning", "store"],
+    &["llm"],
     &["dice", "model"],
     &["base"],
 ];
@@ -107,11 +108,12 @@ fn a_module_uses_only_those_below_it() {
 
 #[test]
 fn a_library_is_known_only_where_it_belongs() {
-    let homes: [(&str, &[&str]); 4] = [
+    let homes: [(&str, &[&str]); 5] = [
         ("redb", &["store", "meaning"]),
         ("tantivy", &["search"]),
         ("rmcp", &["mcp", "cli"]),
-        ("axum", &["http", "mcp", "web", "cli"]),
+        ("axum", &["http", "mcp", "web", "chat_api", "cli"]),
+        ("ureq", &["llm"]),
     ];
     for (module, source) in sources() {
         for (library, folders) in homes {

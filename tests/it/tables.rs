@@ -59,11 +59,20 @@ fn links_and_dice_have_limits() {
 #[test]
 fn an_imported_table_rolls_as_it_is_written_also_at_the_desk() {
     let save = Save::new();
-    save.put("Vault/Road.md", "> | `dice: 1d8\\|noform` | Meeting |\n> |---|---|\n> | 1-8 | `dice: 2d1` [[Tables/Beasts#Winter\\|beasts]] |\n");
-    save.put("Vault/Tables/Beasts.md", "# Summer\n- bees\n\n# Winter\n- wolves\n");
+    save.put("Vault/Road.md", "> | `dice: 1d8\\|noform` | Meeting |\n> |---|---|\n> | 1-8 | `dice: 2d1` [[Tables/Seasons#Winter\\|beasts]] |\n");
+    save.put("Vault/Tables/Seasons.md", "---\ntype: note\n---\n## Summer\n- bees\n\n## Winter\n- wolves\n");
     save.run(&["import", "Vault"]);
     let rolled = save.serve().ask("roll_dice", json!({"table": "Road"}));
     assert_eq!((&rolled["notation"], &rolled["result"]), (&json!("1d8"), &json!("2 wolves")));
     let id = save.serve().entity("Road")["id"].take();
     assert_has(view(&save, &[]).form(&format!("entities/{id}"), "Roll").save(), &["“2 wolves” (in secret)"]);
+}
+
+#[test]
+fn a_link_to_a_heading_leads_to_the_entity_that_was_made_of_it() {
+    let save = Save::new();
+    save.put("Vault/Road.md", "Haunted by [[Beasts#Greyfang|a wolf]], and not by [[Birds#Redtail]].\n");
+    save.put("Vault/Beasts.md", "## Redtail\n- a fox\n\n## Greyfang\n- a wolf\n");
+    save.run(&["import", "Vault"]);
+    assert_eq!(save.serve().entity("Road")["gmNotes"], "Haunted by [[Greyfang|a wolf]], and not by Birds.");
 }

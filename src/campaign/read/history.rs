@@ -3,7 +3,7 @@
 use super::names;
 use super::reader::Reader;
 use crate::base::error::{Result, refusal};
-use crate::model::{CheckpointId, Entity, EntityId, Id, RevisionId};
+use crate::model::{CheckpointId, Entity, EntityId, Id, Proceedings, RevisionId};
 use crate::store::{Earlier, FIRST_REVISION, Revision, TieChange, Version};
 
 /// Where a world is in its history.
@@ -97,6 +97,12 @@ impl Reader<'_> {
     pub fn can_load(&self, checkpoint: CheckpointId) -> Result<bool> {
         self.require_game_master()?;
         Ok(self.data.anchor(checkpoint)?.is_some())
+    }
+
+    /// The latest dealings with a model, newest first.
+    pub fn proceedings(&self) -> Result<Vec<Proceedings>> {
+        self.require_game_master()?;
+        self.data.proceedings()
     }
 
     /// Newest first, up to and with `last`.

@@ -230,7 +230,7 @@ impl Reader<'_> {
     }
 
     /// Finds the names that start with `article`, which the text need not have.
-    fn spot(&self, shelves: &[(Shelf, bool)], article: &str, words: &[String]) -> Result<Vec<Spotted>> {
+    pub(super) fn spot(&self, shelves: &[(Shelf, bool)], article: &str, words: &[String]) -> Result<Vec<Spotted>> {
         let mut spotted = Vec::new();
         for &(shelf, secret) in shelves {
             if self.data.listed_from(shelf, "")?.next().is_none() {

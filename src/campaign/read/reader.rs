@@ -162,6 +162,10 @@ impl<'a> Reader<'a> {
         self.view.viewer == Viewer::GameMaster
     }
 
+    pub fn has_witnesses(&self) -> bool {
+        self.view.has_witnesses
+    }
+
     pub fn world(&self) -> Result<WorldInfo> {
         let head = self.data.head()?;
         Ok(WorldInfo {

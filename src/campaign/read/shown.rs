@@ -6,7 +6,7 @@
 use super::reader::Reader;
 use crate::base::error::Result;
 use crate::model::{
-    Account, Checkpoint, Entity, EntityId, Event, Game, Id, Link, Message, Roller, Scene, Viewer, World,
+    Account, Checkpoint, Entity, EntityId, Event, Game, Id, Link, Message, Roller, Scene, Viewer, Witnesses, World,
 };
 use crate::store::Index;
 
@@ -22,6 +22,10 @@ impl Reader<'_> {
             Some(id) if !self.is_game_master() => Ok(self.stored_in_view(id)?.map(|entity| entity.id)),
             _ => Ok(id),
         }
+    }
+
+    fn witnesses(&self, stored: Witnesses) -> Witnesses {
+        if self.view.has_witnesses { stored } else { Witnesses::default() }
     }
 
     pub(in crate::campaign) fn pointers(&self, ids: &[EntityId]) -> Result<Vec<EntityId>> {
@@ -109,7 +113,7 @@ impl Reader<'_> {
             id: stored.id,
             account: stored.account,
             secret: stored.secret,
-            witnesses: self.for_game_master(stored.witnesses),
+            witnesses: self.witnesses(stored.witnesses),
             entities: self.for_game_master(stored.entities),
             public_entities: self.for_game_master(stored.public_entities),
 
@@ -161,6 +165,7 @@ impl Reader<'_> {
             scene: stored.scene,
             event_cursor,
             created_at: stored.created_at,
+            authorship: stored.authorship,
         })
     }
 
@@ -176,10 +181,11 @@ impl Reader<'_> {
             speaker: if is_named { stored.speaker } else { Message::SOMEONE.into() },
             text: stored.text,
             secret: stored.secret,
-            witnesses: self.for_game_master(stored.witnesses),
+            witnesses: self.witnesses(stored.witnesses),
             voice: self.for_game_master(stored.voice),
             is_masked: self.for_game_master(stored.is_masked),
             occasion: stored.occasion,
+            is_read: stored.is_read,
             created_at: stored.created_at,
         }))
     }
@@ -192,6 +198,7 @@ impl Reader<'_> {
             summary_asked_through: stored.summary_asked_through,
             drawn: self.for_game_master(stored.drawn),
             inherited: self.for_game_master(stored.inherited),
+            seen: self.for_game_master(stored.seen),
         }
     }
 }

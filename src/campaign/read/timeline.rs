@@ -46,7 +46,7 @@ impl Reader<'_> {
         let mut found: Vec<EventId> =
             hits.iter().map(|hit| EventId(hit.id)).filter(|id| span.ids.contains(id)).collect();
         found.sort_unstable();
-        Ok(self.within_span(Box::new(found.into_iter().rev().map(|id| self.data.require(id))), span))
+        Ok(self.within_span(Box::new(found.into_iter().rev().filter_map(|id| self.data.get(id).transpose())), span))
     }
 
     /// The events that remember an entity, newest first. The caller vouches that it is in view.

@@ -16,13 +16,23 @@ pub struct Seat {
     pub character: Option<String>,
     /// It had a character, and now has the player view.
     pub has_fallen_back: bool,
+    pub may_play: bool,
     pub label: String,
     pub created_at: Timestamp,
 }
 
 impl Campaign {
     /// Returns its ID, and its token, which nothing can show again.
-    pub fn invite(&self, world: WorldId, character: Option<&str>, label: &str) -> Result<(InviteId, String)> {
+    pub fn invite(
+        &self,
+        world: WorldId,
+        character: Option<&str>,
+        label: &str,
+        may_play: bool,
+    ) -> Result<(InviteId, String)> {
+        if may_play && character.is_none() {
+            refuse!("An invite needs a character to play.");
+        }
         if label.chars().count() > limits::NAME {
             refuse!("The label is longer than {} characters.", limits::NAME);
         }
@@ -42,6 +52,7 @@ impl Campaign {
                 label: label.trim().into(),
                 created_at: transaction.now(),
                 has_ended: false,
+                may_play,
             };
             transaction.put_invite(&invite)?;
             Ok((invite.id, token))
@@ -60,6 +71,7 @@ impl Campaign {
                     world_name: data.world()?.name,
                     has_fallen_back: invite.character.is_some() && character.is_none(),
                     character,
+                    may_play: invite.may_play,
                     label: invite.label,
                     created_at: invite.created_at,
                 });
@@ -101,7 +113,10 @@ impl Campaign {
             drop(self.allowances.start_call(invite.id)?);
             let author = Author::Invite(invite.id);
             let grant = match seat_of(data, &invite)? {
-                Some(character) => Grant { viewer: Viewer::Seat(character.id), powers: &[Power::Roll], author },
+                Some(character) => {
+                    let powers: &[Power] = if invite.may_play { &[Power::Roll, Power::Speak] } else { &[Power::Roll] };
+                    Grant { viewer: Viewer::Seat(character.id), powers, author }
+                }
                 None => Grant { author, ..Grant::PLAYERS },
             };
             Ok(Some(Self { grant, only_world: Some(invite.world), ..self.clone() }))

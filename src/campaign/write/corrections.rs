@@ -10,8 +10,8 @@ use crate::campaign::handle::Campaign;
 use crate::campaign::read::reader::Reader;
 use crate::campaign::write::worlds::NewCheckpoint;
 use crate::model::{
-    Checkpoint, CheckpointId, Id, Kind, Message, MessageId, Name, Ref, Scene, SceneId, Witnesses, World, WorldId,
-    distinct_ids, text,
+    Authorship, Checkpoint, CheckpointId, Id, Kind, Message, MessageId, Name, Ref, Scene, SceneId, Witnesses, World,
+    WorldId, distinct_ids, text,
 };
 use crate::store::{Edit, Record, Revised};
 
@@ -99,8 +99,13 @@ impl Campaign {
             let player_recap = not_blank(&text.player_recap).at("playerRecap")?;
             warnings.check_public_text(edit.data(), "title", &title)?;
             warnings.check_public_text(edit.data(), "playerRecap", &player_recap)?;
-            let checkpoint =
-                Checkpoint { title, player_recap, gm_notes: text.gm_notes.trim().into(), ..stored(edit, id)? };
+            let checkpoint = Checkpoint {
+                title,
+                player_recap,
+                gm_notes: text.gm_notes.trim().into(),
+                authorship: Authorship::GameMaster,
+                ..stored(edit, id)?
+            };
             edit.put(&checkpoint)?;
             done(format!("Corrected the recap {}", in_short(&checkpoint.title)))
         })

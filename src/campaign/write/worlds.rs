@@ -7,7 +7,8 @@ use crate::campaign::read::names::parse_id;
 use crate::campaign::read::reader::{Reader, WorldInfo};
 use crate::dice::Chance;
 use crate::model::{
-    Calendar, Checkpoint, Event, EventId, NewCalendar, RevisionId, Scene, Viewer, World, WorldId, limits, text,
+    Authorship, Calendar, Checkpoint, Event, EventId, NewCalendar, RevisionId, Scene, Viewer, World, WorldId, limits,
+    text,
 };
 use crate::store::{Edit, RecordKind, Revised, Snapshot, Transaction};
 
@@ -216,6 +217,7 @@ impl Campaign {
                 scene: data.world()?.current_scene,
                 event_cursor: data.last::<Event>()?.map(|event| event.id),
                 created_at: edit.now(),
+                authorship: Authorship::GameMaster,
             };
             edit.put(&value)?;
             Ok(Revised { summary: format!("Checkpoint: {}", text::clip(&value.title, 60)), value })

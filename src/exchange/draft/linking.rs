@@ -6,6 +6,7 @@ use super::targets::Targets;
 use super::ties::{Role, Tie, label_of, unlinked, wikilink, with_wikilinks};
 use crate::base::error::Result;
 use crate::base::pattern::pattern;
+use crate::exchange::document::file_stem;
 use crate::exchange::draft::state::place_of;
 use crate::exchange::report::Action;
 use crate::model::{Attribute, EntityId, Kind, Link, LinkId, Scalar, text};
@@ -108,6 +109,12 @@ impl Draft {
         self.pending[place_of(from)].withholding = withholding;
     }
 
+    /// What became of a heading in a note that was split into entities.
+    fn part_of(&self, note: &str, heading: &str, (targets, path): (&Targets, &str)) -> Option<EntityId> {
+        let note = file_stem(note);
+        targets.find(heading, path).filter(|&part| self.provenance(part).is_some_and(|own| text::same(file_stem(own.file()), note)))
+    }
+
     /// A link stays one, under its target's name. In public text, one to a secret reads like one to nothing.
     fn link_text(
         &mut self,
@@ -121,7 +128,9 @@ impl Draft {
         let rewritten = wikilink().replace_all(&own, |link: &regex::Captures| {
             let target = link[1].trim();
             let label = Some(label_of(link)).filter(|label| link.get(3).is_some() || !label.starts_with('@'));
-            let Some(to) = targets.find(target, path).filter(|_| !target.is_empty()) else {
+            let whole = targets.find(target, path).filter(|_| !target.is_empty());
+            let part = || self.part_of(target, link.get(2)?.as_str(), (targets, path));
+            let Some(to) = whole.or_else(part) else {
                 found.dangling.extend((!target.is_empty()).then(|| target.to_owned()));
                 return label.unwrap_or_default();
             };

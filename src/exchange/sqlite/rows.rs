@@ -169,6 +169,7 @@ fn checkpoint(row: &Row, id: CheckpointId) -> Checkpoint {
         text::push_paragraph(&mut gm_notes, &old_summary);
     }
     Checkpoint {
+        authorship: Default::default(),
         id,
         title: row.text("title"),
         player_recap: row.optional_text("player_recap").unwrap_or_else(|| NO_RECAP.into()),

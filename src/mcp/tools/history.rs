@@ -139,6 +139,9 @@ fn revision(Revision { number, created_at, summary, abandoned, checkpoint, autho
         Author::Desk => "desk",
         Author::Import => "import",
         Author::Invite(_) => "player",
+        Author::Referee => "referee",
+        Author::Narrator => "narrator",
+        Author::Scribe => "scribe",
     };
     let created_at = created_at.to_string();
     RevisionRow { revision: number, created_at, summary, by, abandoned, checkpoint_id: checkpoint, changes: None }

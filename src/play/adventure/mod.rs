@@ -7,7 +7,6 @@ mod settings;
 mod story;
 mod turn;
 
-pub use self::prompt::Prompt;
 pub use self::retry::{Attempt, Move};
 pub use self::settings::Settings;
 pub use self::turn::{Adventure, Outcome, Pending, Played, Step};

@@ -1,10 +1,11 @@
 //! The story that a prompt tells: the opening, the summary and the turns since.
 
-use super::prompt::{self, Prompt};
+use super::prompt;
 use super::settings::Settings;
 use crate::base::error::Result;
 use crate::campaign::{Reader, Report};
 use crate::model::{Game, Turn};
+use crate::play::prompt::Prompt;
 
 /// While summaries fail, a prompt quotes up to this many times the threshold.
 const BACKLOG: usize = 3;

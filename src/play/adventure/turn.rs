@@ -1,10 +1,12 @@
 //! A turn is prepared from a snapshot, narrated with no transaction open, and then recorded in one
 //! revision if no other turn came between.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use super::checks;
-use super::prompt::{self, Prompt, Situation};
+use super::prompt::{self, Situation};
 use super::retry::{self, Attempt, Move};
 use super::settings::Settings;
 use super::story::{self, Story};
@@ -12,7 +14,10 @@ use crate::base::error::{Error, Result, refuse};
 use crate::campaign::{Campaign, DEFAULT_WORLD, NewTurn, Reader, Report, Request};
 use crate::dice::Chance;
 use crate::model::{Check, Game, RevisionId, Turn, Viewer, WorldId, text};
-use crate::recall::{self, PassageSource, Utterance};
+use crate::play::host::Host;
+use crate::play::prompt::Prompt;
+use crate::play::story::{as_json, recalled};
+use crate::recall::{PassageSource, Utterance};
 use crate::search::Searcher;
 
 const RECALL_BYTES: usize = 4_500;
@@ -72,6 +77,8 @@ pub struct Pending {
 pub struct Adventure<'a> {
     pub campaign: &'a Campaign,
     pub settings: &'a Settings,
+    /// Its scribe reads each turn.
+    pub host: Option<&'a Arc<Host>>,
 }
 
 /// A world as the narrator may see it.
@@ -262,6 +269,7 @@ impl Adventure<'_> {
         };
         let request = Request::new(played.request.as_deref(), &played)?;
         let (world, note) = self.campaign.record_turn((played.world, request), new, difficulty, note)?;
+        self.host.inspect(|host| host.wake_scribe(world));
         let again = || self.campaign.read(world, &Viewer::Players, |reader| self.answer_noted(reader, &note));
         first.map_or_else(again, Ok).map(Outcome::Played)
     }
@@ -269,7 +277,7 @@ impl Adventure<'_> {
 
 /// The world's own description, and the player view's `recall` for an action, which has the clock and what is due.
 fn world_section(stage: &Stage, story: &Story) -> Result<String> {
-    let mut known = recall::recall_for(stage.reader, stage.searcher, stage.action, RECALL_BYTES)?.known;
+    let mut known = recalled(stage.reader, stage.searcher, stage.action, RECALL_BYTES)?;
     let (world, mut section) = (stage.reader.world()?.world, String::new());
     for own in [&world.description, &world.summary] {
         text::push_paragraph(&mut section, &text::clip(own, 1_000));
@@ -277,8 +285,6 @@ fn world_section(stage: &Stage, story: &Story) -> Result<String> {
     known.passages.retain(|passage| {
         passage.source != Some(PassageSource::Turn) || passage.id.is_some_and(|turn| story.has_let_go_of(turn))
     });
-    if !known.is_empty() {
-        text::push_paragraph(&mut section, &serde_json::to_string(&known).map_err(Error::internal)?);
-    }
+    text::push_paragraph(&mut section, &as_json(&known)?);
     Ok(section)
 }

@@ -86,6 +86,7 @@ pub fn record(kind: RecordKind, bytes: &[u8]) -> Result<Vec<u8>> {
             };
             format2::event(&encode(&next)?)
         }
+        RecordKind::Checkpoint => format2::checkpoint(bytes),
         RecordKind::Game => {
             let (summary, summarized_through, last_check_turn) = decode(bytes)?;
             encode(&Game { summary, summarized_through, last_check_turn, ..Game::default() })

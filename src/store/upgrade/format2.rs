@@ -9,6 +9,7 @@ use crate::model::{
     Moment, Provenance, RevisionId, Roll, Root, SceneId, Schedule, Timer, Timestamp, Whereabouts, Witnesses,
 };
 use crate::store::codec::{decode, encode};
+use crate::store::invites::Invite;
 use crate::store::kind;
 
 pub type Table = redb::TableDefinition<'static, (u64, u64), &'static [u8]>;
@@ -136,7 +137,15 @@ pub fn game(bytes: &[u8]) -> Result<Vec<u8>> {
     let (summary, summarized_through, last_check_turn, summary_asked_through, _, inherited) =
         decode::<(_, _, _, _, Vec<(Roller, u64)>, _)>(bytes)?;
     let drawn = BTreeMap::new();
-    encode(&Game { summary, summarized_through, last_check_turn, summary_asked_through, drawn, inherited })
+    encode(&Game {
+        summary,
+        summarized_through,
+        last_check_turn,
+        summary_asked_through,
+        drawn,
+        inherited,
+        seen: String::new(),
+    })
 }
 
 /// Its imports were public unless marked.
@@ -235,4 +244,24 @@ pub fn entity(bytes: &[u8]) -> Result<Vec<u8>> {
         updated_at,
         ..model::Entity::new(id, kind, name, created_at)
     })
+}
+
+pub fn checkpoint(bytes: &[u8]) -> Result<Vec<u8>> {
+    let (id, title, player_recap, gm_notes, scene, event_cursor, created_at) = decode(bytes)?;
+    encode(&model::Checkpoint {
+        id,
+        title,
+        player_recap,
+        gm_notes,
+        scene,
+        event_cursor,
+        created_at,
+        ..Default::default()
+    })
+}
+
+/// It ended with a count of the seat's rolls, which is dropped.
+pub fn invite(bytes: &[u8]) -> Result<Invite> {
+    let (id, token_hash, world, world_mark, character, revision, label, created_at, has_ended) = decode(bytes)?;
+    Ok(Invite { id, token_hash, world, world_mark, character, revision, label, created_at, has_ended, may_play: false })
 }

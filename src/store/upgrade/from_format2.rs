@@ -11,7 +11,6 @@ use crate::base::error::{Error, Result};
 use crate::model::Timestamp;
 use crate::store::codec::decode;
 use crate::store::connections::Connection;
-use crate::store::invites::Invite;
 use crate::store::kind::RecordKind;
 use crate::store::receipt::Receipt;
 use crate::store::register::Register;
@@ -83,6 +82,7 @@ pub fn convert<'t>(from: &ReadTransaction, to: &'t WriteTransaction, progress: &
     target.finish(progress, |kind, bytes| match kind {
         RecordKind::World => format2::world(bytes),
         RecordKind::Entity => format2::entity(bytes),
+        RecordKind::Checkpoint => format2::checkpoint(bytes),
         RecordKind::Scene => format2::scene(bytes),
         RecordKind::Event => format2::event(bytes),
         RecordKind::Game => format2::game(bytes),
@@ -100,8 +100,7 @@ fn put_row(target: &mut Target, which: OldRows, key: RowKey, bytes: &[u8]) -> Re
             target.put_step(key.0, revision, checkpoint, author, patches)
         }
         OldRows::Heads => target.tables.put_row(Rows::Heads, key, &decode::<Head>(bytes)?),
-        // It ended with a count of the seat's rolls, which is dropped.
-        OldRows::Invites => target.tables.put_row(Rows::Invites, key, &decode::<Invite>(bytes)?),
+        OldRows::Invites => target.tables.put_row(Rows::Invites, key, &format2::invite(bytes)?),
         OldRows::Connections => target.tables.put_row(Rows::Connections, key, &decode::<Connection>(bytes)?),
     }
 }

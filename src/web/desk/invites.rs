@@ -24,6 +24,8 @@ fn sheet(page: &Page) -> Result<Sheet> {
             .hint("Empty for the player view")
             .narrow(),
         Field::new("label", "Whom it is for", Control::Line, "").narrow(),
+        Field::check("play", "It can play with the server’s own game master", false)
+            .hint("Needs a character, and a viewer started with --llm-url"),
     ];
     Ok(Sheet { submit: "Make the invite", ..Sheet::new("New invite", url(page.visit), fields) })
 }
@@ -34,9 +36,10 @@ fn plan(page: &Page, typed: &Typed) -> Result<Plan> {
     // The game master may sit at the machine itself, under a name that means another one to a phone.
     let is_own_machine = ["localhost", "127.", "[::1]"].iter().any(|start| page.visit.host.starts_with(start));
     let host = if is_own_machine { site.address.to_string() } else { page.visit.host.clone() };
+    let may_play = typed.is_on("play");
     let is_unreachable = is_own_machine && !site.is_on_the_network();
     Ok(Box::new(move |campaign| {
-        let (id, token) = campaign.invite(world, character.as_deref(), &label)?;
+        let (id, token) = campaign.invite(world, character.as_deref(), &label, may_play)?;
         let link = format!("http://{host}/{token}/");
         let notice = html! {
             p { "Invite " (id) " is made. Pass its link on now: it cannot be shown again." }
@@ -59,7 +62,7 @@ pub fn page(visit: &Visit) -> Result<Markup> {
             ul.cards {
                 @for seat in &seats {
                     li id={ "invite-" (seat.id) } {
-                        p.name { (seat.id) ". " (seat.character.as_deref().unwrap_or("Player view")) " " span.aside { (seat.label) " " (time(seat.created_at)) } }
+                        p.name { (seat.id) ". " (seat.character.as_deref().unwrap_or("Player view")) " " span.aside { @if seat.may_play { "plays · " } (seat.label) " " (time(seat.created_at)) } }
                         @if seat.has_fallen_back { p.gist { "Its character is gone, or was merged with another." } }
                         details {
                             summary { "End this invite…" }

@@ -6,6 +6,7 @@ mod entity;
 mod folders;
 mod invites;
 mod links;
+mod proceedings;
 mod recall;
 mod revisions;
 mod rows;
@@ -67,6 +68,7 @@ pub fn routes() -> Vec<(&'static str, MethodRouter)> {
         ("/desk/doubts", shows(|visit| visit.read(doubts::page))),
         ("/desk/doubts/{id}", does(doubts::settle)),
         ("/desk/history", shows(|visit| visit.read(revisions::page)).merge(does(revisions::rewind))),
+        ("/desk/proceedings", shows(|visit| visit.read(proceedings::page))),
         ("/desk/recall", shows(recall::page)),
         ("/desk/invites", shows(invites::page).merge(does(|visit| form::submit(visit, &invites::NEW)))),
         ("/desk/invites/{id}", does(invites::end)),
@@ -85,6 +87,11 @@ fn home(page: &Page) -> Result<Markup> {
         ("doubts", "Doubtful passages", "What may give a secret away, after an import with --public."),
         ("history", "History", "Who changed what. Undo, redo, and load a checkpoint."),
         ("recall", "What the model is given", "Type a player’s message, and see what recall answers."),
+        (
+            "proceedings",
+            "Referee, narrator and scribe",
+            "What each was sent and answered lately, and what was dropped.",
+        ),
         ("invites", "Invites", "A seat for each player, with a link and a QR code."),
     ];
     let main = html! {

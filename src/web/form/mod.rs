@@ -76,8 +76,17 @@ pub struct Editor {
 
 /// A form of one button, for `act`.
 pub fn button(action: &str, label: &str, values: &[(&str, String)]) -> Markup {
+    one_button(action, label, values, false)
+}
+
+/// The same, and its page stays as it is.
+pub fn quiet_button(action: &str, label: &str, values: &[(&str, String)]) -> Markup {
+    one_button(action, label, values, true)
+}
+
+fn one_button(action: &str, label: &str, values: &[(&str, String)], stays: bool) -> Markup {
     html! {
-        form.inline method="post" action=(action) {
+        form.inline method="post" action=(action) data-stays[stays] data-clears[stays] {
             input type="hidden" name="nonce" value=(new_token());
             @for (name, value) in values { input type="hidden" name=(name) value=(value); }
             button { (label) }

@@ -1,4 +1,5 @@
 mod client;
+pub mod endpoint;
 pub mod oauth;
 pub mod pages;
 pub mod seats;

@@ -7,7 +7,7 @@ use crate::base::pattern::pattern;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
 use crate::model::schema::NewName;
-use crate::model::{Entity, Face, Hidden, Topic, Words, limits, text};
+use crate::model::{Entity, Face, Fact, Topic, Words, limits, text};
 use crate::store::{Index, name_key};
 
 impl Run<'_, '_, '_> {
@@ -41,33 +41,31 @@ impl Run<'_, '_, '_> {
     }
 
     fn copy(&mut self, source: &Entity, copy: &mut Entity, change: &Change) {
+        copy.description.clone_from(&source.description);
         copy.gm_notes.clone_from(&source.gm_notes);
-        copy.attributes.clone_from(&source.attributes);
         let mut topics: Vec<Topic> = source.attributes.iter().map(|own| Topic::Attribute(own.name.clone())).collect();
-        if change.role.is_none() {
-            copy.role.clone_from(&source.role);
-            topics.push(Topic::Role);
+        topics.extend(change.role.is_none().then_some(Topic::Role));
+        topics.extend(change.tags.is_none().then_some(Topic::Words(Words::Tags)));
+        let goes_public = source.secret && change.secret != Some(true);
+        for topic in &topics {
+            let truth = source.fact(topic, Face::Truth);
+            // A fight is played by the numbers, and the words of a secret say what it is.
+            let is_telling =
+                goes_public && !truth.is_unset() && !matches!(&truth, Fact::Attribute(own) if own.is_number());
+            if is_telling {
+                copy.hide(Entity::default().fact(topic, Face::Truth));
+            } else if let Some(hidden) = source.hidden_on(topic) {
+                copy.hide(hidden.players_see.clone());
+            }
+            copy.set_fact(truth);
         }
-        if change.tags.is_none() {
-            copy.tags.clone_from(&source.tags);
-            topics.push(Topic::Words(Words::Tags));
+        if goes_public {
+            copy.gm_notes = std::mem::take(&mut copy.description);
+            text::push_paragraph(&mut copy.gm_notes, &source.gm_notes);
+            let message =
+                format!("{} is secret, so of a public copy players see only the name and the numbers.", source.label());
+            self.warnings.add(Concern::StaysHidden, message);
         }
-        if !source.secret || change.secret == Some(true) {
-            copy.description.clone_from(&source.description);
-            let hidden = topics.iter().filter_map(|topic| source.hidden_on(topic));
-            copy.hidden = hidden.map(|own| Hidden { players_see: own.players_see.clone(), told: Vec::new() }).collect();
-            return;
-        }
-        copy.gm_notes.clone_from(&source.description);
-        text::push_paragraph(&mut copy.gm_notes, &source.gm_notes);
-        let unset = |topic: &Topic| Entity::default().fact(topic, Face::Truth);
-        topics.retain(|topic| !copy.fact(topic, Face::Truth).is_unset());
-        copy.hidden = topics.iter().map(|topic| Hidden { players_see: unset(topic), told: Vec::new() }).collect();
-        let message = format!(
-            "{} is secret, so a copy has its description in gmNotes, and its other values are hidden until you reveal them.",
-            source.label()
-        );
-        self.warnings.add(Concern::StaysHidden, message);
     }
 
     fn names_for(&self, change: &Change, source: Option<&Entity>) -> Result<Vec<String>> {

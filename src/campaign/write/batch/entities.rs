@@ -5,16 +5,39 @@ use super::change::{Change, Clear, Pointer};
 use super::hiding::{Mode, Staging};
 use super::nesting;
 use super::run::{Outcome, Run};
+use super::usage::Operation;
 use crate::base::error::{At, Error, Result, refuse};
 use crate::campaign::write::mentions;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
-use crate::model::{Entity, Face, Fact, Kind, Topic, Words, limits, text};
+use crate::model::{Entity, Face, Fact, Kind, Name, Topic, Words, limits, text};
 
 impl Run<'_, '_, '_> {
     pub(super) fn update(&mut self, change: &Change) -> Result<Outcome> {
         let before = self.target(change)?;
         self.fill(Some(&before), before.clone(), change)
+    }
+
+    /// A writer that reads only a part of an entity must not replace its description or its aliases.
+    pub(super) fn only_adding(&self, change: &Change) -> Result<Change> {
+        let mut change = change.clone();
+        if change.operation() != Operation::Update {
+            return Ok(change);
+        }
+        let seen = self.target(&change)?.into_face(Face::Players);
+        let mut paragraphs = String::new();
+        for given in change.description.take().map(String::from).into_iter().chain(change.append.take()) {
+            let new = given
+                .strip_prefix(&seen.description)
+                .filter(|rest| rest.starts_with(char::is_whitespace))
+                .unwrap_or(&given);
+            if !seen.description.contains(new.trim()) {
+                text::push_paragraph(&mut paragraphs, new.trim());
+            }
+        }
+        change.append = Some(paragraphs);
+        change.aliases = change.aliases.map(|new| seen.aliases.into_iter().map(Name).chain(new).collect());
+        Ok(change)
     }
 
     pub(super) fn fill(&mut self, before: Option<&Entity>, mut entity: Entity, change: &Change) -> Result<Outcome> {

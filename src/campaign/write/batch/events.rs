@@ -7,7 +7,7 @@ use crate::campaign::write::exposure;
 use crate::campaign::write::rolls::check_length;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
-use crate::model::{Account, Event, EventId, Roll, Witnesses, limits, text};
+use crate::model::{Account, Authorship, Checkpoint, Event, EventId, Roll, Witnesses, limits, text};
 
 impl Run<'_, '_, '_> {
     pub(super) fn correct_event(&mut self, id: EventId, change: &Change) -> Result<Outcome> {
@@ -54,6 +54,9 @@ impl Run<'_, '_, '_> {
             self.warnings.check_public_text(self.edit.data(), &format!("Event {id}"), &event.summary())?;
             self.change_in_public(|| what);
         }
+        if before.secret != event.secret || !event.secret && before.account != event.account {
+            self.outdate_recap(&event)?;
+        }
         self.check_recap(&before, &event.summary())?;
         self.edit.put(&event)?;
         Ok(Outcome::Corrected(Box::new(event)))
@@ -69,10 +72,28 @@ impl Run<'_, '_, '_> {
         }
         if !event.secret {
             self.change_in_public(|| format!("event {id}"));
+            self.outdate_recap(&event)?;
         }
         self.check_recap(&event, "")?;
         self.edit.remove::<Event>(id)?;
         Ok(Outcome::EventDeleted(event.into()))
+    }
+
+    /// The scribe's recap of an event must not go on telling what that no longer does.
+    fn outdate_recap(&mut self, event: &Event) -> Result<()> {
+        let mut checkpoints = self.edit.data().all::<Checkpoint>()?;
+        let covering =
+            checkpoints.find(|own| !own.as_ref().is_ok_and(|own| own.event_cursor < Some(event.id))).transpose()?;
+        drop(checkpoints);
+        match covering.filter(|own| own.authorship == Authorship::Scribe && event.rolls().is_empty()) {
+            Some(own) => self.edit.put(&Checkpoint {
+                title: "Recap".into(),
+                player_recap: "The scribe has yet to write this again.".into(),
+                authorship: Authorship::Outdated,
+                ..own
+            }),
+            None => Ok(()),
+        }
     }
 
     /// Warns if the latest checkpoint repeats what an event no longer says, going by two words in a row.

@@ -27,7 +27,7 @@ mod witnessing;
 pub use self::input::{Batch, NewScene};
 pub use self::run::{Notice, Outcome};
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use self::change::Change;
 use self::run::Run;
@@ -62,6 +62,7 @@ pub struct Applied {
     /// The numbers that it brought to their minimum.
     pub spent: Vec<Notice>,
     pub rolls: Vec<Roll>,
+    pub(super) touched: BTreeSet<EntityId>,
 }
 
 impl Campaign {
@@ -116,11 +117,11 @@ impl Campaign {
 }
 
 impl Run<'_, '_, '_> {
-    fn apply(mut self, batch: &Batch, held: &[String]) -> Result<Revised<Applied>> {
+    pub(super) fn apply(mut self, batch: &Batch, held: &[String]) -> Result<Revised<Applied>> {
         let changes = batch.changes.as_deref().unwrap_or_default();
         let told = batch.told();
         let clock_move = self.move_clock(batch)?;
-        if changes.is_empty() && told.is_none() && batch.scene.is_none() && clock_move.is_none() {
+        if batch.is_empty() {
             refuse!(
                 at = "changes",
                 "It is empty, and there is no summary, scene or advance.",
@@ -170,6 +171,7 @@ impl Run<'_, '_, '_> {
             ended: self.ended,
             spent,
             rolls: rolled.rolls,
+            touched: self.touched,
         };
         Ok(Revised { value: applied, summary: in_short(&summary) })
     }
@@ -204,6 +206,7 @@ impl Run<'_, '_, '_> {
 
     /// Every refusal from here starts with the name of an argument of the change.
     fn change(&mut self, at: usize, change: &Change) -> Result<Outcome> {
+        let change = &if self.grant.sees_secrets() { change.clone() } else { self.only_adding(change)? };
         change.check_powers(self.grant)?;
         let unused: Vec<String> = change.unused_arguments()?.into_iter().map(Into::into).collect();
         if !unused.is_empty() {

@@ -41,6 +41,11 @@ impl Batch {
             .collect()
     }
 
+    pub fn is_empty(&self) -> bool {
+        let moves_clock = self.advance.is_some() || self.now.is_some();
+        self.changes.as_ref().is_none_or(Vec::is_empty) && self.told().is_none() && self.scene.is_none() && !moves_clock
+    }
+
     /// Of the first event, or else the first words.
     pub(super) fn told(&self) -> Option<String> {
         let said = || {

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::base::error::Error;
-use crate::base::refusal::{Ground, Refusal};
-use crate::campaign::grant::Power;
+use crate::base::refusal::{Ground, Refusal, Step};
+use crate::campaign::grant::{Grant, Power};
 use crate::campaign::{Campaign, IfMissing, Outcome, WorldFields};
 use crate::model::{Viewer, WorldId};
 
@@ -19,6 +19,10 @@ fn apply(campaign: &Campaign, batch: Value) -> Result<String, Refusal> {
         Ok(format!("{:?} {:?}", entities.collect::<Vec<_>>(), written.warnings))
     });
     told.map_err(|error| if let Error::Refused(refusal) = error { *refusal } else { panic!("{error}") })
+}
+
+fn delegating(campaign: &Campaign, powers: &'static [Power]) -> Campaign {
+    Campaign { grant: Grant::scribe(powers), ..campaign.clone() }
 }
 
 fn mystery() -> (tempfile::TempDir, Campaign) {
@@ -39,7 +43,7 @@ fn mystery() -> (tempfile::TempDir, Campaign) {
 #[test]
 fn a_narrow_writer_learns_no_secret_and_loses_none() {
     let (_directory, campaign) = mystery();
-    let scribe = campaign.delegating(&[Power::Add, Power::Play]).unwrap();
+    let scribe = delegating(&campaign, &[Power::Add, Power::Play]);
     let changes = json!([
         {"action": "update", "entityRef": "@Sabel", "role": "Guard"},
         {"action": "create", "kind": "item", "name": "Sable", "ref": "fur"},
@@ -54,7 +58,7 @@ fn a_narrow_writer_learns_no_secret_and_loses_none() {
     let all: Vec<_> = [&refusal]
         .into_iter()
         .chain(&refusal.others)
-        .map(|own| (own.index_in("changes").unwrap(), own.ground))
+        .map(|own| (if let Step::Item(_, at) = own.path[0] { at } else { panic!("{own}") }, own.ground))
         .collect();
     assert_eq!(
         all,
@@ -70,7 +74,7 @@ fn a_narrow_writer_learns_no_secret_and_loses_none() {
     assert!(!refusal.to_string().contains("Sable") && !refusal.to_string().contains("betrays"), "{refusal}");
 
     let missing = json!({"changes": [{"action": "update", "entityRef": "@Wick", "status": "Missing"}], "summary": "Sable sings."});
-    assert!(apply(&campaign.delegating(&[Power::Add]).unwrap(), missing.clone()).is_err());
+    assert!(apply(&delegating(&campaign, &[Power::Add]), missing.clone()).is_err());
     let told = apply(&scribe, missing).unwrap();
     assert!(
         told.contains("Missing") && !["Murdered", "spy", "Sable"].iter().any(|secret| told.contains(secret)),

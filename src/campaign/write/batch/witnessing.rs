@@ -33,7 +33,7 @@ impl Run<'_, '_, '_> {
     }
 
     /// Of a public event that names these, once the batch's scene is set.
-    pub(super) fn default_witnesses(&self, named: &[EntityId]) -> Result<Witnesses> {
+    pub fn default_witnesses(&self, named: &[EntityId]) -> Result<Witnesses> {
         let (before, after) = (self.scene_before.as_ref(), self.current_scene()?);
         let cast = |scene: Option<&Scene>| scene.map(|scene| scene.participants.clone()).unwrap_or_default();
         let (old, new) = (cast(before), cast(after.as_ref()));
@@ -59,7 +59,7 @@ impl Run<'_, '_, '_> {
         for text in held {
             let witnesses = Witnesses::listed(Vec::new());
             self.put_message(Message {
-                speaker: "Player".into(),
+                speaker: Message::PLAYER.into(),
                 text: text.clone(),
                 secret: true,
                 witnesses,

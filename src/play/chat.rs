@@ -1,0 +1,225 @@
+//! Finding a world's turns in a chat that an app sends whole, and may have swiped, edited, cut or branched.
+
+use std::sync::Arc;
+
+use super::host::Host;
+use super::narrator::Framing;
+use super::turn::{Order, Sign};
+use crate::base::cancel::Cancel;
+use crate::base::error::Result;
+use crate::campaign::{Attempt, PlayedTurn, Reader, Start};
+use crate::model::{EntityId, Roll, Thread, WorldId, text};
+
+/// A chat is compared with so many of the world's last turns.
+const COMPARED: usize = 300;
+const MOST_UNDONE: usize = 10;
+const ROLL_MARK: char = '🎲';
+/// A narration that is shorter may be in a player's message by chance.
+const TELLING_QUOTE: usize = 16;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Voice {
+    System,
+    Player,
+    Narrator,
+}
+
+pub struct Chat {
+    /// Each earlier message of the player that has an answer, with that answer.
+    earlier: Vec<(String, String)>,
+    /// `None` unless the chat ends with the player's message.
+    message: Option<String>,
+    framing: Framing,
+    is_one_message: bool,
+    character: Option<EntityId>,
+}
+
+/// How a reply shows the public rolls, before its narration.
+pub fn roll_lines(rolls: &[Roll]) -> String {
+    rolls.iter().map(|roll| format!("> {ROLL_MARK} {}\n\n", roll.in_short())).collect()
+}
+
+fn without_rolls(reply: &str) -> String {
+    let is_roll =
+        |line: &&str| line.trim_start_matches(|c: char| !c.is_alphanumeric() && c != ROLL_MARK).starts_with(ROLL_MARK);
+    Vec::from_iter(reply.lines().filter(|line| !is_roll(line))).join("\n").trim().into()
+}
+
+fn plain(message: &str) -> String {
+    text::one_line(&text::lower(message))
+}
+
+/// A turn as it is compared.
+struct Side {
+    message: String,
+    /// With those that an app has merged into it, apart.
+    parts: Vec<String>,
+    telling: String,
+}
+
+impl Side {
+    fn new(message: &str, telling: &str) -> Self {
+        let paragraphs: Vec<&str> = message.split("\n\n").collect();
+        let parts = [paragraphs.first(), paragraphs.last()].into_iter().flatten().map(|own| plain(own)).collect();
+        Self { message: plain(message), parts, telling: text::phrase(telling) }
+    }
+
+    fn of(turn: &PlayedTurn) -> Self {
+        Self::new(&Vec::from_iter(turn.moves.iter().map(|own| own.text.as_str())).join("\n\n"), &turn.telling.text)
+    }
+
+    fn has_message_of(&self, turn: &Self) -> bool {
+        self.message == turn.message || self.parts.contains(&turn.message) || turn.parts.last() == Some(&self.message)
+    }
+
+    /// Apps cut the end off a reply.
+    fn has_telling_of(&self, turn: &Self) -> bool {
+        !self.telling.is_empty() && turn.telling.starts_with(&self.telling)
+    }
+}
+
+impl Chat {
+    pub fn new(messages: Vec<(Voice, String)>, character: Option<EntityId>) -> Self {
+        let mut chat = Self {
+            earlier: Vec::new(),
+            message: None,
+            framing: Framing::default(),
+            is_one_message: messages.len() == 1,
+            character,
+        };
+        for (voice, content) in messages.into_iter().filter(|(_, content)| !text::is_blank(content)) {
+            match voice {
+                Voice::System => text::push_paragraph(&mut chat.framing.style, &content),
+                // One before it that has no answer was never played.
+                Voice::Player => chat.message = Some(content.trim().into()),
+                Voice::Narrator => {
+                    chat.earlier.extend(chat.message.take().map(|message| (message, String::new())));
+                    chat.framing.prelude = without_rolls(&content);
+                    if let Some((_, telling)) = chat.earlier.last_mut() {
+                        text::push_paragraph(telling, &chat.framing.prelude);
+                    }
+                }
+            }
+        }
+        chat
+    }
+
+    /// Whether the app is asking for itself: a title, a summary, a test of its connection.
+    pub fn is_errand(&self, world: &Reader) -> Result<bool> {
+        let Some(message) = &self.message else { return Ok(true) };
+        let is_test = self.is_one_message && ["hi", "test", "ping"].contains(&text::phrase(message).as_str());
+        let last = world.played_turns(1)?.pop().map(|turn| text::one_line(&turn.telling.text)).unwrap_or_default();
+        let can_be_quoted = last.len() >= TELLING_QUOTE || !last.is_empty() && self.earlier.is_empty();
+        Ok(is_test || message.starts_with("### Task:") || can_be_quoted && text::one_line(message).contains(&last))
+    }
+
+    /// How many of the chat's earlier messages, and how many of the turns, there are up to the last that both have.
+    fn align(&self, turns: &[PlayedTurn]) -> Option<(usize, usize)> {
+        let theirs: Vec<Side> = turns.iter().map(Side::of).collect();
+        let first = self.earlier.len().saturating_sub(COMPARED);
+        let own: Vec<Side> =
+            self.earlier[first..].iter().map(|(message, telling)| Side::new(message, telling)).collect();
+        // A message that was edited and has kept its answer is still that turn.
+        let is_told_once: Vec<bool> = theirs
+            .iter()
+            .map(|turn| theirs.iter().filter(|other| other.telling == turn.telling).count() == 1)
+            .collect();
+        let is_same = |side: &Side, at: usize| {
+            side.has_message_of(&theirs[at]) || is_told_once[at] && side.telling == theirs[at].telling
+        };
+        (1..=own.len()).rev().find_map(|end| {
+            let fits = (1..=turns.len()).filter_map(|kept| {
+                let pairs = own[..end].iter().rev().zip((0..kept).rev()).take_while(|(side, at)| is_same(side, *at));
+                let run = pairs.clone().count();
+                let told = pairs.filter(|(side, at)| side.has_telling_of(&theirs[*at])).count();
+                let starts_a_chat = run > 0 && turns[kept - run].thread() != Thread::Chat;
+                // One "yes" in the middle of another chat is no reason to undo anything.
+                let is_credible = run > 1 || run == 1 && (told > 0 || starts_a_chat || end == 1 || kept == turns.len());
+                is_credible.then_some((run, told, starts_a_chat && run == end, kept))
+            });
+            fits.max().map(|(.., kept)| (first + end, kept))
+        })
+    }
+
+    fn order(&self, world: &Reader) -> Result<Order> {
+        let message = self.message.clone().unwrap_or_default();
+        let turns = world.played_turns(COMPARED)?;
+        let repeats_last = turns.last().is_some_and(|last| Side::of(last).message == plain(&message));
+        let mut order = Order::of(vec![Attempt { character: self.character, text: message }]);
+        order.framing = self.framing.clone();
+        let Some((known, kept)) = self.align(&turns) else {
+            order.thread = Thread::NewChat;
+            order.is_retelling = repeats_last;
+            return Ok(order);
+        };
+        order.thread = Thread::Chat;
+        order.framing.prelude.clear();
+        let undone = &turns[kept..];
+        if undone.iter().any(|turn| turn.thread() != Thread::Chat) {
+            return Err(Start::conflict(
+                "This world has since been played elsewhere, and this chat would take that back",
+            ));
+        }
+        let unknown = Vec::from_iter(self.earlier[known..].iter().map(|(message, _)| message.as_str()));
+        let [last_kept, first_undone] =
+            [turns.get(kept - 1), undone.first()].map(|turn| turn.map_or(Ok(None), |own| world.revision_of(own)));
+        let (last_kept, first_undone) = (last_kept?, first_undone?);
+        // The player has come back to the chat that a branch had undone.
+        let way_back = if unknown.is_empty() { None } else { world.undone_line(&unknown)? }.filter(|&(_, fork)| {
+            last_kept.as_ref().is_none_or(|own| own.number <= fork)
+                && first_undone.as_ref().is_none_or(|own| fork < own.number)
+        });
+        if way_back.is_none() && undone.len() == 1 && repeats_last {
+            return Ok(Order { is_retelling: true, ..order });
+        }
+        if undone.len() > MOST_UNDONE {
+            return Err(Start::conflict(&format!(
+                "This chat would take back {} turns, and the limit is {MOST_UNDONE}",
+                undone.len()
+            )));
+        }
+        let target = match (way_back, first_undone) {
+            (Some((end, _)), _) => Some(end),
+            (None, Some(first)) => Some(first.parent),
+            (None, None) if undone.is_empty() => None,
+            (None, None) => {
+                return Err(Start::conflict("This chat would take back turns from before this world was copied"));
+            }
+        };
+        target.map_or(Ok(()), |target| world.check_undo(target, undone.len()))?;
+        let (_, telling) = &self.earlier[if way_back.is_some() { self.earlier.len() } else { known } - 1];
+        let is_retold = way_back.is_some() || text::phrase(telling) != text::phrase(&turns[kept - 1].telling.text);
+        order.start = Start {
+            back_to: target.map(|target| (target, undone.len())),
+            retold: (is_retold && !telling.is_empty()).then(|| telling.clone()),
+        };
+        Ok(order)
+    }
+}
+
+impl Host {
+    /// The refusal that [`Self::play_chat`] would give now.
+    pub fn check_chat(&self, world: WorldId, chat: &Chat) -> Result<()> {
+        self.plan(world, |reader| chat.order(reader)).map(drop)
+    }
+
+    /// Returns the narration.
+    pub fn play_chat(
+        self: &Arc<Self>,
+        world: WorldId,
+        chat: &Chat,
+        cancel: &Cancel,
+        watch: &mut dyn FnMut(Sign),
+    ) -> Result<String> {
+        let plan = |reader: &Reader| {
+            let order = chat.order(reader)?;
+            if let Some((_, turns @ 1..)) = order.start.back_to {
+                tracing::info!(
+                    "a chat goes on from an earlier turn, and takes back {turns}. The desk's History can bring them back"
+                );
+            }
+            Ok(order)
+        };
+        self.play_planned(world, plan, cancel, watch)
+    }
+}
