@@ -7,6 +7,11 @@ pub fn new_token() -> String {
     rand::random::<[u8; TOKEN_BYTES]>().iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// One that only the holder of `key` can foresee.
+pub fn derived_token(key: &[u8; 32], from: &str) -> String {
+    blake3::keyed_hash(key, from.as_bytes()).to_hex()[..2 * TOKEN_BYTES].into()
+}
+
 pub fn is_token(text: &str) -> bool {
     text.len() == 2 * TOKEN_BYTES && text.bytes().all(|byte| byte.is_ascii_hexdigit())
 }

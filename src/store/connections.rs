@@ -34,6 +34,16 @@ pub struct Connection {
     pub refresh_token: Hash,
     pub access_token: Hash,
     pub renewed_at: Timestamp,
+    /// Its latest earlier tokens, oldest first.
+    pub retired: Vec<Retired>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Retired {
+    pub refresh_token: Hash,
+    pub access_token: Hash,
+    pub given_at: Timestamp,
+    pub retired_at: Timestamp,
 }
 
 fn all(source: &dyn Source) -> Result<Vec<Connection>> {

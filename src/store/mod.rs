@@ -41,7 +41,7 @@ mod upkeep;
 
 mod handle;
 
-pub use self::connections::{Connection, Credential};
+pub use self::connections::{Connection, Credential, Retired};
 pub use self::earlier::Earlier;
 pub use self::file::{CACHE_FOLDER, Draft, FILE_NAME, sweep_drafts};
 pub use self::handle::{Seed, Store};

@@ -195,9 +195,9 @@ fn opens_whole(format: &str) {
     let recorded = recorded(&format!("{format}.json"));
     assert_whole(&save, format);
 
-    // Their tokens have expired since, so the rows themselves are compared, without the checksum.
+    // Their tokens have expired since, so the rows themselves are compared, without their retired tokens and the checksum.
     let connections = redb::TableDefinition::<(u64, u64), &[u8]>::new("connections");
-    let is_as_it_was = |row: &[u8]| memchr::memmem::find(&old_bytes, &row[..row.len() - 4]).is_some();
+    let is_as_it_was = |row: &[u8]| memchr::memmem::find(&old_bytes, &row[..row.len() - 5]).is_some();
     let database = save.database();
     let rows = database.begin_read().unwrap().open_table(connections).unwrap();
     assert_eq!(rows.iter().unwrap().filter(|row| is_as_it_was(row.as_ref().unwrap().1.value())).count(), 3);

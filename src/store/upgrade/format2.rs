@@ -9,6 +9,7 @@ use crate::model::{
     Moment, Provenance, RevisionId, Roll, Root, SceneId, Schedule, Timer, Timestamp, Whereabouts, Witnesses,
 };
 use crate::store::codec::{decode, encode};
+use crate::store::connections::Connection;
 use crate::store::invites::Invite;
 use crate::store::kind;
 
@@ -264,4 +265,19 @@ pub fn checkpoint(bytes: &[u8]) -> Result<Vec<u8>> {
 pub fn invite(bytes: &[u8]) -> Result<Invite> {
     let (id, token_hash, world, world_mark, character, revision, label, created_at, has_ended) = decode(bytes)?;
     Ok(Invite { id, token_hash, world, world_mark, character, revision, label, created_at, has_ended, may_play: false })
+}
+
+pub fn connection(bytes: &[u8]) -> Result<Connection> {
+    let (id, credential, client, resource, family, refresh_token, access_token, renewed_at) = decode(bytes)?;
+    Ok(Connection {
+        id,
+        credential,
+        client,
+        resource,
+        family,
+        refresh_token,
+        access_token,
+        renewed_at,
+        retired: Vec::new(),
+    })
 }

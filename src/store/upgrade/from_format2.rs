@@ -10,7 +10,6 @@ use super::target::Target;
 use crate::base::error::{Error, Result};
 use crate::model::Timestamp;
 use crate::store::codec::decode;
-use crate::store::connections::Connection;
 use crate::store::kind::RecordKind;
 use crate::store::receipt::Receipt;
 use crate::store::register::Register;
@@ -101,7 +100,7 @@ fn put_row(target: &mut Target, which: OldRows, key: RowKey, bytes: &[u8]) -> Re
         }
         OldRows::Heads => target.tables.put_row(Rows::Heads, key, &decode::<Head>(bytes)?),
         OldRows::Invites => target.tables.put_row(Rows::Invites, key, &format2::invite(bytes)?),
-        OldRows::Connections => target.tables.put_row(Rows::Connections, key, &decode::<Connection>(bytes)?),
+        OldRows::Connections => target.tables.put_row(Rows::Connections, key, &format2::connection(bytes)?),
     }
 }
 
