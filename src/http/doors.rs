@@ -26,6 +26,10 @@ impl Doors {
         Self { master, player, campaign, public_url, guesses: Throttle::new(GUESSES) }
     }
 
+    pub fn is_public(&self) -> bool {
+        self.public_url.is_some()
+    }
+
     /// What a refusal for want of a token says.
     pub fn challenge(&self) -> String {
         let metadata = self
@@ -62,6 +66,10 @@ impl Doors {
         let player = self.player.as_ref().filter(|player| player.matches(token));
         let master = self.master.matches(token).then(|| Credential::GameMaster(self.master.fingerprint()));
         master.or(player.map(|player| Credential::Player(player.fingerprint())))
+    }
+
+    pub(super) fn is_fixed_token(&self, token: &str) -> bool {
+        self.fixed(token.as_bytes()).is_some()
     }
 
     pub(super) fn identify(&self, token: &str, guesses: &Throttle) -> Result<Option<Credential>> {

@@ -90,6 +90,13 @@ async fn answer(endpoint: &Endpoint, request: Request, version: &str) -> Result<
     if request.uri().path() != ROUTE {
         return Err(refused(StatusCode::NOT_FOUND, "The route is POST /mcp."));
     }
+    let is_admitted = endpoint.origins.admit(request.headers());
+    let forbidden =
+        || refused(StatusCode::FORBIDDEN, "Requests from web pages are not accepted without --allow-origin.");
+    // A public server is no secret. A private one tells a stranger nothing but 401.
+    if !is_admitted && endpoint.doors.is_public() {
+        return Err(forbidden());
+    }
     let token = bearer(request.headers()).to_vec();
     let campaign = match endpoint.doors.open(&token).await {
         Ok(Some(campaign)) => campaign,
@@ -102,8 +109,8 @@ async fn answer(endpoint: &Endpoint, request: Request, version: &str) -> Result<
             return Err(refused(StatusCode::SERVICE_UNAVAILABLE, "The save cannot be read."));
         }
     };
-    if !endpoint.origins.admit(request.headers()) {
-        return Err(refused(StatusCode::FORBIDDEN, "Requests from web pages are not accepted without --allow-origin."));
+    if !is_admitted {
+        return Err(forbidden());
     }
     if request.method() != Method::POST {
         return Err(refused(StatusCode::METHOD_NOT_ALLOWED, "The route is POST /mcp."));

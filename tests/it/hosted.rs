@@ -34,7 +34,7 @@ fn a_client_gets_the_access_of_the_token_that_was_shown_for_as_long_as_that_last
 }
 
 #[test]
-fn a_code_or_a_refresh_token_works_once_and_only_for_its_client() {
+fn a_code_works_once_and_tokens_only_for_their_client() {
     let save = furnished().save.clone();
     let server = listen(&save, "http", &PUBLIC);
     let (client, other) = (Hosted::register(&server), Hosted::register(&server));
@@ -61,7 +61,8 @@ fn a_code_or_a_refresh_token_works_once_and_only_for_its_client() {
     let second = client.refresh(&first);
     assert_has(client.sees(&second), &["the queen"]);
     save.run(&["backup", "copy"]);
-    assert_eq!(client.refresh(&first)["error"], "invalid_grant");
+    let stale = first["refresh_token"].as_str().unwrap().to_owned() + "0";
+    assert_eq!(client.refresh(&json!({"refresh_token": stale}))["error"], "invalid_grant");
     save.run(&["restore", "copy"]);
     assert_has(client.sees(&second), &["401"]);
 }
@@ -131,6 +132,7 @@ fn a_public_server_describes_itself_admits_its_origins_and_serves_only_invites_p
         assert_eq!([from("POST", origin), from("OPTIONS", origin)], [(200, true); 2]);
     }
     assert_eq!(from("POST", "https://claude.ai.example"), (403, false));
+    assert_eq!(server.request("POST /mcp", &["Origin: https://other.example"], "").status, 403);
 
     let home = format!("/codex/{invite}/");
     assert_lacks(server.crawl(&home).into_values().collect::<String>(), &["the queen", "href=\"/worlds"]);
@@ -144,4 +146,54 @@ fn a_public_server_describes_itself_admits_its_origins_and_serves_only_invites_p
     assert_eq!([metadata, &home, "/authorize"].map(|path| private.get(path).status), [404; 3]);
     let flags = ["--transport", "http", "--token", "t", "--public-url", "http://table.example"];
     assert_has(save.fail(&flags), &["--public-url", "https"]);
+}
+
+#[test]
+fn parallel_refreshes_agree_and_keep_the_connection() {
+    let save = furnished().save.clone();
+    let server = listen(&save, "http", &PUBLIC);
+    let client = Hosted::register(&server);
+    let first = client.connect("master-token");
+    let renewed = std::thread::scope(|scope| {
+        [(); 6].map(|()| scope.spawn(|| client.refresh(&first))).map(|own| own.join().unwrap())
+    });
+    assert!(renewed.iter().all(|own| *own == renewed[0] && *own != first));
+    for tokens in [&first, &renewed[0], &client.refresh(&renewed[0])] {
+        assert_has(client.sees(tokens), &["the queen"]);
+    }
+}
+
+#[test]
+fn editors_register_what_will_do_and_listen_on_any_port() {
+    let save = furnished().save.clone();
+    let server = listen(&save, "http", &PUBLIC);
+    let uris =
+        ["cursor://anysphere.cursor-mcp/oauth/callback", CALLBACK, "http://127.0.0.1:33418/a", "http://localhost/b"];
+    let registered = server.request("POST /register", &[], &json!({"redirect_uris": uris}).to_string()).json();
+    assert_eq!(registered["redirect_uris"], json!(uris[1..]));
+    let client = Hosted { server: &server, id: registered["client_id"].as_str().unwrap().into() };
+    let status = |uri: &str| client.authorize(&[("redirect_uri", uri)], &[("token", "master-token")]).status;
+    assert_eq!(["http://127.0.0.1:5/a", "http://127.0.0.1/a", "http://localhost:5/b"].map(status), [303; 3]);
+    let others = [
+        uris[0],
+        "http://127.0.0.1:5/b",
+        "http://localhost:5/a",
+        "http://localhost:5@a.example/b",
+        "https://chat.example:5/callback?app=1",
+    ];
+    assert_eq!(others.map(status), [400; 5]);
+}
+
+#[test]
+fn the_consent_page_takes_a_token_as_people_paste_it() {
+    let save = furnished().save.clone();
+    let (invite, server) = (save.invite(&[]), listen(&save, "http", &PUBLIC));
+    let client = Hosted::register(&server);
+    let pasted = [
+        format!("table.example/codex/{invite}"),
+        format!("192.168.1.5:7421/{invite}/worlds/1"),
+        format!(" {invite}/ "),
+        "master-token/".into(),
+    ];
+    assert_eq!(pasted.map(|token| client.authorize(&[], &[("token", &token)]).status), [303; 4]);
 }

@@ -33,7 +33,7 @@ impl Asking {
         let client = client.ok_or_else(|| bad("invalid_client", "The client is not registered here."))?;
         let redirect = match (parameters.get("redirect_uri"), &client.redirects[..]) {
             ("", [only]) => only.clone(),
-            (named, all) if all.iter().any(|own| own == named) => named.into(),
+            (named, _) if client.may_be_sent_to(named) => named.into(),
             _ => return Err(bad("invalid_request", "The redirect address is not one that the client registered.")),
         };
         Ok(Self { parameters, client, redirect })
@@ -146,8 +146,10 @@ async fn decide(issuer: Arc<Issuer>, asking: &Asking, request: Request) -> Resul
         return Ok(asking.send_back(&issuer, &[("error", "access_denied")]));
     }
     let token = typed.get("token").trim();
-    let link = pattern!("^https?://.*/([0-9a-fA-F]{32})(?:/|$)").captures(token);
-    let token = link.map_or_else(|| token.to_owned(), |link| link[1].into());
+    let link = pattern!("(?:^|/)([0-9a-fA-F]{32})(?:[/?#]|$)").captures(token);
+    // A token of the user's own choosing may have slashes.
+    let whole = [token, token.trim_end_matches('/')].into_iter().find(|own| issuer.doors.is_fixed_token(own));
+    let token = whole.or(link.and_then(|link| link.get(1)).map(|own| own.as_str())).unwrap_or(token).to_owned();
     let own = issuer.clone();
     let Some(credential) = survive(move || own.doors.identify(&token, &own.guesses)).await? else {
         return Err(Failure {
