@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CompleteRequestParams, CompleteResult, CustomRequest, CustomResult,
     ErrorCode, GetPromptRequestParams, GetPromptResponse, Implementation, InitializeResult, ListPromptsResult,
-    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, PaginatedRequestParams,
+    ListResourceTemplatesResult, ListResourcesResult, ListToolsResult, MetaObject, PaginatedRequestParams,
     ReadResourceRequestParams, ReadResourceResponse, ServerCapabilities, SetLevelRequestParams,
 };
 use rmcp::{ErrorData, ServerHandler};
@@ -15,7 +15,7 @@ use super::context::Context;
 use super::session::{Call, Session, reply};
 use super::tool::{Offered, Tool};
 use super::tools::play::DungeonMaster;
-use super::{narration, prompts, resources, tools};
+use super::{envelope, narration, prompts, resources, tools};
 use crate::base::error::{Error, Result, refusal};
 
 #[derive(Clone)]
@@ -33,6 +33,29 @@ impl Server {
 
     fn offers(&self, tool: &Offered) -> bool {
         tool.about.for_players || !self.for_players()
+    }
+
+    async fn run_tool(&self, request: CallToolRequestParams, call: Call) -> Result<CallToolResponse, ErrorData> {
+        let Some(tool) = tools::ALL.iter().find(|tool| tool.about.name == request.name) else {
+            return Err(invalid(refusal!(
+                "There is no tool \"{}\".",
+                crate::model::text::clip(&request.name, 60),
+                hint = "tools/list shows them."
+            )));
+        };
+        if !self.offers(tool) {
+            return Ok(reply(Err(refusal!(
+                "{} is the game master's, and this connection is for players.",
+                tool.about.name
+            ))));
+        }
+        if tool.about.name == DungeonMaster::ABOUT.name
+            && (narration::can_sample(&self.0, &call) || self.0.context.host.is_some())
+        {
+            return Ok(narration::play(&self.0, tool, request, call).await.unwrap_or_else(|error| reply(Err(error))));
+        }
+        let arguments = request.arguments.unwrap_or_default().into();
+        Ok(reply(self.0.blocking(&call, move |context| tool.run(context, arguments)).await))
     }
 }
 
@@ -56,6 +79,22 @@ fn first_page(request: Option<PaginatedRequestParams>) -> Result<(), ErrorData> 
     }
 }
 
+fn identity() -> Implementation {
+    Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"))
+}
+
+/// A protocol without a handshake has each result name its server.
+fn sign(call: &Call, meta: &mut Option<MetaObject>) {
+    if call.protocol_version().is_some_and(|version| envelope::is_stateless(version.as_str())) {
+        meta.get_or_insert_default().insert("io.modelcontextprotocol/serverInfo".into(), serde_json::json!(identity()));
+    }
+}
+
+fn signed<T>(call: &Call, mut result: T, meta: fn(&mut T) -> &mut Option<MetaObject>) -> T {
+    sign(call, meta(&mut result));
+    result
+}
+
 impl ServerHandler for Server {
     /// rmcp also sends a known method here, if its parameters do not fit.
     async fn on_custom_request(&self, request: CustomRequest, _: Call) -> Result<CustomResult, ErrorData> {
@@ -77,37 +116,25 @@ impl ServerHandler for Server {
             .enable_completions()
             .enable_logging();
         InitializeResult::new(capabilities.build())
-            .with_server_info(Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION")))
+            .with_server_info(identity())
             .with_instructions(prompts::instructions(&self.0.context))
     }
 
-    async fn list_tools(&self, page: Option<PaginatedRequestParams>, _: Call) -> Result<ListToolsResult, ErrorData> {
+    async fn list_tools(&self, page: Option<PaginatedRequestParams>, call: Call) -> Result<ListToolsResult, ErrorData> {
         first_page(page)?;
         let offered = tools::ALL.iter().filter(|tool| self.offers(tool));
-        Ok(ListToolsResult::with_all_items(offered.filter_map(|tool| tool.listing(&self.0.context)).collect()))
+        let listed = offered.filter_map(|tool| tool.listing(&self.0.context)).collect();
+        Ok(signed(&call, ListToolsResult::with_all_items(listed), |own| &mut own.meta))
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, call: Call) -> Result<CallToolResponse, ErrorData> {
-        let Some(tool) = tools::ALL.iter().find(|tool| tool.about.name == request.name) else {
-            return Err(invalid(refusal!(
-                "There is no tool \"{}\".",
-                crate::model::text::clip(&request.name, 60),
-                hint = "tools/list shows them."
-            )));
-        };
-        if !self.offers(tool) {
-            return Ok(reply(Err(refusal!(
-                "{} is the game master's, and this connection is for players.",
-                tool.about.name
-            ))));
+        let mut response = self.run_tool(request, call.clone()).await?;
+        match &mut response {
+            CallToolResponse::Complete(result) => sign(&call, &mut result.meta),
+            CallToolResponse::InputRequired(result) => sign(&call, &mut result.meta),
+            _ => {}
         }
-        if tool.about.name == DungeonMaster::ABOUT.name
-            && (narration::can_sample(&self.0, &call) || self.0.context.host.is_some())
-        {
-            return Ok(narration::play(&self.0, tool, request, call).await.unwrap_or_else(|error| reply(Err(error))));
-        }
-        let arguments = request.arguments.unwrap_or_default().into();
-        Ok(reply(self.0.blocking(&call, move |context| tool.run(context, arguments)).await))
+        Ok(response)
     }
 
     async fn set_level(&self, request: SetLevelRequestParams, _: Call) -> Result<(), ErrorData> {
@@ -118,22 +145,26 @@ impl ServerHandler for Server {
     async fn list_prompts(
         &self,
         page: Option<PaginatedRequestParams>,
-        _: Call,
+        call: Call,
     ) -> Result<ListPromptsResult, ErrorData> {
         first_page(page)?;
-        Ok(ListPromptsResult::with_all_items(prompts::list(self.for_players())))
+        Ok(signed(&call, ListPromptsResult::with_all_items(prompts::list(self.for_players())), |own| &mut own.meta))
     }
 
     async fn get_prompt(&self, request: GetPromptRequestParams, call: Call) -> Result<GetPromptResponse, ErrorData> {
         self.0
             .blocking(&call, move |context| prompts::get(&context.campaign, &request))
             .await
-            .map(Into::into)
+            .map(|prompt| signed(&call, prompt, |own| &mut own.meta).into())
             .map_err(invalid)
     }
 
     async fn complete(&self, request: CompleteRequestParams, call: Call) -> Result<CompleteResult, ErrorData> {
-        self.0.blocking(&call, move |context| prompts::complete(&context.campaign, &request)).await.map_err(invalid)
+        self.0
+            .blocking(&call, move |context| prompts::complete(&context.campaign, &request))
+            .await
+            .map(|values| signed(&call, values, |own| &mut own.meta))
+            .map_err(invalid)
     }
 
     async fn list_resources(
@@ -145,17 +176,17 @@ impl ServerHandler for Server {
         self.0
             .blocking(&call, |context| resources::list(&context.campaign))
             .await
-            .map(ListResourcesResult::with_all_items)
+            .map(|listed| signed(&call, ListResourcesResult::with_all_items(listed), |own| &mut own.meta))
             .map_err(invalid)
     }
 
     async fn list_resource_templates(
         &self,
         page: Option<PaginatedRequestParams>,
-        _: Call,
+        call: Call,
     ) -> Result<ListResourceTemplatesResult, ErrorData> {
         first_page(page)?;
-        Ok(ListResourceTemplatesResult::with_all_items(resources::templates()))
+        Ok(signed(&call, ListResourceTemplatesResult::with_all_items(resources::templates()), |own| &mut own.meta))
     }
 
     async fn read_resource(
@@ -165,7 +196,7 @@ impl ServerHandler for Server {
     ) -> Result<ReadResourceResponse, ErrorData> {
         let uri = request.uri.clone();
         let read = self.0.blocking(&call, move |context| resources::read(&context.campaign, &request.uri)).await;
-        read.map(Into::into).map_err(|error| {
+        read.map(|resource| signed(&call, resource, |own| &mut own.meta).into()).map_err(|error| {
             let mut error = protocol_error(error, |message| ErrorData::resource_not_found(message, None));
             error.data = Some(serde_json::json!({"uri": uri}));
             error

@@ -165,3 +165,25 @@ fn bad_parameters_are_called_so_and_an_unknown_id_is_left_out_where_the_version_
         assert_eq!(client.receive().get("id").is_some(), has_id);
     }
 }
+
+#[test]
+fn without_a_handshake_each_result_names_the_server() {
+    let mut old = world();
+    let mut new = Client::spawn(&old.save, old.save.command(&[])).stateless(json!({}));
+    let requests = [
+        ("tools/list", json!({})),
+        ("tools/call", json!({"name": "list_worlds"})),
+        ("prompts/list", json!({})),
+        ("prompts/get", json!({"name": "game_master"})),
+        ("resources/list", json!({})),
+        ("resources/templates/list", json!({})),
+    ];
+    for (method, params) in requests {
+        assert_eq!(
+            new.request(method, params.clone())["result"]["_meta"]["io.modelcontextprotocol/serverInfo"]["name"],
+            "rpg-worldstate",
+            "{method}"
+        );
+        assert_lacks(old.request(method, params), &["serverInfo"]);
+    }
+}
