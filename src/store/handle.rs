@@ -25,6 +25,7 @@ use super::write::Transaction;
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, refusal};
 use crate::model::Timestamp;
+use crate::store::file::{finish_replacing, storage};
 
 /// Fills a new save before any other process can see it.
 pub type Seed = Box<dyn Fn(&mut Transaction) -> Result<()> + Send>;
@@ -278,6 +279,7 @@ impl Store {
     fn make_if_missing(&self, seed: Option<&Seed>) -> Result<()> {
         let path = self.path();
         let directory = self.path().parent().unwrap_or(Path::new("."));
+        finish_replacing(path).map_err(storage)?;
         let seed = match (seed, path.exists()) {
             (None, true) => return Ok(()),
             (None, false) => {

@@ -12,6 +12,8 @@ use tempfile::TempPath;
 const PREFIX: &str = "rpg-worldstate-draft-";
 const FORMAT_1_PREFIX: &str = ".save.redb-draft-";
 
+/// Before the name that a whole draft is about to take.
+const NEXT_PREFIX: &str = "rpg-worldstate-draft-next-";
 /// Locked for as long as a draft's maker lives. redb has no use for this byte.
 const MAKER_BYTE: Bound<u64> = Bound::Included(1 << 61);
 
@@ -64,9 +66,27 @@ impl Draft {
 
     /// For a cache, which checks itself.
     pub fn replace_unsynced(self) -> io::Result<()> {
-        // On Windows, `persist` refuses a destination that is open, and `rename` does not.
-        let path = self.path.keep()?;
-        fs::rename(&path, &self.destination).inspect_err(|_| drop(fs::remove_file(&path)))
+        // On Windows, `persist` refuses a destination that is open, and `rename` does not on NTFS.
+        match fs::rename(&self.path, &self.destination) {
+            Err(cause) if cause.kind() == ErrorKind::PermissionDenied && self.destination.is_file() => {
+                self.replace_in_steps()
+            }
+            renamed => renamed,
+        }
+    }
+
+    /// FAT, exFAT and Wine refuse to replace an open file, but let it be moved. While the name is free, the draft
+    /// waits under one by which anyone can [`finish_replacing`].
+    fn replace_in_steps(self) -> io::Result<()> {
+        let next = next_of(&self.destination);
+
+        fs::rename(&self.path, &next)?;
+        // The old file takes the draft's name, and goes with it.
+        if let Err(cause) = fs::rename(&self.destination, &self.path) {
+            let _ = fs::remove_file(&next);
+            return Err(cause);
+        }
+        finish_replacing(&self.destination)
     }
 
     /// Takes its name, unless a file has it. Returns whether it did.
@@ -88,6 +108,27 @@ impl Draft {
 
 fn folder_of(file: &Path) -> &Path {
     file.parent().unwrap_or(Path::new("."))
+}
+
+fn next_of(destination: &Path) -> PathBuf {
+    destination.with_file_name(format!("{NEXT_PREFIX}{}", destination.file_name().unwrap_or_default().display()))
+}
+
+/// If a replacement of `path` has left the name free, gives it to the new file.
+pub fn finish_replacing(path: &Path) -> io::Result<()> {
+    if path.exists() {
+        return Ok(());
+    }
+    match fs::rename(next_of(path), path) {
+        // There is none, or another process was quicker.
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(()),
+        renamed => renamed,
+    }
+}
+
+/// Opens a file that another process may be replacing.
+pub fn open_replaceable(path: &Path, options: &fs::OpenOptions) -> io::Result<File> {
+    options.open(path).or_else(|_| finish_replacing(path).and_then(|()| options.open(path)))
 }
 
 /// Makes a folder that belongs to the owner of `model`, if it is not there.
@@ -124,6 +165,10 @@ pub fn sweep_drafts(directory: &Path) {
     for entry in fs::read_dir(directory).into_iter().flatten().flatten() {
         let name = entry.file_name();
         if ![PREFIX, FORMAT_1_PREFIX].iter().any(|prefix| name.to_string_lossy().starts_with(prefix)) {
+            continue;
+        }
+        let awaited = name.to_str().and_then(|name| name.strip_prefix(NEXT_PREFIX));
+        if awaited.is_some_and(|name| finish_replacing(&directory.join(name)).is_err()) {
             continue;
         }
         let Ok(file) = File::open(entry.path()).map(FileBackend::new) else { continue };
@@ -170,4 +215,28 @@ fn a_replacement_that_fails_leaves_no_second_name() {
     fs::remove_file(draft.path()).unwrap();
     assert!(draft.replace_keeping(folder.path(), "kept").is_err());
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_replacement_in_steps_leaves_one_whole_file_wherever_it_stops() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = folder.path().join("save.redb");
+    let only_file = || {
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        fs::read_to_string(&save).unwrap()
+    };
+    fs::write(&save, "first").unwrap();
+    let draft = Draft::new(&save, &save).unwrap();
+    fs::write(draft.path(), "second").unwrap();
+    draft.replace_in_steps().unwrap();
+    assert_eq!(only_file(), "second");
+
+    fs::write(next_of(&save), "third").unwrap();
+    sweep_drafts(folder.path());
+    assert_eq!(only_file(), "second");
+
+    fs::write(next_of(&save), "third").unwrap();
+    fs::rename(&save, folder.path().join(PREFIX)).unwrap();
+    sweep_drafts(folder.path());
+    assert_eq!(only_file(), "third");
 }

@@ -9,6 +9,7 @@ use redb::StorageBackend;
 use redb::backends::FileBackend;
 use same_file::Handle;
 
+use super::draft::open_replaceable;
 use super::failure::{PATIENCE, busy, storage};
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
@@ -76,7 +77,7 @@ impl Hold {
 
     fn take(path: &Path, options: &std::fs::OpenOptions, try_lock: TryLock, patience: &Patience) -> Result<Self> {
         patience.until(|| {
-            let file = options.open(path).map_err(storage)?;
+            let file = open_replaceable(path, options).map_err(storage)?;
             let identity = file.try_clone().and_then(Handle::from_file).map_err(storage)?;
             let hold = Self(FileBackend::new(file));
             // Whoever held it before may have put another file in its place.

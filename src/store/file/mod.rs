@@ -8,7 +8,7 @@ mod lock;
 mod open;
 mod shadow;
 
-pub use self::draft::{Draft, sweep_drafts};
+pub use self::draft::{Draft, finish_replacing, sweep_drafts};
 pub(super) use self::failure::{explain, storage};
 pub(super) use self::format::{CURRENT_FORMAT, format_of, has_current_index, mark_as_current};
 pub(super) use self::lock::{Hold, Patience};

@@ -11,6 +11,7 @@ use redb::{
 use same_file::Handle;
 
 use super::backend::{Watch, Watched};
+use super::draft::open_replaceable;
 use super::failure::{distrusting, storage};
 use super::lock::{Hold, is_at};
 use super::shadow::Shadow;
@@ -123,7 +124,7 @@ impl OpenFile {
 }
 
 fn identified(path: &Path, for_writing: bool) -> Result<(File, Handle)> {
-    let file = File::options().read(true).write(for_writing).open(path).map_err(storage)?;
+    let file = open_replaceable(path, File::options().read(true).write(for_writing)).map_err(storage)?;
     let identity = file.try_clone().and_then(Handle::from_file).map_err(storage)?;
     Ok((file, identity))
 }
