@@ -109,3 +109,22 @@ fn writing_a_configuration_again_keeps_its_save_unless_another_is_given() {
         assert_has(write(&["--db", "second.save"]), &["second.save"]);
     }
 }
+
+#[cfg(unix)]
+#[test]
+fn a_configuration_goes_where_its_client_looks() {
+    let save = Save::new();
+    let mut oterm = save.command(&["config", "oterm", "--write"]);
+    assert!(
+        oterm
+            .env_remove("OTERM_DATA_DIR")
+            .env("XDG_DATA_HOME", save.scratch().join("data"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_has(save.get("data/oterm/config.json"), &["mcpServers"]);
+    let advice = save.command(&["config", "claude-desktop"]).output().unwrap().stderr;
+    assert!(advice.starts_with(b"Run this with --write"));
+}

@@ -45,7 +45,9 @@ impl Client {
 
     fn directions(self) -> &'static str {
         match self {
-            Self::ClaudeDesktop => "claude_desktop_config.json (Settings, Developer, Edit Config)",
+            Self::ClaudeDesktop => {
+                "claude_desktop_config.json (on Windows, Claude's Edit Config may open the wrong one)"
+            }
             Self::ClaudeCode => ".mcp.json in the folder where you play",
             Self::Codex => "~/.codex/config.toml",
             Self::Cursor => "~/.cursor/mcp.json",
@@ -65,7 +67,9 @@ impl Client {
             Self::Cursor => dirs::home_dir()?.join(".cursor").join("mcp.json"),
             Self::Vscode => Path::new(".vscode").join("mcp.json"),
             Self::Oterm => {
-                named("OTERM_DATA_DIR").or(dirs::data_dir().map(|data| data.join("oterm")))?.join("config.json")
+                // On macOS too, where `dirs` ignores it.
+                let data = named("XDG_DATA_HOME").filter(|_| !cfg!(windows)).or(dirs::data_dir());
+                named("OTERM_DATA_DIR").or(data.map(|data| data.join("oterm")))?.join("config.json")
             }
         })
     }
@@ -105,7 +109,7 @@ impl Options {
             tell("If the entry was there before, it keeps arguments such as --player, and without --db its save.");
         } else {
             tell(format_args!(
-                "Add this to {}, or run this with --write. Then restart the client:",
+                "Run this with --write, which finds the file and adds the server. Or add the text below to {}. Then restart the client.",
                 client.directions()
             ));
             say(client.syntax().merged("", &entry)?.trim_end())?;
