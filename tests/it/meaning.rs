@@ -1,7 +1,7 @@
 //! Recall by meaning, and the model's life.
 
 use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
+use std::net::{TcpListener, TcpStream};
 
 use crate::support::*;
 
@@ -128,37 +128,76 @@ fn a_model_that_cannot_work_is_refused_and_the_earlier_one_stays() {
     assert_eq!(save.names_in("models"), before);
 }
 
-/// Serves the tiny model under any name. The weights of `cut/off` end early.
+/// Serves the tiny model under any name, as a hub or as a SOCKS proxy before one. Some names have a fault.
 fn hub() -> String {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-    let address = format!("http://{}", listener.local_addr().unwrap());
+    let address = listener.local_addr().unwrap().to_string();
     std::thread::spawn(move || {
-        for mut stream in listener.incoming().flatten() {
-            let head: Vec<String> =
-                BufReader::new(&stream).lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect();
-            let file = tiny_model::files().into_iter().find(|(name, _)| head[0].contains(&format!("/main/{name} ")));
-            let (status, body) = file.map_or((404, Vec::new()), |(_, content)| (200, content));
-            let sent = if head[0].contains("cut/off") && head[0].contains("safetensors") { 100 } else { body.len() };
-            let _ =
-                write!(stream, "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len());
-            let _ = stream.write_all(&body[..sent]);
+        for stream in listener.incoming().flatten() {
+            std::thread::spawn(move || serve_file(stream));
         }
     });
     address
 }
 
+fn serve_file(mut stream: TcpStream) -> std::io::Result<()> {
+    let mut reader = BufReader::new(stream.try_clone()?);
+    if reader.fill_buf()?.starts_with(&[5]) {
+        for answer in [&[5, 0][..], &[5, 0, 0, 1, 0, 0, 0, 0, 0, 0]] {
+            let asked = reader.fill_buf()?.len();
+            reader.consume(asked);
+            stream.write_all(answer)?;
+        }
+    }
+    let head = reader.lines().map_while(Result::ok).take_while(|line| !line.is_empty()).collect::<Vec<_>>().join("\n");
+    let file = tiny_model::files().into_iter().find(|(name, _)| head.contains(&format!("/main/{name} ")));
+    let from = head.split_once("range: bytes=").map(|(_, rest)| rest.split('-').next().unwrap().parse().unwrap());
+    let (status, body) = match (file, from.filter(|_| !head.contains("cut/off"))) {
+        _ if head.contains("gated/") && !head.contains("Bearer hf_key") => (403, Vec::new()),
+        (None, _) => (404, Vec::new()),
+        (Some((_, content)), Some(from)) => (206, content[from..].to_vec()),
+        (Some((_, content)), None) => (200, content),
+    };
+    let breaks =
+        status == 200 && head.contains("safetensors") && ["cut/", "stalls/"].iter().any(|own| head.contains(own));
+    write!(stream, "HTTP/1.1 {status} X\r\nConnection: close\r\nContent-Length: {}\r\n\r\n", body.len())?;
+    stream.write_all(if breaks { &body[..100] } else { &body })?;
+    if breaks && head.contains("stalls/") {
+        std::io::copy(&mut stream, &mut std::io::sink())?;
+    }
+    Ok(())
+}
+
+/// Whether it worked, and what it said.
+fn download(save: &Save, model: &[&str], variables: &[(&str, &str)]) -> (bool, String) {
+    let mut command = save.command(&[&["embeddings", "install"], model].concat());
+    command.env_remove("HF_TOKEN").env("HF_ENDPOINT", format!("http://{}", hub())).envs(variables.iter().copied());
+    let output = command.output().unwrap();
+    (output.status.success(), String::from_utf8(output.stderr).unwrap())
+}
+
+#[test]
+fn a_download_goes_on_after_a_break_or_a_stall() {
+    let save = Save::new();
+    for model in ["cut/once", "stalls/once"] {
+        assert!(download(&save, &[model], &[("HF_HUB_DOWNLOAD_TIMEOUT", "1")]).0, "{model}");
+    }
+}
+
+#[test]
+fn a_download_follows_the_hubs_variables_and_a_socks_proxy() {
+    let save = Save::new();
+    assert_has(download(&save, &["gated/model"], &[]).1, &["403", "HF_TOKEN"]);
+    assert_has(download(&save, &["some/model"], &[("HF_HUB_OFFLINE", "1")]).1, &["HF_HUB_OFFLINE is set"]);
+    assert!(download(&save, &["gated/model"], &[("HF_TOKEN", "hf_key")]).0);
+    let proxied = [("HF_ENDPOINT", "http://hub.invalid"), ("ALL_PROXY", &*format!("socks5h://{}", hub()))];
+    assert!(download(&save, &["some/model"], &proxied).0);
+}
+
 #[test]
 fn a_download_is_whole_or_leaves_nothing() {
-    let (save, hub) = (Save::new(), hub());
-    let install = |model: &[&str]| {
-        let output = save
-            .command(&[&["embeddings", "install"], model].concat())
-            .env("HF_ENDPOINT", &hub)
-            .env("NO_PROXY", "127.0.0.1")
-            .output()
-            .unwrap();
-        (output.status.success(), String::from_utf8(output.stderr).unwrap())
-    };
+    let save = Save::new();
+    let install = |model: &[&str]| download(&save, model, &[]);
     for (model, cause) in [(&["cut/off"][..], "model.safetensors"), (&[], "known hashes")] {
         let (installed, said) = install(model);
         assert!(!installed && said.lines().last().unwrap().contains(cause), "{said}");
