@@ -2,15 +2,17 @@
 
 mod support;
 
-use std::time::Instant;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
 
 use serde_json::json;
 
 use self::support::client::Save;
+use self::support::endpoint::Endpoint;
 use self::support::web::Listener;
-use self::support::{Generator, name, rare_word};
+use self::support::{Generator, name, peak_megabytes, rare_word};
 
-const PARTS: [(&str, fn()); 2] = [("pages", pages), ("imports", imports)];
+const PARTS: [(&str, fn()); 3] = [("pages", pages), ("imports", imports), ("scribe", scribe)];
 
 fn main() {
     let wanted = std::env::args().skip(1).find(|argument| !argument.starts_with('-')).unwrap_or_default();
@@ -68,15 +70,46 @@ fn imports() {
         std::fs::create_dir_all(&folder).unwrap();
         std::fs::write(folder.join(name(id) + ".md"), note).unwrap();
     }
+    std::fs::write(&chat, chat_of(20_000, &mut generator)).unwrap();
+    println!("\nimports: median seconds");
+    for (label, path) in [("10,000 notes", vault), ("a chat of 20,000 messages", chat)] {
+        println!("  {label:43}{:7.1}", median_seconds(3, || _ = Save::new().run(&["import", path.to_str().unwrap()])));
+    }
+}
+
+fn chat_of(messages: u32, generator: &mut Generator) -> String {
     let message = |number: u32| {
         let is_user = number.is_multiple_of(2);
         let text: Vec<String> = (0..if is_user { 1 } else { 5 }).map(|_| generator.prose()).collect();
         json!({"name": if is_user { "Ada" } else { "Narrator" }, "is_user": is_user, "mes": text.join("\n\n")})
             .to_string()
     };
-    std::fs::write(&chat, (0..20_000).map(message).collect::<Vec<_>>().join("\n")).unwrap();
-    println!("\nimports: median seconds");
-    for (label, path) in [("10,000 notes", vault), ("a chat of 20,000 messages", chat)] {
-        println!("  {label:43}{:7.1}", median_seconds(3, || _ = Save::new().run(&["import", path.to_str().unwrap()])));
+    (0..messages).map(message).collect::<Vec<_>>().join("\n")
+}
+
+/// Against an endpoint that answers at once, with a character and an event in each record.
+fn scribe() {
+    println!("\nscribe: one run");
+    for messages in [2_000, 20_000] {
+        let save = Save::new();
+        std::fs::write(save.scratch().join("chat.jsonl"), chat_of(messages, &mut Generator::new(1))).unwrap();
+        save.run(&["import", "chat.jsonl"]);
+        let endpoint = Endpoint::new(|asked| {
+            let id = rand::random_range(0..1 << 40);
+            let record = json!({"changes": [{"action": "create", "kind": "character", "name": name(id)}], "summary": Generator::new(id).prose()});
+            if asked.role == "record" { record.into() } else { "So it went.".into() }
+        });
+        let start = Instant::now();
+        let mut scribe = endpoint.command(&save, &["scribe", "1"]).stderr(Stdio::null()).spawn().unwrap();
+        let mut peak = 0;
+        while scribe.try_wait().unwrap().is_none() {
+            peak = peak_megabytes(&scribe).max(peak);
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        println!(
+            "  {messages} messages: {} records, {:.0} s, {peak} MB",
+            endpoint.requests("record").len(),
+            start.elapsed().as_secs_f64()
+        );
     }
 }

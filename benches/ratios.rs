@@ -4,17 +4,20 @@
 mod support;
 
 use std::cell::RefCell;
-use std::io::Write;
+use std::io::{BufRead, BufReader, Write};
+use std::process::Stdio;
 use std::time::{Duration, Instant};
 
 use rand::prelude::*;
 use serde_json::{Value, json};
 
 use self::support::client::{Client, Save};
+use self::support::endpoint::Endpoint;
 use self::support::web::{Listener, head};
-use self::support::{Generator, name};
+use self::support::{Generator, name, peak_megabytes};
 
-const PARTS: [(&str, fn()); 7] = [
+const PARTS: [(&str, fn()); 8] = [
+    ("referee", referee),
     ("write", write),
     ("off stage", off_stage),
     ("long campaign", long_campaign),
@@ -122,6 +125,67 @@ fn write() {
                 (&format!("a turn over stdio, {size} entities"), &mut turn),
             ],
         );
+    }
+}
+
+/// A turn of `play` against an endpoint that answers at once: a roll, a ruling and a narration.
+fn referee() {
+    for size in [1_000, 100_000] {
+        let mut generator = Generator::new(size);
+        let mut client = generator.world(size);
+        add_secrets(&mut client, &mut generator, size);
+        let prose = std::sync::Mutex::new(Generator::new(1));
+        let endpoint = Endpoint::new(move |asked| {
+            let mut generator = prose.lock().unwrap();
+            match asked.role.as_str() {
+                "ruling" if asked.text.contains("I risk it.\n</attempt>\nRule") => {
+                    json!({"rolls": [{"notation": "1d20", "against": "12"}]}).into()
+                }
+                "ruling" => {
+                    let mut ruling = generator.turn(size);
+                    ruling["seen"] = generator.prose().into();
+                    ruling.into()
+                }
+                "prose" => [(); 3].map(|()| generator.prose()).join(". ").as_str().into(),
+                _ => json!({}).into(),
+            }
+        });
+        let mut command = endpoint.command(&client.save, &["play", "1", "--terminal"]);
+        let mut play = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let terminal = RefCell::new((play.stdin.take().unwrap(), BufReader::new(play.stdout.take().unwrap()).lines()));
+        let (client, generator) = (RefCell::new(client), RefCell::new(generator));
+        let message = || format!("I ask about {:.80}", generator.borrow_mut().prose());
+        let turn = |ending: &str| {
+            let (input, lines) = &mut *terminal.borrow_mut();
+            let line = format!("{}. {ending}\n", message());
+            let time = timed(|| {
+                input.write_all(line.as_bytes()).unwrap();
+                lines.find(|line| line.as_ref().unwrap().is_empty()).unwrap()
+            });
+            // The scribe works while the player reads.
+            std::thread::sleep(Duration::from_millis(150));
+            time
+        };
+        let by_hand = |recalls: usize| {
+            let questions = Vec::from_iter((0..recalls).map(|_| json!({"text": message()})));
+            let write = generator.borrow_mut().turn(size);
+            let mut client = client.borrow_mut();
+            timed(|| {
+                questions.into_iter().for_each(|question| drop(client.ask("recall", question)));
+                client.call("apply_world_changes", write)
+            })
+        };
+        compare(
+            101,
+            &mut [
+                (&format!("three recalls and a write, {size} entities"), &mut || by_hand(3)),
+                ("one recall and a write", &mut || by_hand(1)),
+                ("a turn", &mut || turn("I wait.")),
+                ("a turn with a roll", &mut || turn("I risk it.")),
+            ],
+        );
+        drop(terminal);
+        play.wait().unwrap();
     }
 }
 
@@ -322,12 +386,6 @@ fn crowd() {
     );
 }
 
-fn peak_megabytes(client: &Client) -> u64 {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", client.process.id())).unwrap_or_default();
-    status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse::<u64>().ok()).unwrap_or(0)
-        / 1_024
-}
-
 fn entry_with(folder: std::path::PathBuf, part: &str) -> std::path::PathBuf {
     let mut paths = std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     paths.find(|path| path.file_name().unwrap().to_string_lossy().contains(part)).unwrap()
@@ -400,7 +458,11 @@ fn meaning() {
     for (label, client) in [("by words", &mut words), ("by meaning too", &mut both)] {
         compare_rewordings(label, client, question);
     }
-    println!("  peak memory: {} MB by words, {} MB by meaning too", peak_megabytes(&words), peak_megabytes(&both));
+    println!(
+        "  peak memory: {} MB by words, {} MB by meaning too",
+        peak_megabytes(&words.process),
+        peak_megabytes(&both.process)
+    );
     drop(both);
     let mut other = Generator::new(2);
     let mut both = Client::spawn(&small, small.command(&[])).initialized(json!({}));

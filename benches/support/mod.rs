@@ -3,6 +3,8 @@
 
 #[path = "../../tests/it/support/client.rs"]
 pub mod client;
+#[path = "../../tests/it/support/endpoint.rs"]
+pub mod endpoint;
 #[path = "../../tests/it/support/web.rs"]
 pub mod web;
 
@@ -94,4 +96,11 @@ impl Generator {
         client.ask("search_entities", json!({"query": "dragon"}));
         client
     }
+}
+
+/// So far. It is 0 where there is no `/proc`.
+pub fn peak_megabytes(process: &std::process::Child) -> u64 {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", process.id())).unwrap_or_default();
+    status.split("VmHWM:").nth(1).and_then(|rest| rest.split_whitespace().next()?.parse::<u64>().ok()).unwrap_or(0)
+        / 1_024
 }
