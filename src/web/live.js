@@ -64,7 +64,6 @@ function show(fresh) {
   }
   const at = visible.findIndex((block) => block.isConnected);
   if (at >= 0) window.scrollBy(0, visible[at].getBoundingClientRect().top - tops[at]);
-  document.dispatchEvent(new Event("shown"));
 }
 
 /** @param {string} message @returns {void} */
@@ -76,6 +75,7 @@ function warn(message) {
 /** @returns {Promise<void>} */
 async function refresh() {
   const abort = new AbortController();
+  const askedAt = performance.now();
   const timer = setTimeout(() => abort.abort(), TIMEOUT_MS);
   try {
     const response = await fetch(location.href, { signal: abort.signal });
@@ -84,7 +84,10 @@ async function refresh() {
     // What is gone is shown as gone, but never in place of something that was typed.
     const isTyping = document.querySelector("main form[data-typed], main .alert") !== null;
     const isShown = fresh.querySelector("main") && (response.ok || (response.status === 404 && !isTyping));
-    if (isShown && !document.querySelector("main .alert")) show(fresh);
+    if (isShown && !document.querySelector("main .alert")) {
+      show(fresh);
+      document.dispatchEvent(new CustomEvent("shown", { detail: { askedAt } }));
+    }
     warn(isShown ? "" : `This page is no longer live. ${fresh.querySelector("main p")?.textContent ?? text}`);
   } catch {
     warn("The viewer does not answer, so this page may be out of date. Trying again…");

@@ -70,3 +70,12 @@ test("the scene's card takes the host's theme, and follows it", async (t) => {
 test("a refusal is shown as one", async (t) => {
   await (await show(t, { ref: "Nobody" })).card.getByText(/Nobody/).waitFor();
 });
+
+test("the scene's card has conditions, and whose turn it is", async (t) => {
+  const conditions = [{ name: "prone" }, { name: "blessed", for: "3 rounds" }];
+  const changes = [{ action: "update", entityRef: "@Hero", conditions }, { action: "update", entityRef: "@Hero", conditions: [{ name: "hush" }], offStage: true }];
+  await call(master, "apply_world_changes", { changes, gmSummary: "hush", scene: { join: ["@Wren"], order: ["@Hero", "@Wren"] } });
+  const { card } = await show(t, {});
+  await card.getByText(/prone/).waitFor();
+  assert.match(await card.locator("main").innerText(), /Round 1.*Hero.*blessed.*prone/s);
+});

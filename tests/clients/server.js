@@ -26,7 +26,7 @@ export async function listen(save, args) {
   let said = "";
   child.stderr.setEncoding("utf8").on("data", (text) => (said += text));
   const stop = async () => (child.kill(), child.stdout.resume(), child.stderr.resume(), await closed, said);
-  for await (const line of createInterface(args[0] === "view" ? child.stdout : child.stderr)) {
+  for await (const line of createInterface(["view", "play"].includes(args[0]) ? child.stdout : child.stderr)) {
     const [url] = line.match(/https?:\/\/\S+/) ?? [];
     if (url) return { url, stop, signal: (name) => child.kill(name) };
   }

@@ -283,3 +283,14 @@ fn plain_names_do_in_every_list() {
     assert_eq!(endpoint.asked("ruling").len(), 1);
     assert_has(client.ask("recall", json!({})), &["\"unknownTo\":[\"Mara\"]", "\"knownBy\":[\"Hush Varn"]);
 }
+
+#[test]
+fn a_seat_sends_sixty_messages_an_hour() {
+    let client = inn();
+    let endpoint = Endpoint::new(|_| Say::error(400, "Broken."));
+    let viewer = web::Listener::start(endpoint.command(&client.save, &["view", "--port", "0"]), true);
+    let page = format!("/{}/worlds/1/play", client.save.invite(&["--as", "Ilse", "--play"]));
+    let send = || viewer.form(&page, "Send").with(&[("message", "I wait.")]).send(&[]).body;
+    let refused_at = (1..=70).find(|_| send().contains("60 messages an hour"));
+    assert!(refused_at > Some(60), "{refused_at:?}");
+}

@@ -112,7 +112,9 @@ impl Draft {
     /// What became of a heading in a note that was split into entities.
     fn part_of(&self, note: &str, heading: &str, (targets, path): (&Targets, &str)) -> Option<EntityId> {
         let note = file_stem(note);
-        targets.find(heading, path).filter(|&part| self.provenance(part).is_some_and(|own| text::same(file_stem(own.file()), note)))
+        targets
+            .find(heading, path)
+            .filter(|&part| self.provenance(part).is_some_and(|own| text::same(file_stem(own.file()), note)))
     }
 
     /// A link stays one, under its target's name. In public text, one to a secret reads like one to nothing.

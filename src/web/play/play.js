@@ -32,12 +32,14 @@ function recover() {
   sessionStorage.removeItem(UNSENT);
 }
 
-/** What was sent last, until a page shows that the server has it. */
 let justSent = "";
+let sentAt = 0;
 
 composer.addEventListener("submit", () => (justSent = message.value));
 composer.addEventListener("sent", () => {
   message.value = message.value.replace(justSent, "").trimStart();
+  sessionStorage.setItem(UNSENT, justSent.trim());
+  sentAt = performance.now();
   followsStory = true;
   restored = "";
 });
@@ -50,13 +52,9 @@ message.addEventListener("keydown", (event) => {
 window.addEventListener("scroll", () => {
   followsStory = document.documentElement.scrollHeight - window.scrollY - window.innerHeight < NEAR_END_PX;
 });
-document.addEventListener("shown", () => {
-  const isUnderWay = [...document.querySelectorAll("[data-busy] .attempt .words")].some((words) => words.textContent === justSent.trim());
-  if (isUnderWay && !message.value.includes(justSent)) {
-    sessionStorage.setItem(UNSENT, justSent.trim());
-    justSent = "";
-  }
-  recover();
+document.addEventListener("shown", (event) => {
+  // A page that was asked for before the message went cannot have it.
+  if (event instanceof CustomEvent && event.detail.askedAt >= sentAt) recover();
   follow();
 });
 

@@ -41,6 +41,7 @@ pub fn page(visit: &Visit) -> Result<Markup> {
             div.columns.play data-busy[is_busy] {
                 aside.side aria-label="Your sheet and the scene" { (beside(page)?) }
                 div {
+                    h1 dir="auto" { (shown_name(&page.reader.world()?.world.name)) }
                     @if is_long { p.more { a href=(page.url(Section::Chronicle)) { "The story before this" } } }
                     @if messages.is_empty() && !is_busy { (before_the_story(page, sender)?) }
                     ol.story #story { (story(page, &messages)?) (under_way(page, &live)?) }
@@ -60,7 +61,6 @@ fn button(page: &Page, label: &str, action: &str) -> Markup {
 fn before_the_story(page: &Page, sender: Sender) -> Result<Markup> {
     let world = page.reader.world()?.world;
     Ok(html! {
-        h1 dir="auto" { (shown_name(&world.name)) }
         (page.prose(&world.description, None)?)
         @if sender == Sender::Owner { p { "Say what you do, or let the game master set the first scene." } (button(page, "Set the first scene", "begin")) }
     })
@@ -131,7 +131,7 @@ fn controls(page: &Page, live: &Live, sender: Sender, has_a_turn: bool) -> Marku
     });
     let unsent = failure.map_or("", |failure| &failure.text);
     html! {
-        div.controls {
+        div.controls #controls {
             div.state {
                 p #waiting role="status" {
                     @if let Some(playing) = &live.playing {
