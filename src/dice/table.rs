@@ -15,13 +15,21 @@ pub struct Table {
 }
 
 impl Table {
-    /// The first that can be rolled, from `heading` on if there is one.
+    /// The first that can be rolled, from `heading` on if there is one. That may be a column's too.
     pub fn first_in(whole: &str, heading: Option<&str>) -> Option<Self> {
         let unquoted =
             whole.lines().map(|line| pattern!(r"^(?:\s*>)+ ?").find(line).map_or(line, |found| &line[found.end()..]));
         let lines: Vec<&str> = unquoted.collect();
         let start = match heading.map(text::phrase) {
-            Some(heading) => lines.iter().position(|line| text::phrase(line) == heading)?,
+            Some(heading) => {
+                let is_column = |pair: &[&str]| {
+                    is_divider(pair[1]) && cells(pair[0].trim()).iter().any(|cell| text::phrase(cell) == heading)
+                };
+                lines
+                    .iter()
+                    .position(|line| text::phrase(line) == heading)
+                    .or_else(|| lines.windows(2).position(is_column))?
+            }
             None => 0,
         };
         (start..lines.len()).find_map(|at| {
@@ -64,7 +72,12 @@ impl Table {
         }
         let ends = rows.iter().flat_map(|(range, _)| [*range.start(), *range.end()]).filter(|end| end.abs() < i64::MAX);
         let span = ends.clone().min()?..=ends.max()?;
-        Some(Self { notation: notation_for(&label, span), is_list: false, rows })
+        // Difficulties of 5, 10 and 15 are a scale, and most rolls would have no row.
+        let covered =
+            rows.iter().map(|(range, _)| (*range.end()).min(*span.end()) - (*range.start()).max(*span.start()) + 1);
+        let notation = notation_for(&label, span.clone());
+        let is_scale = 3 * covered.sum::<i64>() < span.end() - span.start() && !notation.contains('*');
+        (!is_scale).then_some(Self { notation, is_list: false, rows })
     }
 
     /// What is indented below an item belongs to it.
@@ -192,5 +205,7 @@ fn tables_read_as_people_write_them() {
         assert_eq!((table.notation.as_str(), table.row(total)), (notation, Some(row)));
     }
     assert_eq!(Table::first_in("- a\n\n## Winter\n- b", Some("winter")).unwrap().row(1), Some("b"));
+    assert_eq!(Table::first_in("- a\n\n| d2 | Quirk |\n|-|-|\n| 1-2 | b |", Some("quirk")).unwrap().row(1), Some("b"));
+    assert_eq!(Table::first_in("| Roll | Lift |\n|-|-|\n| 5 | a |\n| 10 | b |\n| 20 | c |", None), None);
     assert_eq!(Table::first_in("Just text | with a bar.", None), None);
 }
