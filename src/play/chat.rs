@@ -16,6 +16,11 @@ const MOST_UNDONE: usize = 10;
 const ROLL_MARK: char = '🎲';
 /// A narration that is shorter may be in a player's message by chance.
 const TELLING_QUOTE: usize = 16;
+/// How Open WebUI's own requests begin: for titles and the like, for an emoji in a call, and to merge answers.
+const ERRANDS: [&str; 3] =
+    ["### Task:", "Your task is to reflect the speaker", "You have been provided with a set of responses"];
+/// How its system message begins when it asks which tool to use.
+const TOOL_CHOICE: &str = "Available Tools:";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Voice {
@@ -110,7 +115,9 @@ impl Chat {
         let is_test = self.is_one_message && ["hi", "test", "ping"].contains(&text::phrase(message).as_str());
         let last = world.played_turns(1)?.pop().map(|turn| text::one_line(&turn.telling.text)).unwrap_or_default();
         let can_be_quoted = last.len() >= TELLING_QUOTE || !last.is_empty() && self.earlier.is_empty();
-        Ok(is_test || message.starts_with("### Task:") || can_be_quoted && text::one_line(message).contains(&last))
+        let is_known =
+            ERRANDS.iter().any(|start| message.starts_with(start)) || self.framing.style.starts_with(TOOL_CHOICE);
+        Ok(is_test || is_known || can_be_quoted && text::one_line(message).contains(&last))
     }
 
     /// How many of the chat's earlier messages, and how many of the turns, there are up to the last that both have.

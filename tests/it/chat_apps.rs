@@ -172,6 +172,8 @@ fn an_apps_own_requests_play_no_turn_and_need_the_key() {
     for errand in [
         request(&["I sit.", &reply]),
         request(&["### Task:\nMake tags."]),
+        request(&["Your task is to reflect the speaker's likely facial expression."]),
+        json!({"model": "Harbour", "messages": [{"role": "system", "content": "Available Tools: []"}, {"role": "user", "content": "Query: I sit."}]}),
         request(&[format!("A title for: {reply}")]),
         json!({"model": "Harbour", "messages": [{"role": "user", "content": "Hi"}]}),
     ] {
