@@ -9,6 +9,10 @@ use crate::llm::Form;
 use crate::model::{Roll, Thread, Viewer, WorldId, text};
 use crate::recall::Utterance;
 
+/// What an opening looks for in prepared notes.
+const WHERE_TO_START: &str =
+    "Session 1, the first session: beginning, opening scene, starting location, campaign premise, player characters";
+
 /// What a turn is asked to be.
 #[derive(Default, Clone)]
 pub struct Order {
@@ -80,7 +84,8 @@ impl Order {
             [] => campaign.read(world, &Viewer::Players, |reader| Ok(reader.world()?.world.description))?,
             attempts => Vec::from_iter(attempts.iter().map(|own| own.text.as_str())).join("\n"),
         };
-        let message = Utterance::new(campaign, &written, &[]);
+        let hints = Vec::from_iter(self.attempts.is_empty().then(|| WHERE_TO_START.into()));
+        let message = Utterance::new(campaign, &written, &hints);
         let mut proposal = Proposal {
             start: self.start.clone(),
             thread: self.thread,

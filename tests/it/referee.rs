@@ -294,3 +294,23 @@ fn a_seat_sends_sixty_messages_an_hour() {
     let refused_at = (1..=70).find(|_| send().contains("60 messages an hour"));
     assert!(refused_at > Some(60), "{refused_at:?}");
 }
+
+#[test]
+fn a_hidden_vault_opens_where_it_says_and_its_titles_stay_ordinary_words() {
+    let save = Save::new();
+    let notes = [
+        ("Session 1", "The first session begins in Last Light. They smuggle dreamleaf."),
+        ("Midnight", "A spell."),
+        ("Dreamleaf", "A drug."),
+    ];
+    notes.iter().for_each(|(name, text)| save.put(&format!("Vault/{name}.md"), text));
+    save.run(&["import", "Vault"]);
+    let endpoint = Endpoint::answering(
+        &[json!({"seen": "It is near midnight. It smells of dreamleaf. He casts Midnight."})],
+        &["So."],
+        &[],
+    );
+    endpoint.play(&save, &["/begin"]);
+    assert_has(&endpoint.asked("ruling")[0], &["begins in Last Light"]);
+    assert_has(&endpoint.asked("prose")[0], &["<seen>\nIt is near midnight.\n"]);
+}

@@ -7,7 +7,7 @@ use super::mentions::Mentions;
 use super::reader::Reader;
 use crate::base::error::Result;
 use crate::model::text::{self, Shape};
-use crate::model::{Attribute, Checkpoint, Entity, EntityId, Event, Face, Id, Message, Topic};
+use crate::model::{Attribute, Checkpoint, Entity, EntityId, Event, Face, Id, Message, Provenance, Topic};
 use crate::search::{Hit, Searcher, Source, content_words};
 use crate::store::Index;
 
@@ -42,6 +42,8 @@ pub struct Sieve<'a> {
     searcher: &'a Searcher<'a>,
     /// The runs of the texts to judge that only secret text has so far, each with its source.
     suspect_runs: HashMap<Vec<String>, String>,
+    /// The records that the writer has read or written.
+    known: BTreeSet<(Source, u64)>,
 }
 
 #[derive(Default)]
@@ -67,7 +69,7 @@ impl<'a> Sieve<'a> {
         texts: &[&str],
         mut known: BTreeSet<(Source, u64)>,
     ) -> Result<Self> {
-        let mut sieve = Self { before, after, searcher, suspect_runs: HashMap::new() };
+        let mut sieve = Self { before, after, searcher, suspect_runs: HashMap::new(), known: known.clone() };
         let words: Vec<Vec<String>> = texts.iter().map(|own| words_of(own).0).collect();
         let runs: HashSet<&[String]> = words.iter().flat_map(|own| own.windows(RUN)).collect();
         if runs.is_empty() {
@@ -145,6 +147,7 @@ impl<'a> Sieve<'a> {
         for (span, id) in &named {
             if let Some(entity) = self.after.entity(*id)?
                 && !self.is_known_name(&whole[span.clone()], &entity)?
+                && !self.is_mere_word(&whole[span.clone()], &entity)?
             {
                 leaks.push((span.clone(), format!("It names the secret {} {}.", entity.kind, entity.label())));
             }
@@ -190,6 +193,31 @@ impl<'a> Sieve<'a> {
         let mentions = Mentions::new(&players).in_text(written)?;
         let is_namesake = |id: EntityId| id != entity.id;
         Ok(mentions.iter().any(|own| own.span == (0..written.len()) && is_namesake(own.entity)))
+    }
+
+    /// An imported rulebook has hidden notes called "Midnight" and "Merchant". Such a word in lower case is no name,
+    /// unless the writer has met it among the secrets.
+    fn is_mere_word(&self, written: &str, entity: &Entity) -> Result<bool> {
+        let is_lower_case = written.chars().all(char::is_lowercase);
+        if !is_lower_case || !text::same(written, &entity.name) || self.known.contains(&(Source::Entity, entity.id.0)) {
+            return Ok(false);
+        }
+        for &(source, id) in &self.known {
+            if self
+                .sides(source, id)?
+                .secret
+                .iter()
+                .any(|own| text::has_phrase(&text::phrase(own), &text::phrase(written)))
+            {
+                return Ok(false);
+            }
+        }
+        for provenance in self.before.data.scan::<Provenance>(Id::ALL)? {
+            if provenance?.outcome.entity() == Some(entity.id) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 }
 
