@@ -96,9 +96,9 @@ fn read_json(file: Json, sink: &mut dyn Sink) -> Result<Option<&'static str>> {
     let firsts: Vec<Object> = items.iter().take(5).map(|item| item.object()).collect();
     let any = |is_one: fn(&Object) -> bool| is_one(&object) || firsts.iter().any(is_one);
     Ok(Some(match () {
-        () if json::is_ours(&object) => {
+        () if json::reading::is_ours(&object) => {
             let path = sink.path().to_owned();
-            let contents = json::read(&object, &path, sink.report())?;
+            let contents = json::reading::read(&object, &path, sink.report())?;
             sink.world(contents)?;
             "rpg-worldstate JSON"
         }
