@@ -1,11 +1,12 @@
 //! How much one seat may ask of the server, so that it cannot slow the table.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::base::error::{Result, refuse};
 use crate::base::limiter::Limiter;
+use crate::base::locked::locked;
 use crate::model::InviteId;
 
 /// A seat may keep one thread busy for a quarter of the time, after a burst of this length.
@@ -51,7 +52,7 @@ impl Default for Allowances {
 
 impl Allowances {
     pub fn start_call(&self, invite: InviteId) -> Result<Meter<'_>> {
-        let mut accounts = self.accounts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut accounts = locked(&self.accounts);
         let own = accounts.entry(invite).or_default();
         while own.owed_millis > 0 && self.millis.take(&invite, 1) {
             own.owed_millis -= 1;
@@ -80,7 +81,7 @@ impl Allowances {
 
 impl Drop for Meter<'_> {
     fn drop(&mut self) {
-        let mut accounts = self.allowances.accounts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut accounts = locked(&self.allowances.accounts);
         let own = accounts.entry(self.invite).or_default();
         own.owed_millis += self.began.elapsed().as_millis().max(LEAST_MILLIS);
         own.running -= 1;

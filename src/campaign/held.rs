@@ -1,9 +1,10 @@
 //! A user's messages between the `recall` that brought them and the write that keeps them. They are only in memory.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use crate::base::error::Result;
+use crate::base::locked::locked;
 use crate::model::{RevisionId, WorldId};
 use crate::store::WorldData;
 
@@ -17,7 +18,7 @@ pub struct Held(Mutex<ByWorld>);
 
 impl Held {
     fn lock(&self) -> MutexGuard<'_, ByWorld> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.0)
     }
 
     /// Oldest first. Another process may have rewound past some.

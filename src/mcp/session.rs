@@ -1,7 +1,7 @@
 //! What the calls of one client share.
 #![expect(deprecated, reason = "clients before protocol 2026-07-28 still use logging")]
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rmcp::RoleServer;
 use rmcp::model::{CallToolResponse, CallToolResult, ContentBlock, LoggingLevel, LoggingMessageNotificationParam};
@@ -12,6 +12,7 @@ use super::context::Context;
 use super::tool::Answer;
 use crate::base::blocking::survive;
 use crate::base::error::Result;
+use crate::base::locked::locked;
 
 pub type Call = RequestContext<RoleServer>;
 
@@ -42,13 +43,13 @@ impl Session {
     }
 
     pub fn set_log_level(&self, level: LoggingLevel) {
-        *self.log_level.lock().unwrap_or_else(PoisonError::into_inner) = level;
+        *locked(&self.log_level) = level;
     }
 
     /// Tells the client, if it wants to hear of this level.
     pub async fn log(&self, call: &Call, level: LoggingLevel, message: String) {
         tracing::warn!("{message}");
-        let chosen = *self.log_level.lock().unwrap_or_else(PoisonError::into_inner);
+        let chosen = *locked(&self.log_level);
         let wanted = if is_stateless(call) { call.meta.log_level() } else { Some(chosen) };
         if self.can_push && wanted.is_some_and(|wanted| level as u8 >= wanted as u8) {
             let notice =

@@ -11,6 +11,7 @@ use super::terms::Role;
 use super::vectors::{TextKey, Vectors, appendable};
 use super::yardstick;
 use crate::base::error::{Error, Result, refusal};
+use crate::base::locked::locked;
 
 const PREFIX: &str = "vectors-";
 const SUFFIX: &str = ".bin";
@@ -44,7 +45,7 @@ impl Meaning {
     pub fn model(&self) -> Result<Option<Arc<Model>>> {
         let Some(models) = &self.models else { return Ok(None) };
         let installed = models.installed()?;
-        let mut current = self.current.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut current = locked(&self.current);
         if current.as_ref().map(|model| &model.installed) != installed.as_ref() {
             *current = installed.map(|installed| Arc::new(Model::new(models, installed, &self.save)));
         }
@@ -72,8 +73,7 @@ impl Meaning {
 
     /// Logs a fault, but not the same one again and again.
     pub fn complain(&self, fault: &Error) {
-        let (mut last, message) =
-            (self.last_complaint.lock().unwrap_or_else(PoisonError::into_inner), fault.to_string());
+        let (mut last, message) = (locked(&self.last_complaint), fault.to_string());
         if *last != message {
             tracing::warn!("{message}");
             *last = message;

@@ -1,11 +1,12 @@
 //! What else decides whether a message brings up an entry of a lorebook, besides its trigger words.
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
 use super::text;
+use crate::base::locked::locked;
 
 /// Compiled, in bytes. A book's patterns are short.
 const PATTERN_BYTES: usize = 1 << 20;
@@ -54,7 +55,7 @@ impl Cue {
 /// Every message is tried on all of a book's patterns, and compiling one takes a hundred times as long as that.
 fn matches(pattern: &str, message: &str) -> bool {
     static COMPILED: Mutex<BTreeMap<String, Option<regex::Regex>>> = Mutex::new(BTreeMap::new());
-    let mut compiled = COMPILED.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut compiled = locked(&COMPILED);
     if compiled.len() >= KEPT_COMPILED && !compiled.contains_key(pattern) {
         compiled.pop_last();
     }

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
+use crate::base::locked::locked;
 use crate::campaign::Position;
 use crate::model::WorldId;
 
@@ -55,7 +56,7 @@ pub struct Marks(Mutex<VecDeque<(String, Mark)>>);
 
 impl Marks {
     pub fn get(&self, token: &str) -> Option<Mark> {
-        let marks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let marks = locked(&self.0);
         marks.iter().find(|(own, _)| own == token.trim()).map(|(_, mark)| mark.clone())
     }
 
@@ -63,7 +64,7 @@ impl Marks {
     pub fn keep(&self, mark: Mark) -> String {
         // A letter first, so that no client takes it for a number.
         let token = format!("m{:07x}", Fingerprint::of(&mark).0 >> 36);
-        let mut marks = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut marks = locked(&self.0);
         marks.retain(|(own, _)| *own != token);
         marks.truncate(MARKS - 1);
         marks.push_front((token.clone(), mark));

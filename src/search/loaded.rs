@@ -1,11 +1,12 @@
 //! The indexes that a process has in memory.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::cache;
 use super::index::{Segments, WorldIndex};
 use crate::base::error::{Error, Result};
+use crate::base::locked::locked;
 use crate::model::WorldId;
 use crate::store::{Store, WorldData};
 
@@ -37,7 +38,7 @@ impl Indexes {
         // An unknown world must not push a loaded one out.
         store.read(|save| save.world(world).map(drop))?;
         let slot = self.slot(world);
-        let mut slot = slot.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = locked(&slot);
         // Locked and loaded before the snapshot is taken, so the index is never ahead of it.
         // Taken out of its slot, so a failure leaves no half-updated index behind.
         let mut index = slot.take().unwrap_or_else(|| WorldIndex::load(self.path(world), self.save.clone()));
@@ -52,7 +53,7 @@ impl Indexes {
     }
 
     pub fn remove(&self, world: WorldId) {
-        self.loaded.lock().unwrap_or_else(PoisonError::into_inner).retain(|(id, _)| *id != world);
+        locked(&self.loaded).retain(|(id, _)| *id != world);
         // What cannot be removed now is never read again, and `clear` reports it.
         let _ = std::fs::remove_file(self.path(world));
     }
@@ -80,7 +81,7 @@ impl Indexes {
     }
 
     fn slot(&self, world: WorldId) -> Slot {
-        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = locked(&self.loaded);
         let slot = loaded.iter().position(|(id, _)| *id == world).map(|at| loaded.remove(at).1).unwrap_or_default();
         if loaded.len() >= LOADED_WORLDS {
             loaded.remove(0);

@@ -7,7 +7,7 @@ use std::fs;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use redb::{ReadTransaction, WriteTransaction};
 
@@ -24,6 +24,7 @@ use super::writable::Writable;
 use super::write::Transaction;
 use crate::base::cancel::Cancel;
 use crate::base::error::{Error, Result, refusal};
+use crate::base::locked::locked;
 use crate::model::Timestamp;
 use crate::store::file::{finish_replacing, storage};
 
@@ -123,7 +124,7 @@ impl Store {
         end: fn(WriteTransaction) -> Result<()>,
     ) -> Result<T> {
         let patience = Patience::new(&self.cancel);
-        let _turn = self.shared.writers.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = locked(&self.shared.writers);
         self.explained(self.begin_write(&patience).and_then(|(file, transaction)| {
             self.guarded(&file, || {
                 let mut writing = Transaction::new(Writable::new(&transaction), Timestamp::now());
@@ -188,7 +189,7 @@ impl Store {
     }
 
     fn slot(&self) -> MutexGuard<'_, Slot> {
-        self.shared.slot.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.shared.slot)
     }
 
     /// Opens anew after a failure, and when another file has taken the path.

@@ -1,12 +1,13 @@
 //! What each form came to, so that a second click does nothing more, and the next page can tell of it.
 
 use std::collections::VecDeque;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 
 use maud::{Markup, html};
 
 use super::wording;
 use crate::base::error::Result;
+use crate::base::locked::locked;
 
 const KEPT: usize = 1_000;
 
@@ -45,18 +46,18 @@ pub struct Receipts {
 impl Receipts {
     pub fn find(&self, root: &str, key: &str) -> Option<Saved> {
         let key = format!("{root} {key}");
-        let kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = locked(&self.kept);
         kept.iter().rev().find(|(own, _)| *own == key).map(|(_, saved)| saved.clone())
     }
 
     /// What `save` gives, unless this form was saved before.
     pub fn once<E>(&self, root: &str, key: &str, save: impl FnOnce() -> Result<Saved, E>) -> Result<Saved, E> {
-        let _turn = self.saving.lock().unwrap_or_else(PoisonError::into_inner);
+        let _turn = locked(&self.saving);
         if let Some(saved) = self.find(root, key) {
             return Ok(saved);
         }
         let saved = save()?;
-        let mut kept = self.kept.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut kept = locked(&self.kept);
         kept.push_back((format!("{root} {key}"), saved.clone()));
         if kept.len() > KEPT {
             kept.pop_front();

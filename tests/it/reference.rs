@@ -97,6 +97,8 @@ fn the_examples_in_the_skill_and_the_docs_work() {
     let turn = example(include_str!("../../skills/rpg-worldstate-gm/SKILL.md")).parse().unwrap();
     let answer = save.serve().call("apply_world_changes", turn);
     assert_eq!((&answer["results"][0]["attributes"]["hp"], &answer["warnings"]), (&json!(6), &json!([])));
-    let round = include_str!("../../skills/rpg-worldstate-gm/SKILL.md").split("A round of a fight").nth(1).unwrap(); assert_has(save.serve().call("apply_world_changes", example(round).parse().unwrap()), &["1d4+1"]); save.put("example.json", example(include_str!("../../docs/export.md")));
+    let round = include_str!("../../skills/rpg-worldstate-gm/SKILL.md").split("A round of a fight").nth(1).unwrap();
+    assert_has(save.serve().call("apply_world_changes", example(round).parse().unwrap()), &["1d4+1"]);
+    save.put("example.json", example(include_str!("../../docs/export.md")));
     assert_has(save.run(&["import", "example.json"]), &["Entities: 2"]);
 }

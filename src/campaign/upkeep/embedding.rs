@@ -1,10 +1,11 @@
 //! Making the vectors of a save's texts. They are read in short transactions, and embedded outside any.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 use crate::base::error::{Error, Result};
+use crate::base::locked::locked;
 use crate::campaign::handle::Campaign;
 use crate::meaning::{Meaning, Model, Role, TextKey, Thread};
 use crate::model::WorldId;
@@ -106,7 +107,7 @@ impl Campaign {
         while let Some(missing) = texts.next_missing(self.own_store()?, model)? {
             turn = turn.or_else(|| model.try_lock_work());
             let queue = Mutex::new(missing.iter());
-            let next = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
+            let next = || locked(&queue).next();
             std::thread::scope(|scope| {
                 let work = |thread| {
                     scope.spawn(move || {
@@ -139,7 +140,7 @@ pub struct Background(Loan);
 
 impl Drop for Background {
     fn drop(&mut self) {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).take();
+        locked(&self.0).take();
     }
 }
 
@@ -183,7 +184,7 @@ impl Worker {
                 self.shift.insert(Shift { model: same_model, losses, thread, texts: Texts::default() })
             }
         };
-        let missing = match &*self.store.lock().unwrap_or_else(PoisonError::into_inner) {
+        let missing = match &*locked(&self.store) {
             Some(store) => shift.texts.next_missing(store, &model)?,
             None => None,
         };

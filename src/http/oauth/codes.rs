@@ -1,8 +1,9 @@
 //! Authorization codes. They live for a minute, and so only in memory.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use crate::base::locked::locked;
 use crate::base::token::{Token, new_token};
 use crate::campaign::Credential;
 use crate::model::ConnectionId;
@@ -32,7 +33,7 @@ pub struct Codes(Mutex<Vec<Code>>);
 
 impl Codes {
     fn current(&self) -> MutexGuard<'_, Vec<Code>> {
-        let mut codes = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut codes = locked(&self.0);
         codes.retain(|code| code.given_at.elapsed() < LIFETIME);
         codes
     }

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io;
 use std::ops::Bound;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
@@ -12,6 +12,7 @@ use redb::{BackendError, StorageBackend};
 use super::lock::Patience;
 use crate::base::cancel::Cancel;
 use crate::base::error::Error;
+use crate::base::locked::locked;
 
 type Result<T> = std::result::Result<T, BackendError>;
 
@@ -52,7 +53,7 @@ impl Watch {
     /// Commits only ever move on.
     fn observe(&self, offset: u64, bytes: &[u8]) -> Result<()> {
         let Some(commit) = Commit::in_header(bytes).filter(|_| offset == 0) else { return Ok(()) };
-        let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut latest = locked(&self.latest);
         if latest.as_ref().is_some_and(|known| commit.number <= known.number && commit != *known) {
             self.abandon();
             return self.allow_write();

@@ -1,12 +1,13 @@
 //! A file whose changes stay in memory. redb verifies all of a file, and repairs one, only when it may write.
 
 use std::fs::File;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 use redb::backends::FileBackend;
 use redb::{BackendError, StorageBackend};
 
 use super::backend::unless_empty;
+use crate::base::locked::locked;
 
 type Result<T> = std::result::Result<T, BackendError>;
 
@@ -33,7 +34,7 @@ impl Shadow {
     }
 
     fn changes(&self) -> MutexGuard<'_, Changes> {
-        self.changes.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.changes)
     }
 }
 

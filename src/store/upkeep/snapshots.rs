@@ -2,10 +2,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use super::copy::{copy_bytes, verify};
 use crate::base::error::{Error, Result};
+use crate::base::locked::locked;
 use crate::model::Timestamp;
 use crate::store::file::{Draft, Hold, Patience, sweep_drafts};
 
@@ -55,7 +56,7 @@ impl Snapshots {
         now: Timestamp,
         created_at: impl FnOnce() -> Result<Timestamp>,
     ) -> Result<()> {
-        let mut next_look = self.next_look.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut next_look = locked(&self.next_look);
         if self.kept == 0 || now < *next_look {
             return Ok(());
         }
