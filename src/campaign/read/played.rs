@@ -30,9 +30,12 @@ pub fn turn_summary(first_move: Option<&str>) -> String {
     first_move.map_or("The opening".into(), |own| format!("Turn: {}", text::clip(&text::one_line(own), 150)))
 }
 
-/// Whether the server's own game master made it.
+/// Whether it is part of a turn of the server's own game master. What the scribe made of an imported chat is not.
 pub fn is_own(revision: &Revision) -> bool {
-    matches!(revision.author, Author::Referee | Author::Narrator | Author::Scribe)
+    match revision.author {
+        Author::Scribe => revision.joins_step,
+        author => matches!(author, Author::Referee | Author::Narrator),
+    }
 }
 
 impl Reader<'_> {

@@ -81,7 +81,7 @@ pub(super) fn undo_record(transaction: &mut Transaction, world: WorldId) -> Resu
     let (telling, revision) = last_telling(data)?;
     let Some(turn) = revision else { return Ok(!telling.is_read) };
     let line = line_after(data, turn.number)?;
-    let Some(first) = line.iter().rposition(|own| own.author == Author::Scribe) else { return Ok(true) };
+    let Some(first) = line.iter().rposition(|own| own.author == Author::Scribe && is_own(own)) else { return Ok(true) };
     let is_free = line[..first].iter().all(is_own);
     if is_free {
         transaction.rewind(world, line[first].parent)?;
