@@ -36,6 +36,10 @@ impl Ways {
     fn answer_tokens(self) -> usize {
         (self.context / 4).min(16_000)
     }
+
+    fn room(self) -> usize {
+        (self.context - self.answer_tokens()) * BYTES_PER_TOKEN
+    }
 }
 
 impl Endpoint {
@@ -70,7 +74,12 @@ impl Endpoint {
 
     /// Returns whether the same request is now sent otherwise.
     fn learn(&self, fault: &Fault, request: &Request, used: Ways) -> bool {
+        let is_oversized = contents(request).map(str::len).sum::<usize>() > used.room();
         let mut ways = locked(&self.ways);
+        if fault.is_too_long() && is_oversized {
+            // A chat app's own request says nothing about ours.
+            return false;
+        }
         if fault.is_too_long() {
             let told = fault.context().filter(|&context| context < used.context);
             ways.context = ways.context.min(told.unwrap_or(used.context * 3 / 4));
@@ -130,8 +139,7 @@ impl Endpoint {
     /// Ollama cuts a long prompt without a word. Only its count of tokens shows it.
     fn check_length(&self, request: &Request, reply: &Reply) -> Result<()> {
         let Some(read) = reply.prompt_tokens.filter(|&read| read >= LEAST_CONTEXT) else { return Ok(()) };
-        let contents = request.messages.as_array().into_iter().flatten().filter_map(|own| own["content"].as_str());
-        let sent = contents.map(|content| content.chars().count() as u64).sum::<u64>();
+        let sent = contents(request).map(|content| content.chars().count() as u64).sum::<u64>();
         let is_at_a_limit =
             read.next_power_of_two() - read < 4 && read >= 2_000 && sent > read * BYTES_PER_TOKEN as u64;
         let mut ways = locked(&self.ways);
@@ -152,8 +160,7 @@ impl Endpoint {
 
 impl Model for Endpoint {
     fn room(&self) -> usize {
-        let ways = *locked(&self.ways);
-        (ways.context - ways.answer_tokens()) * BYTES_PER_TOKEN
+        locked(&self.ways).room()
     }
 
     fn ask(&self, request: &Request, bounds: &Bounds, hear: &mut dyn FnMut(&str)) -> Result<Reply> {
@@ -173,4 +180,8 @@ impl Model for Endpoint {
         }
         Ok(reply)
     }
+}
+
+fn contents<'a>(request: &Request<'a>) -> impl Iterator<Item = &'a str> {
+    request.messages.as_array().into_iter().flatten().filter_map(|own| own["content"].as_str())
 }

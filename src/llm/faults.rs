@@ -81,7 +81,7 @@ impl Fault {
         if let Some(key) = &settings.key {
             message = message.replace(key, "…");
         }
-        let message = text::clip(&message, 300);
+        let message = text::clip(without_answer(&message), 300);
         let contents = messages.as_array().into_iter().flatten().filter_map(|own| own["content"].as_str());
         let sent: Vec<String> = contents.flat_map(text::words).collect();
         let runs: HashSet<&[String]> = sent.windows(QUOTED_WORDS).collect();
@@ -103,4 +103,11 @@ impl Fault {
         };
         Error::Model(format!("The model's endpoint at {} failed (HTTP {}).{said} {advice}", settings.url, self.status))
     }
+}
+
+/// An endpoint that cannot parse its model's answer may quote it, and that may be a ruling.
+fn without_answer(message: &str) -> &str {
+    let is_about_it = pattern!(r"(?i)pars|json|output|generat|raw").is_match(message);
+    let marks: &[char] = if is_about_it { &['{', ':', '"', '\'', '`', '='] } else { &['{'] };
+    message.split(marks).next().unwrap_or_default().trim_end()
 }
