@@ -8,7 +8,7 @@ use super::turn::{Order, Sign};
 use crate::base::cancel::Cancel;
 use crate::base::error::Result;
 use crate::campaign::{Attempt, PlayedTurn, Reader, Start};
-use crate::model::{EntityId, Roll, Thread, WorldId, text};
+use crate::model::{EntityId, RevisionId, Roll, Thread, WorldId, text};
 
 /// A chat is compared with so many of the world's last turns.
 const COMPARED: usize = 300;
@@ -52,6 +52,17 @@ fn without_rolls(reply: &str) -> String {
 
 fn plain(message: &str) -> String {
     text::one_line(&text::lower(message))
+}
+
+/// Where a chat and a world last agree.
+#[derive(Clone, Copy)]
+struct Alignment {
+    /// The chat's earlier messages up to there.
+    known: usize,
+    /// The world's turns up to there.
+    kept: usize,
+    /// How many in a row agree.
+    run: usize,
 }
 
 /// A turn as it is compared.
@@ -120,12 +131,12 @@ impl Chat {
         Ok(is_test || is_known || can_be_quoted && text::one_line(message).contains(&last))
     }
 
-    /// How many of the chat's earlier messages, and how many of the turns, there are up to the last that both have.
-    fn align(&self, turns: &[PlayedTurn]) -> Option<(usize, usize)> {
+    /// Finds the last turn that is among the chat's first so many `messages`.
+    fn align(&self, messages: usize, turns: &[PlayedTurn]) -> Option<Alignment> {
         let theirs: Vec<Side> = turns.iter().map(Side::of).collect();
-        let first = self.earlier.len().saturating_sub(COMPARED);
+        let first = messages.saturating_sub(COMPARED);
         let own: Vec<Side> =
-            self.earlier[first..].iter().map(|(message, telling)| Side::new(message, telling)).collect();
+            self.earlier[first..messages].iter().map(|(message, telling)| Side::new(message, telling)).collect();
         // A message that was edited and has kept its answer is still that turn.
         let is_told_once: Vec<bool> = theirs
             .iter()
@@ -144,8 +155,34 @@ impl Chat {
                 let is_credible = run > 1 || run == 1 && (told > 0 || starts_a_chat || end == 1 || kept == turns.len());
                 is_credible.then_some((run, told, starts_a_chat && run == end, kept))
             });
-            fits.max().map(|(.., kept)| (first + end, kept))
+            fits.max().map(|(run, .., kept)| Alignment { known: first + end, kept, run })
         })
+    }
+
+    /// The end of the undone turns that the chat has after `at`, if the player has come back from a branch.
+    fn way_back(&self, world: &Reader, turns: &[PlayedTurn], at: Alignment) -> Result<Option<RevisionId>> {
+        let unknown = Vec::from_iter(self.earlier[at.known..].iter().map(|(message, _)| message.as_str()));
+        if unknown.is_empty() {
+            return Ok(None);
+        }
+        let Some((end, fork)) = world.undone_line(&unknown)? else { return Ok(None) };
+        let number = |at: usize| {
+            turns.get(at).map_or(Ok(None), |own| world.revision_of(own)).map(|own| own.map(|own| own.number))
+        };
+        let forks_there =
+            number(at.kept - 1)?.is_none_or(|kept| kept <= fork) && number(at.kept)?.is_none_or(|undone| fork < undone);
+        Ok(forks_there.then_some(end))
+    }
+
+    /// Two branches may end in the same words. Then the chat belongs where all of it fits.
+    fn place(&self, world: &Reader, turns: &[PlayedTurn]) -> Result<Option<(Alignment, Option<RevisionId>)>> {
+        let Some(last) = self.align(self.earlier.len(), turns) else { return Ok(None) };
+        if let Some(earlier) = self.align(last.known - last.run, turns).filter(|_| last.run < last.kept)
+            && let Some(end) = self.way_back(world, turns, earlier)?
+        {
+            return Ok(Some((earlier, Some(end))));
+        }
+        Ok(Some((last, self.way_back(world, turns, last)?)))
     }
 
     fn order(&self, world: &Reader) -> Result<Order> {
@@ -154,7 +191,7 @@ impl Chat {
         let repeats_last = turns.last().is_some_and(|last| Side::of(last).message == plain(&message));
         let mut order = Order::of(vec![Attempt { character: self.character, text: message }]);
         order.framing = self.framing.clone();
-        let Some((known, kept)) = self.align(&turns) else {
+        let Some((Alignment { known, kept, .. }, way_back)) = self.place(world, &turns)? else {
             order.thread = Thread::NewChat;
             order.is_retelling = repeats_last;
             return Ok(order);
@@ -167,15 +204,7 @@ impl Chat {
                 "This world has since been played elsewhere, and this chat would take that back",
             ));
         }
-        let unknown = Vec::from_iter(self.earlier[known..].iter().map(|(message, _)| message.as_str()));
-        let [last_kept, first_undone] =
-            [turns.get(kept - 1), undone.first()].map(|turn| turn.map_or(Ok(None), |own| world.revision_of(own)));
-        let (last_kept, first_undone) = (last_kept?, first_undone?);
-        // The player has come back to the chat that a branch had undone.
-        let way_back = if unknown.is_empty() { None } else { world.undone_line(&unknown)? }.filter(|&(_, fork)| {
-            last_kept.as_ref().is_none_or(|own| own.number <= fork)
-                && first_undone.as_ref().is_none_or(|own| fork < own.number)
-        });
+        let first_undone = undone.first().map_or(Ok(None), |own| world.revision_of(own))?;
         if way_back.is_none() && undone.len() == 1 && repeats_last {
             return Ok(Order { is_retelling: true, ..order });
         }
@@ -186,7 +215,7 @@ impl Chat {
             )));
         }
         let target = match (way_back, first_undone) {
-            (Some((end, _)), _) => Some(end),
+            (Some(end), _) => Some(end),
             (None, Some(first)) => Some(first.parent),
             (None, None) if undone.is_empty() => None,
             (None, None) => {
@@ -222,7 +251,7 @@ impl Host {
             let order = chat.order(reader)?;
             if let Some((_, turns @ 1..)) = order.start.back_to {
                 tracing::info!(
-                    "a chat goes on from an earlier turn, and takes back {turns}. The desk's History can bring them back"
+                    "the chat has gone back in the story. Turns undone: {turns}. The desk's History can bring them back"
                 );
             }
             Ok(order)

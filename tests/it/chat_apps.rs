@@ -218,3 +218,29 @@ fn a_stream_starts_at_once_and_a_client_that_hangs_up_has_played_no_turn() {
     drop(release);
     assert_eq!(deeds(&mut client), ["I go."]);
 }
+
+#[test]
+fn branches_that_end_in_the_same_words_stay_apart() {
+    let mut client = inn();
+    let endpoint = game_master();
+    let app = App::start(&endpoint, &client.save, &[]);
+    let mut chat = Vec::new();
+    ["Enter.", "Kill.", "Go on."].iter().for_each(|message| app.go_on(&mut chat, message));
+    let mut branch = chat[..2].to_vec();
+    ["Spare.", "Go on."].iter().for_each(|message| app.go_on(&mut branch, message));
+    app.go_on(&mut chat, "Leave.");
+    assert_eq!(deeds(&mut client), ["Enter.", "Kill.", "Go on.", "Leave."]);
+    app.go_on(&mut branch, "Rest.");
+    assert_eq!(deeds(&mut client), ["Enter.", "Spare.", "Go on.", "Rest."]);
+}
+
+#[test]
+fn an_oversized_errand_leaves_the_game_its_context() {
+    let client = inn();
+    let endpoint = Endpoint::new(|asked| {
+        if asked.text.contains("### Task:") { Say::error(400, "context_length_exceeded") } else { "{}".into() }
+    });
+    let app = App::start(&endpoint, &client.save, &[]);
+    (0..6).for_each(|_| assert!(app.send(&[format!("### Task: {}", "a ".repeat(20_000))]).is_err()));
+    app.send(&["I go."]).unwrap();
+}
