@@ -92,9 +92,14 @@ impl Order {
             attempts: self.attempts.clone(),
             ..Proposal::default()
         };
+        let revision = || campaign.read(world, &Viewer::GameMaster, |reader| Ok(reader.world()?.revision));
+        let begun_at = revision()?;
         let ruling =
             Referee { campaign, world, message: &message, framing: &self.framing }.rule(sitting, &mut proposal)?;
         let telling = narrate(&ruling.briefing, sitting, watch)?;
+        if revision()? != begun_at {
+            ruling.confirm(campaign, world, &proposal)?;
+        }
         campaign.play_turn(world, &proposal, (&ruling.rolls, &ruling.seen), &telling, &sitting.log)?;
         Ok(telling)
     }

@@ -173,7 +173,7 @@ fn a_turn_is_bounded_and_one_that_fails_buys_no_dice() {
     let revision = client.ask("recall", json!({}))["revision"].take();
     assert_has(endpoint.play(&client.save, &["One.", "Two."]), &["Broken."]);
     let asked = endpoint.asked("ruling");
-    assert_eq!((asked.len(), asked[4].matches("Rolled 9d20").count()), (10, 3));
+    assert_eq!((asked.len(), asked[4].matches("Rolled 9d20").count()), (10, 1));
     assert_eq!(asked[3].replace("One.", "Two."), asked[8]);
     assert_eq!(client.ask("recall", json!({}))["revision"], revision);
 }
@@ -313,4 +313,59 @@ fn a_hidden_vault_opens_where_it_says_and_its_titles_stay_ordinary_words() {
     endpoint.play(&save, &["/begin"]);
     assert_has(&endpoint.asked("ruling")[0], &["begins in Last Light"]);
     assert_has(&endpoint.asked("prose")[0], &["<seen>\nIt is near midnight.\n"]);
+}
+
+#[test]
+fn no_side_door_of_a_ruling_lets_a_secret_out() {
+    let long = "is the long lost hush mother of";
+    let rulings = [
+        json!({"changes": [create("character", "Hushor", json!({"secret": true}))]}),
+        json!({"changes": [link("Mara", long, "Ilse", json!({"secret": true}))], "seen": format!("She {long} Ilse.")}),
+        json!({"changes": [off_stage("Mara", json!({"conditions": [{"name": long}]}))], "seen": long}),
+        json!({"changes": [off_stage("Mara", json!({"status": "serves Hush Varn"})), update("Mara", json!({"reveal": ["status"]}))]}),
+        json!({"said": [{"speaker": "Hush Varn the spy", "text": "Boo."}]}),
+    ];
+    for (at, ruling) in rulings.into_iter().enumerate() {
+        let client = inn();
+        let rolls = json!({"rolls": [{"notation": "1d20", "reason": if at == 0 { "Notice Hushor" } else { "Look" }}]});
+        let endpoint = Endpoint::answering(&[rolls, ruling], &["So."], &[]);
+        let printed = endpoint.play(&client.save, &["I look."]);
+        client.save.run(&["export", "1", "--player", "--out", "seen.json"]);
+        assert_lacks((printed + &client.save.get("seen.json") + &endpoint.asked("prose")[0]).to_lowercase(), &["hush"]);
+    }
+}
+
+#[test]
+fn an_error_quotes_no_ruling_and_a_new_secret_stops_one() {
+    let mut client = inn();
+    let endpoint = Endpoint::new(|_| Say::error(400, "Failed to parse input at pos 0: the hush plan"));
+    let printed = endpoint.play(&client.save, &["I look."]);
+    assert!(printed.contains("Failed to parse") && !printed.contains("hush"), "{printed}");
+
+    let other = Mutex::new(client.save.serve());
+    let endpoint = Endpoint::new(move |asked| {
+        if asked.role == "prose" {
+            other.lock().unwrap().apply(json!([update("Mara", json!({"secret": true}))]));
+        }
+        json!({"summary": "Mara lurks."}).into()
+    });
+    assert_has(endpoint.play(&client.save, &["I look."]), &["changed in the meantime"]);
+    assert_eq!(client.all_events().len(), 0);
+}
+
+#[test]
+fn what_the_scribe_made_of_an_import_is_no_part_of_a_turn() {
+    let save = Save::new();
+    save.put("chat.jsonl", r#"{"name": "Ada", "is_user": true, "mes": "I meet Tamsin."}"#);
+    save.run(&["import", "chat.jsonl"]);
+    let endpoint = Endpoint::answering(
+        &[],
+        &["So."],
+        &[json!({}), json!({"changes": [create("character", "Tamsin", json!({}))]})],
+    );
+    endpoint.play(&save, &["I wait."]);
+    assert_lacks(&endpoint.asked("ruling")[0], &["No story is under way"]);
+    assert!(endpoint.command(&save, &["scribe", "1"]).output().unwrap().status.success());
+    assert_has(endpoint.play(&save, &["/undo"]), &["someone else"]);
+    assert_eq!(save.serve().names(json!({})), json!(["Tamsin"]));
 }

@@ -7,7 +7,7 @@ use super::mentions::Mentions;
 use super::reader::Reader;
 use crate::base::error::Result;
 use crate::model::text::{self, Shape};
-use crate::model::{Attribute, Checkpoint, Entity, EntityId, Event, Face, Id, Message, Provenance, Topic};
+use crate::model::{Attribute, Checkpoint, Entity, EntityId, Event, Face, Id, Link, Message, Provenance, Topic};
 use crate::search::{Hit, Searcher, Source, content_words};
 use crate::store::Index;
 
@@ -118,7 +118,12 @@ impl<'a> Sieve<'a> {
                 }
             }
             Source::Scene => one("scene", self.before.scene(Id::from_raw(id))?.map(|own| (false, own.summary)), true),
-            Source::Link => Sides::default(),
+            Source::Link => {
+                let link = self.after.data.get::<Link>(Id::from_raw(id))?.unwrap_or_default();
+                let [from, to] = [link.from, link.to].map(|end| self.after.name_of(Some(end)));
+                let told = format!("{} {} {}", from?.unwrap_or_default(), link.relation, to?.unwrap_or_default());
+                one("link", Some((link.secret, told)), self.before.data.get::<Link>(link.id)?.is_some())
+            }
         })
     }
 
@@ -224,7 +229,9 @@ impl<'a> Sieve<'a> {
 fn entity_sides(before: &Entity, after: &Entity) -> Sides {
     let texts = |own: &Entity| {
         let values = own.attributes.iter().map(Attribute::text);
-        [&own.description, &own.status, &own.role].into_iter().cloned().chain(values).collect::<Vec<_>>()
+        let names =
+            own.timers.iter().map(|timer| &timer.name).chain(own.conditions.iter().map(|condition| &condition.name));
+        [&own.description, &own.status, &own.role].into_iter().chain(names).cloned().chain(values).collect::<Vec<_>>()
     };
     let mut sides = Sides {
         source: format!("what is hidden of {}", after.label()),

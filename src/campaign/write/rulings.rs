@@ -17,7 +17,8 @@ use crate::campaign::read::public::Public;
 use crate::campaign::read::reader::Reader;
 use crate::campaign::read::throws::NewRoll;
 use crate::model::{
-    Entity, EntityId, Event, Game, Id, Message, Occasion, Proceedings, Roll, Thread, Viewer, WorldId, limits, text,
+    Entity, EntityId, Event, Game, Id, Link, Message, Occasion, Proceedings, Roll, Thread, Viewer, WorldId, limits,
+    text,
 };
 use crate::search::{Searcher, Source};
 use crate::store::{Author, Edit, Revised, Transaction};
@@ -29,6 +30,7 @@ pub struct Attempt {
     pub text: String,
 }
 
+#[derive(Clone, PartialEq)]
 pub struct Asked {
     pub roll: NewRoll,
     pub secret: bool,
@@ -81,6 +83,10 @@ impl Trial<'_> {
         let last = self.before.data.last::<Event>()?.map(|event| event.id).unwrap_or_default();
         for event in self.after.data.scan::<Event>(last.next()..=Id::MAX)? {
             known.insert((Source::Event, event?.id.0));
+        }
+        let last = self.before.data.last::<Link>()?.map(|link| link.id).unwrap_or_default();
+        for link in self.after.data.scan::<Link>(last.next()..=Id::MAX)? {
+            known.insert((Source::Link, link?.id.0));
         }
         Sieve::new([self.before, self.after], self.searcher, texts, known)
     }

@@ -16,7 +16,7 @@ use super::{schemas, story};
 use crate::base::error::{Error, Result};
 use crate::campaign::{Asked, Campaign, Filter, List, NewRoll, Proposal, Reader, Trial};
 use crate::llm::{self, Form};
-use crate::model::{Kind, Message, WorldId, text};
+use crate::model::{Id, Kind, Message, WorldId, text};
 use crate::recall::Utterance;
 use crate::search::Source;
 use crate::wire::arguments;
@@ -99,7 +99,8 @@ impl Referee<'_> {
         let turn = story::current_turn(reader)?;
         let mut prompt = Prompt::new(INSTRUCTIONS, "Rule on this turn.");
         story::add_setting(&mut prompt, reader, room / 16)?;
-        if turn.moves.is_empty() || reader.current_scene()?.is_none() && reader.played_turns(2)?.len() < 2 {
+        let has_a_past = reader.messages(story::first_of(&turn).previous().and_earlier())?.next().is_some();
+        if turn.moves.is_empty() || !has_a_past && reader.current_scene()?.is_none() {
             prompt.task = OPENING.trim().into();
             prompt.add("catalogue", &text::clip(&catalogue(reader)?, room / 10));
         }
@@ -127,6 +128,10 @@ impl Referee<'_> {
         let mut new = Vec::new();
         for roll in rolls.into_iter().take(MOST_ROLLS) {
             match read_roll(roll) {
+                // Or a referee could roll until it likes the result.
+                Ok(asked) if proposal.rolls.contains(&asked) => {
+                    lines.push("Not rolled: you asked for it before, and that result stands.".into())
+                }
                 Ok(asked) => new.push(asked),
                 Err(refusal) => lines.push(format!("Not rolled: {refusal}")),
             }

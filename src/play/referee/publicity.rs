@@ -81,7 +81,13 @@ fn public_places(arguments: &Value, after: &Reader) -> Result<Vec<String>> {
         (_, Value::String(_)) => true,
         _ => arguments["events"][0]["secret"] == true,
     };
-    places.extend(items("said").filter(|_| !first_is_secret).map(|(at, _)| format!("/said/{at}/text")));
+    for (at, said) in items("said").filter(|_| !first_is_secret) {
+        places.push(format!("/said/{at}/text"));
+        // An entity that players cannot see speaks as "Someone". Any other speaker is a text.
+        if after.find(said["speaker"].as_str().unwrap_or_default(), &[]).is_err() {
+            places.push(format!("/said/{at}/speaker"));
+        }
+    }
     for (at, change) in items("changes") {
         if is_public(change, arguments, after)? {
             collect(change, &format!("/changes/{at}"), false, &mut places);
@@ -92,10 +98,13 @@ fn public_places(arguments: &Value, after: &Reader) -> Result<Vec<String>> {
 }
 
 fn is_public(change: &Value, arguments: &Value, after: &Reader) -> Result<bool> {
-    if change["offStage"] == true && change["reveal"].is_null()
-        || change["action"] == "unlink"
-        || change["secret"] == true
-    {
+    let subject = |own: &Value| {
+        let by_id = own["entityId"].as_u64().map(|id| format!("#{id}"));
+        after.find(own["entityRef"].as_str().or(by_id.as_deref())?, &[]).ok().map(|entity| entity.id)
+    };
+    let mut all = arguments["changes"].as_array().into_iter().flatten();
+    let mut is_revealed = || all.any(|own| !own["reveal"].is_null() && subject(own) == subject(change));
+    if change["offStage"] == true && !is_revealed() || change["action"] == "unlink" || change["secret"] == true {
         return Ok(false);
     }
     let by_id = change["entityId"].as_u64().map(|id| format!("#{id}"));

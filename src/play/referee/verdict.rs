@@ -19,6 +19,22 @@ pub struct Ruling {
     /// All of the turn's.
     pub rolls: Vec<Roll>,
     pub briefing: Briefing,
+    arguments: Value,
+    known: BTreeSet<(Source, u64)>,
+}
+
+impl Ruling {
+    /// Fails with [`Error::Overtaken`] if it gives away what has become secret since it was made.
+    pub fn confirm(&self, campaign: &Campaign, world: WorldId, proposal: &Proposal) -> Result<()> {
+        let texts = (&mut self.arguments.clone(), &mut self.seen.as_str().to_owned());
+        match campaign
+            .try_turn(world, proposal, |trial| publicity::clear_ruling(trial, texts, &self.known, &mut Vec::new()))
+        {
+            Ok(Some(_)) => Ok(()),
+            Err(error) if !error.is_refusal() || error.ground() == Some(Ground::Conflict) => Err(error),
+            _ => Err(Error::Overtaken),
+        }
+    }
 }
 
 pub struct Verdict {
@@ -48,8 +64,16 @@ impl Court<'_> {
             }
             let tried = answers::read_batch(&mut arguments).and_then(|batch| {
                 proposal.batch = batch;
-                self.campaign
-                    .try_turn(self.world, proposal, |trial| self.hear(trial, &mut arguments, &mut seen, &mut leaks))
+                let mut rolls = proposal.rolls.clone();
+                let ruling = self.campaign.try_turn(self.world, proposal, |trial| {
+                    // The ruling may have made a secret of what a roll's reason says.
+                    if !publicity::clear_reasons(trial, &mut rolls, self.known)?.is_empty() {
+                        return Ok(None);
+                    }
+                    self.hear(trial, &mut arguments, &mut seen, &mut leaks)
+                });
+                proposal.rolls = rolls;
+                ruling
             });
             match tried {
                 Ok(Some(ruling)) => return Ok(Verdict { ruling, refusals, leaks }),
@@ -74,6 +98,12 @@ impl Court<'_> {
         let Some(seen) = publicity::clear_ruling(trial, (arguments, seen), self.known, leaks)? else { return Ok(None) };
         let briefing =
             trial.for_narrator(|world| Briefing::new(world, &seen, self.message, self.framing, self.room))?;
-        Ok(Some(Ruling { seen, rolls: trial.rolls().into(), briefing }))
+        Ok(Some(Ruling {
+            seen,
+            rolls: trial.rolls().into(),
+            briefing,
+            arguments: arguments.clone(),
+            known: self.known.clone(),
+        }))
     }
 }
