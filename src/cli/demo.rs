@@ -151,7 +151,8 @@ pub fn run(place: &Place) -> Result<()> {
     let program = std::env::current_exe().map_err(failed)?;
     let prefix = format!("\"{}\" --db \"{}\"", program.display(), place.directory.display());
     say(format_args!(
-        "\nConnect a client (claude-desktop, claude-code, codex, cursor, vscode or oterm):\n  {prefix} config claude-desktop\n\
+        "\nPlay it in a browser, with a model of your own:\n  {prefix} play --llm-url URL --llm-model NAME\n\
+         Or connect an assistant (claude-desktop, claude-code, codex, cursor, vscode or oterm):\n  {prefix} config claude-desktop --write\n\
          Open the viewer:\n  {prefix} view"
     ))?;
     super::embeddings::advice().map_or(Ok(()), say)

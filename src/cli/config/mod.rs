@@ -106,7 +106,7 @@ impl Options {
             let copy = merge::into_file(&file, client.syntax(), &entry).of(file.display())?;
             say(format_args!("rpg-worldstate is in {}. Restart the client.", file.display()))?;
             copy.into_iter().for_each(|copy| tell(format_args!("The file as it was is {}.", copy.display())));
-            tell("If the entry was there before, it keeps arguments such as --player, and without --db its save.");
+            tell("If it was there before, its arguments are kept. So is its save, unless you gave --db.");
         } else {
             tell(format_args!(
                 "Run this with --write, which finds the file and adds the server. Or add the text below to {}. Then restart the client.",
