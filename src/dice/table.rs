@@ -6,6 +6,9 @@ use crate::base::pattern::pattern;
 use crate::model::grid::{cells, is_divider};
 use crate::model::text;
 
+/// The bytes that may stand beside even the smallest table.
+const INTRODUCTION: usize = 120;
+
 #[derive(Debug, PartialEq)]
 pub struct Table {
     pub notation: String,
@@ -41,6 +44,13 @@ impl Table {
         })
     }
 
+    /// Whether a text is mostly rows.
+    pub fn fills(whole: &str) -> bool {
+        let is_row = |line: &&str| line.contains('|') || pattern!(r"^[\s>]*([-*+•#]|[0-9]+[.)])").is_match(line);
+        let rows: usize = whole.lines().filter(is_row).map(str::len).sum();
+        whole.len() - rows <= rows.max(INTRODUCTION)
+    }
+
     fn of_grid(head: &str, lines: &[&str]) -> Option<Self> {
         let head = cells(head.trim());
         let label = head.first().cloned().unwrap_or_default();
@@ -55,8 +65,10 @@ impl Table {
                 let end = starts.get(half + 1).map_or(row.len(), |&end| end.min(row.len()));
                 let texts: Vec<&str> =
                     row[start + 1..end].iter().map(String::as_str).filter(|cell| !cell.is_empty()).collect();
-                match range_of(&row[start]) {
-                    Some(range) => rows.push((range, texts.join("; ").replace("\\|", "|"))),
+                match row[start].split([',', '/']).map(range_of).collect::<Option<Vec<_>>>() {
+                    Some(ranges) => {
+                        rows.extend(ranges.into_iter().map(|range| (range, texts.join("; ").replace("\\|", "|"))))
+                    }
                     None => others += usize::from(!row[start].is_empty()),
                 }
             }
@@ -83,7 +95,8 @@ impl Table {
     /// What is indented below an item belongs to it.
     fn of_list(lines: &[&str]) -> Option<Self> {
         let item = pattern!(r"^(\s*)(?:[-*+•]|[0-9]{1,4}[.)])\s+(\S.*)");
-        let indent = item.captures(lines.first()?)?[1].len();
+        let is_rule = |line: &str| line.chars().all(|c| "*- ".contains(c));
+        let indent = item.captures(lines.first().filter(|line| !is_rule(line))?)?[1].len();
         let mut items: Vec<String> = Vec::new();
         for line in lines.iter().filter(|line| !line.trim().is_empty()) {
             match (item.captures(line), items.last_mut()) {
@@ -92,8 +105,23 @@ impl Table {
                 _ => break,
             }
         }
+        if let Some(table) = Self::of_ranges(&items) {
+            return Some(table);
+        }
         let rows: Vec<_> = (1..).zip(items).map(|(number, text)| (number..=number, text)).collect();
         Some(Self { notation: format!("1d{}", rows.len()), is_list: true, rows })
+    }
+
+    /// A list whose items all start like "1-5: goblins", from 1 on and without a gap.
+    fn of_ranges(items: &[String]) -> Option<Self> {
+        let mut rows = Vec::new();
+        let mut last = 0;
+        for (cell, text) in items.iter().map(|item| item.split_once(':')).collect::<Option<Vec<_>>>()? {
+            let range = range_of(cell).filter(|range| *range.start() == last + 1 && *range.end() < i64::MAX)?;
+            last = *range.end();
+            rows.push((range, text.trim_start_matches(['*', ' ']).into()));
+        }
+        Some(Self { notation: format!("1d{last}"), is_list: false, rows })
     }
 
     pub fn row(&self, total: i64) -> Option<&str> {
@@ -111,7 +139,7 @@ impl Table {
 /// `7`, `01-15`, `00`, `11+`, `0 or less`.
 fn range_of(cell: &str) -> Option<RangeInclusive<i64>> {
     let plain = text::lower(cell).replace(['*', '_', '`', '\\', ' '], "").replace('−', "-");
-    let found = pattern!(r"^(<=?|>=?|≤|≥)?([-+]?[0-9]{1,9})(?:(?:-+|to|,|\.\.)([-+]?[0-9]{1,9}))?(\+|-|or[a-z]+)?\.?$")
+    let found = pattern!(r"^(<=?|>=?|≤|≥)?([-+]?[0-9]{1,9})(?:(?:-+|to|\.\.)([-+]?[0-9]{1,9}))?(\+|-|or[a-z]+)?\.?$")
         .captures(&plain)?;
     let number = |digits: &str| match digits {
         "00" => Some(100),
@@ -167,7 +195,8 @@ pub fn pieces_of(row: &str) -> Vec<Piece<'_>> {
     let marked = pattern!(
         r"(?x)
         `(?:dice:\s*)?\[\[(?<coded>[^\[\]|]+)[^\[\]]*\]\][^`]*` | \[\[(?<link>[^\[\]|]+)[^\[\]]*\]\] | \]\([^)]*\) |
-        (?:`(?:dice:\s*)?)? \b(?<dice>(?:[0-9]*[dD]|[0-9]+[wW])[0-9]+ (?:\s?[-+]\s?[0-9]*[dD]?[0-9]+)* (?:\s?[x×*]\s?[0-9]+)?)\b (?:`)?"
+        (?:`(?:dice:\s*)?)? \b(?<dice>(?:[0-9]*[dD]|[0-9]+[wW])[0-9]+ (?:\s?[-+]\s?[0-9]*[dD]?[0-9]+(?:,[0-9]{3})*)*
+        (?:\s?[x×*]\s?[0-9]+(?:,[0-9]{3})*)?) (?<coins>[cespg]p)?\b (?:`)?"
     );
     let mut pieces = Vec::new();
     let mut done = 0;
@@ -177,11 +206,11 @@ pub fn pieces_of(row: &str) -> Vec<Piece<'_>> {
             (Some(target), _) => {
                 Piece::Link { written: whole.as_str(), target: target.as_str().trim_end_matches('\\').trim() }
             }
-            (_, Some(dice)) => Piece::Dice(dice.as_str().replace('x', "*")),
+            (_, Some(dice)) => Piece::Dice(dice.as_str().replace('x', "*").replace(',', "")),
             _ => continue,
         };
         pieces.extend([Piece::Text(&row[done..whole.start()]), piece]);
-        done = whole.end();
+        done = found.name("coins").map_or(whole.end(), |coins| coins.start());
     }
     pieces.push(Piece::Text(&row[done..]));
     pieces
@@ -198,6 +227,8 @@ fn tables_read_as_people_write_them() {
         ("| Roll | A |\n|-|-|\n| 0 or less | a |\n| 1 to 3 | b |", "1d4-1", -5, "a"),
         ("| d66 | A |\n|-|-|\n| 11-36 | a |\n| 41-66 | b |", "1d6*10+1d6", 66, "b"),
         ("| W10 | A |\n|-|-|\n| 1-9 | a |\n| 0 | b |", "w10", 10, "b"),
+        ("| d6 | A |\n|-|-|\n| 1, 6 | a |\n| 2-5 | b |", "d6", 3, "b"),
+        ("* * *\n- **1-5:** a\n- 6: b", "1d6", 5, "a"),
         ("Loot:\r\n1. a\r\n\r\n2. b\r\n   - more\r\nText\r\n- c", "1d2", 2, "b - more"),
     ];
     for (written, notation, total, row) in cases {
@@ -207,5 +238,6 @@ fn tables_read_as_people_write_them() {
     assert_eq!(Table::first_in("- a\n\n## Winter\n- b", Some("winter")).unwrap().row(1), Some("b"));
     assert_eq!(Table::first_in("- a\n\n| d2 | Quirk |\n|-|-|\n| 1-2 | b |", Some("quirk")).unwrap().row(1), Some("b"));
     assert_eq!(Table::first_in("| Roll | Lift |\n|-|-|\n| 5 | a |\n| 10 | b |\n| 20 | c |", None), None);
+    assert_eq!(pieces_of("1d6x1,000gp")[1..], [Piece::Dice("1d6*1000".into()), Piece::Text("gp")]);
     assert_eq!(Table::first_in("Just text | with a bar.", None), None);
 }

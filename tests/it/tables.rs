@@ -76,3 +76,18 @@ fn a_link_to_a_heading_leads_to_the_entity_that_was_made_of_it() {
     save.run(&["import", "Vault"]);
     assert_eq!(save.serve().entity("Road")["gmNotes"], "Haunted by [[Greyfang|a wolf]], and not by Birds.");
 }
+
+#[test]
+fn a_link_to_what_merely_has_a_table_stays_a_link() {
+    let mut client = with_tables(&[("Road", json!({"description": "- [[Wolf]] at [[Inn]]"}))]);
+    let prose = "It has stood by the road for as long as anyone remembers. ".repeat(4);
+    client.apply(json!([
+        create(
+            "character",
+            "Wolf",
+            json!({"description": format!("{prose}\n\n| d2 | Attack |\n|-|-|\n| 1-2 | bites |")})
+        ),
+        create("note", "Inn", json!({"description": format!("{prose}\n\n- Owner: Bob")})),
+    ]));
+    assert_eq!(client.ask("roll_dice", json!({"table": "Road"}))["result"], "[[Wolf]] at [[Inn]]");
+}

@@ -59,6 +59,7 @@ struct Found {
     table: Table,
     /// Players cannot read it.
     is_hidden: bool,
+    fills_its_text: bool,
 }
 
 /// Understood, and ready for its dice.
@@ -99,7 +100,7 @@ impl Reader<'_> {
         Ok(Prepared { throw, table: Some(found), overrides_die: new.notation.is_some() })
     }
 
-    /// Whether it is meant to be rolled. A person's list of habits is not.
+    /// Whether it is meant to be rolled. A person's habits are not, nor the attacks in a monster's description.
     pub fn is_table(entity: &Entity) -> bool {
         linked_table(entity, None).is_some()
     }
@@ -107,13 +108,22 @@ impl Reader<'_> {
 
 fn table_of(entity: &Entity, heading: Option<&str>) -> Option<Found> {
     let found = |whole: &str, is_hidden: bool| {
-        Some(Found { name: entity.name.clone(), table: Table::first_in(whole, heading)?, is_hidden })
+        Some(Found {
+            name: entity.name.clone(),
+            table: Table::first_in(whole, heading)?,
+            is_hidden,
+            fills_its_text: Table::fills(whole),
+        })
     };
     found(&entity.description, entity.secret).or_else(|| found(&entity.gm_notes, true))
 }
 
 fn linked_table(entity: &Entity, heading: Option<&str>) -> Option<Found> {
-    table_of(entity, heading).filter(|found| entity.kind == Kind::Note || !found.table.is_list)
+    table_of(entity, heading).filter(|found| {
+        let is_note = entity.kind == Kind::Note;
+        let is_its_subject = heading.is_some() || found.fills_its_text;
+        if found.table.is_list { is_note && is_its_subject } else { is_note || is_its_subject }
+    })
 }
 
 impl Prepared {
