@@ -67,13 +67,18 @@ impl DateWords<'_> {
             starts.extend(whole.strip_prefix(&tokens(weekday)[..]).map(|rest| (Some(at), rest)));
         }
         let era = tokens(self.era);
+        // Year 0 is a leap year of every month.
+        let longest = self.years.month_lengths(0);
         let mut readings = Vec::new();
         for (weekday, rest) in starts {
             for (month, name) in &spellings {
+                let is_festival = longest[*month] == 1;
                 for at in (0..rest.len()).filter(|&at| rest[at..].starts_with(name)) {
                     let after = &rest[at + name.len()..];
                     let after = after.strip_suffix(&era[..]).or(after.strip_prefix(&era[..])).unwrap_or(after);
                     let (day, year) = match (numbers(&rest[..at]).as_deref(), numbers(after).as_deref()) {
+                        (Some([]), Some([])) if is_festival => (1, None),
+                        (Some([]), Some([year @ (2..)])) if is_festival => (1, Some(*year)),
                         (Some([day]), Some([])) | (Some([]), Some([day])) => (*day, None),
                         (Some([day]), Some([year])) | (Some([]), Some([day, year])) => (*day, Some(*year)),
                         _ => continue,
