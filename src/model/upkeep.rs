@@ -9,7 +9,7 @@ use super::text;
 use super::timer::{Schedule, Timer};
 use crate::base::error::Result;
 
-/// So many times are applied one after another, since a bound makes their order matter. The rest are summed.
+/// Timers take turns so often, since a bound makes their order matter. The rest are summed.
 const IN_ORDER: usize = 200;
 
 /// A repeating timer that the clock has reached.
@@ -78,9 +78,14 @@ impl Entity {
     fn repeat_timers(&mut self, clock: &Clock, whole: &Self) -> Vec<Recurrence> {
         let mut recurrences: Vec<Recurrence> = Vec::new();
         for step in 0..=IN_ORDER {
-            let first = self.timers.iter().find(|timer| timer.schedule.repeat.is_some()).map(|timer| timer.schedule.at);
-            let Some((first, now)) = first.zip(clock.now).filter(|(first, now)| first <= now) else { break };
-            let until = if step < IN_ORDER { first } else { now };
+            let mut coming =
+                self.timers.iter().filter(|timer| timer.schedule.repeat.is_some()).map(|timer| timer.schedule.at);
+            let Some((first, now)) = coming.next().zip(clock.now).filter(|(first, now)| first <= now) else { break };
+            // Until another comes, the times of one can be summed.
+            let until = match coming.next().filter(|&second| second <= now && step < IN_ORDER) {
+                Some(second) => first.max(Moment::from_seconds(second.seconds().saturating_sub(1))),
+                None => now,
+            };
             let reached: Vec<Timer> = self.timers.iter().filter(|timer| timer.schedule.at <= until).cloned().collect();
             let mut sums: Vec<(String, Scalar)> = Vec::new();
             for Timer { name, schedule: Schedule { at, repeat } } in reached {

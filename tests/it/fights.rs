@@ -130,9 +130,7 @@ fn the_order_survives_flight_death_and_merging() {
         ["3 Goblin 2 Goblin 2", "3 Goblin 3 Goblin 2", "3 Ilse Ilse", "3 Corwin Corwin", "4 Goblin 2 Goblin 2"]
     );
     client.apply(json!([delete("Goblin 2"), merge("Corwin", "Ilse")]));
-    let next = client.write(json!({"advance": "next"}));
-    assert_eq!(
-        (&next["scene"]["turn"], &next["now"]),
+    let next = client.ask("recall", json!({})); assert_eq!( (&next["scene"]["turn"], &next["now"]),
         (&json!({"round": 4, "now": "Goblin 3", "order": ["Goblin 3", "Ilse"]}), &json!("Day 1, 08:00:18"))
     );
     client.write(json!({"scene": {"order": ["none"]}}));
@@ -186,4 +184,56 @@ fn a_character_keeps_its_dice_and_a_hidden_one_its_name() {
     assert_lacks(events, &["Hush"]);
     assert_eq!(client.ask("get_recent_events", json!({"query": "hush"}))["events"], json!([]));
     assert_has(client.ask("get_recent_events", json!({"includeSecrets": true})), &["\"by\":\"Hush spy\""]);
+}
+
+#[test]
+fn the_turn_passes_over_one_who_falls_or_flees_in_that_write() {
+    let mut client = party();
+    client.write(json!({"scene": {"order": ["@Ilse", "@Goblin", "@Corwin"]}}));
+    let felled = client.write(json!({"advance": "next", "changes": [update("Goblin", json!({"active": false}))]}));
+    assert_eq!(felled["scene"]["turn"]["now"], "Corwin");
+    let fled = client.write(json!({"scene": {"leave": ["@Corwin"]}}));
+    assert_eq!((&fled["scene"]["turn"]["round"], &fled["now"]), (&json!(2), &json!("Day 1, 08:00:06")));
+}
+
+#[test]
+fn dice_for_one_who_lurks_are_secret() {
+    let mut client = party();
+    let change = update(
+        "Goblin",
+        json!({"attributes": [{"name": "hp", "roll": "-1d4"}], "conditions": [{"name": "Hiding", "for": "1d4 rounds"}]}),
+    );
+    assert_eq!(
+        client.write(json!({"changes": [change], "scene": {"unseen": ["@Goblin"]}}))["rolls"].as_array().unwrap().len(),
+        2
+    );
+    assert_lacks(client.ask("get_recent_events", json!({})), &["Goblin"]);
+}
+
+#[test]
+fn upkeep_keeps_what_a_change_leaves_out_and_its_order_among_quick_timers() {
+    let mut client = party();
+    let timers = |timers: Value| json!({"changes": [update("Ilse", json!({"timers": timers}))]});
+    client.write(timers(json!([{"name": "Rent", "at": "dusk", "every": "1 day", "attribute": "gold", "add": -1}])));
+    client.write(timers(json!([{"name": "Rent", "every": "2 days"}])));
+    assert_eq!(client.write(json!({"advance": "3 days"}))["due"][0]["at"], "Day 1, 18:00");
+    client.write(timers(json!([
+        {"name": "Heal", "every": "1 round", "attribute": "hp", "add": 1},
+        {"name": "Burn", "every": "10 min", "attribute": "hp", "add": -5},
+    ])));
+    client.write(json!({"advance": "30 min"}));
+    assert_eq!(client.entity("Ilse")["attributes"], json!({"hp": 6, "gold": 17}));
+    assert_has(
+        &client.write(timers(json!([{"name": "Fee", "every": "1 day", "attribute": "glod", "add": -1}])))["warnings"],
+        &["glod"],
+    );
+}
+
+#[test]
+fn a_festival_needs_no_day() {
+    let mut client = party();
+    let months = json!([{"name": "Hammer", "days": 30}, {"name": "Midwinter", "days": 1}]);
+    client.ask("update_world", json!({"calendar": {"months": months, "firstDay": "1 Hammer 1492 DR"}}));
+    assert_has(&client.write(json!({"now": "Midwinter"}))["now"], &["Day 31"]);
+    assert_has(&client.write(json!({"now": "Midwinter 1493 DR"}))["now"], &["Day 62"]);
 }

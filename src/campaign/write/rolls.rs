@@ -50,10 +50,24 @@ impl Dice for BoundDice<'_> {
 pub(super) struct Tray {
     /// Each with the character that its event lists.
     rolls: Vec<(Roll, Option<EntityId>)>,
+
+    /// The places of the rolls that change an entity, with that entity.
+    subjects: Vec<(usize, EntityId)>,
     warnings: Vec<String>,
 }
 
 impl Tray {
+    /// The last roll changes `subject`, and its reason names it.
+    pub fn was_for(&mut self, subject: EntityId) {
+        self.subjects.push((self.rolls.len().saturating_sub(1), subject));
+    }
+
+    pub fn hide_those_for(&mut self, unseen: &[EntityId]) {
+        for (at, _) in self.subjects.iter().filter(|(_, subject)| unseen.contains(subject)) {
+            self.rolls[*at].0.is_secret = true;
+        }
+    }
+
     pub fn roll(&mut self, edit: &mut Edit, new: &NewRoll, secret: bool) -> Result<Roll> {
         if self.rolls.len() >= limits::CHANGES {
             refuse!("One call makes at most {} rolls.", limits::CHANGES);

@@ -24,6 +24,7 @@ impl Run<'_, '_, '_> {
             let secret = change.hides_from_players(entity, is_unseen)?;
             let total = self.roll(&notation, &format!("{name} of {}", entity.name), secret);
             own.add = Some(total.at("roll").at(("attributes", at))?.into());
+            self.tray.was_for(entity.id);
         }
         Ok(rolled)
     }

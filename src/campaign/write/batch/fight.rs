@@ -3,7 +3,8 @@
 use super::input::NewScene;
 use super::run::{Run, ids};
 use crate::base::error::{At, Result, refuse};
-use crate::model::{EntityId, Face, Fight, Scene};
+use crate::campaign::read::reader::Reader;
+use crate::model::{Entity, EntityId, Face, Fight, Scene};
 
 impl Run<'_, '_, '_> {
     /// Returns those who joined the scene by it.
@@ -49,10 +50,23 @@ impl Run<'_, '_, '_> {
         self.reader().name_of(fight.as_ref().and_then(Fight::now).map(|fighter| fighter.id))
     }
 
+    /// The fighter whose turn it is, if players see that too.
+    pub(super) fn turn_in_sight(&self) -> Result<Option<EntityId>> {
+        let holder = |scene: Option<Scene>| Some(scene?.fight?.now()?.id);
+        let Some(truth) = holder(self.current_scene()?) else { return Ok(None) };
+        Ok(holder(Reader::player(self.edit.data()).current_scene()?.map(|view| view.scene))
+            .filter(|&seen| seen == truth))
+    }
+
     /// Skipping one whom players see as active would tell them that it is not.
-    fn give_turn(&self, fight: &mut Fight) -> Result<()> {
+    pub(super) fn able(&self, fight: &Fight) -> Result<Vec<Entity>> {
         let mut able = self.reader().entities(fight.order.iter().map(|fighter| fighter.id))?;
         able.retain(|fighter| fighter.active || fighter.is_active(Face::Players));
+        Ok(able)
+    }
+
+    fn give_turn(&self, fight: &mut Fight) -> Result<()> {
+        let able = self.able(fight)?;
         let seem_able: Vec<EntityId> =
             able.iter().filter(|own| own.is_active(Face::Players)).map(|own| own.id).collect();
         if !fight.pass_turn(&ids(&able), &seem_able) {

@@ -132,6 +132,7 @@ impl Run<'_, '_, '_> {
         self.scene_before = self.current_scene()?;
         self.labels = changes.iter().filter_map(|change| Some(change.label.as_ref()?.trim().into())).collect();
         self.keep_up()?;
+        let holder = self.turn_in_sight()?;
         let results = self.changes(changes)?;
         // A change may set a timer that is due already.
         self.keep_up()?;
@@ -141,7 +142,11 @@ impl Run<'_, '_, '_> {
             None => None,
         };
         self.keep_in_view(self.secret.is_some()).at("scene")?;
+        let passed = self.pass_dropped_turn(batch, holder)?;
+        let has_passed_turn = passed.is_some() || batch.passes_turn();
+        let clock_move = clock_move.or(passed);
         self.keep_held(held)?;
+        self.tray.hide_those_for(&self.current_scene()?.unwrap_or_default().unseen);
         let rolled = std::mem::take(&mut self.tray).record(self.edit, self.warnings)?;
         rolled.warnings.into_iter().for_each(|warning| self.warnings.add(Concern::Number, warning));
         let witnesses = self.record(batch)?.filter(|_| self.grant.sees_secrets());
@@ -159,7 +164,7 @@ impl Run<'_, '_, '_> {
                 None => format!("Clock: {}", self.reader().clock()?.show_now().unwrap_or_default()),
             },
         };
-        let scene = if scene.is_none() && batch.passes_turn() { self.writer().current_scene()? } else { scene };
+        let scene = if has_passed_turn { self.writer().current_scene()? } else { scene };
         let applied = Applied {
             results,
             results_are_brief: self.results_are_brief(),

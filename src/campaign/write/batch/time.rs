@@ -2,13 +2,13 @@
 
 use super::change::{Change, ConditionChange, TimerChange};
 use super::input::Batch;
-use super::run::Run;
+use super::run::{Run, ids};
 use crate::base::error::{At, Result, refuse};
 use crate::campaign::grant::Power;
 use crate::campaign::write::warnings::Concern;
 use crate::campaign::write::worlds::not_blank;
 use crate::model::{
-    Advance, Clock, Entity, Face, Fact, Moment, Repeat, Scalar, Schedule, Span, Term, Topic, World, limits,
+    Advance, Clock, Entity, EntityId, Face, Fact, Moment, Repeat, Scalar, Schedule, Span, Term, Topic, World, limits,
 };
 
 pub struct ClockMove {
@@ -18,6 +18,7 @@ pub struct ClockMove {
 
 /// A timer or a condition that is being set.
 struct Subject {
+    owner: EntityId,
     clock: Clock,
     /// As it is, in the spelling that it has.
     current: Fact,
@@ -68,6 +69,23 @@ impl Run<'_, '_, '_> {
         Ok(Some(ClockMove { from }))
     }
 
+    /// Passes the turn on if the batch took its `holder` out of the fight, or felled the one that it had passed it to.
+    pub(super) fn pass_dropped_turn(&mut self, batch: &Batch, holder: Option<EntityId>) -> Result<Option<ClockMove>> {
+        let is_anew = batch.scene.as_ref().is_some_and(|scene| scene.title.is_some() || scene.order.is_some());
+        let (Some(holder), Some(fight), false) = (holder, self.current_scene()?.and_then(|scene| scene.fight), is_anew)
+        else {
+            return Ok(None);
+        };
+        let able = ids(&self.able(&fight)?);
+        let is_gone = fight.order.iter().all(|fighter| fighter.id != holder);
+        if able.is_empty() || !(is_gone || batch.passes_turn() && !able.contains(&holder)) {
+            return Ok(None);
+        }
+        let moved = self.move_clock(&Batch { advance: Some("next".into()), ..Batch::default() })?;
+        self.keep_up()?;
+        Ok(moved)
+    }
+
     /// Returns those that it set or removed.
     pub(super) fn set_timers(&mut self, entity: &mut Entity, change: &Change) -> Result<Vec<Topic>> {
         let most = limits::ATTRIBUTES.max(entity.timers.len());
@@ -99,6 +117,7 @@ impl Run<'_, '_, '_> {
         let current = entity.fact(&topic, Face::Truth);
         let name = current.topic().to_string();
         Ok(Subject {
+            owner: entity.id,
             clock: self.edit.data().world()?.clock,
             reason: format!("{name} of {}", entity.name),
             is_secret: change.hides_from_players(entity, entity.hidden_on(&topic).is_some())?,
@@ -118,10 +137,19 @@ impl Run<'_, '_, '_> {
     }
 
     fn duration(&mut self, subject: &Subject, given: &str) -> Result<Advance> {
-        Advance::parse(given, |dice| self.roll(dice, &subject.reason, subject.is_secret))
+        Advance::parse(given, |dice| {
+            let total = self.roll(dice, &subject.reason, subject.is_secret)?;
+            self.tray.was_for(subject.owner);
+            Ok(total)
+        })
     }
 
     fn after(&mut self, subject: &Subject, advance: Advance) -> Result<Moment> {
+        self.warn_without_clock(subject);
+        subject.clock.after(advance)
+    }
+
+    fn warn_without_clock(&mut self, subject: &Subject) {
         if subject.clock.now.is_none() {
             let message = format!(
                 "The clock is not set, so \"{}\" counts from {}. Start the clock with now or advance.",
@@ -130,7 +158,6 @@ impl Run<'_, '_, '_> {
             );
             self.warnings.add(Concern::Time, message);
         }
-        subject.clock.after(advance)
     }
 
     fn term(&mut self, subject: &Subject, change: &ConditionChange) -> Result<Option<Term>> {
@@ -146,32 +173,56 @@ impl Run<'_, '_, '_> {
     }
 
     fn schedule(&mut self, entity: &Entity, subject: &Subject, change: &TimerChange) -> Result<Option<Schedule>> {
+        // A change of a timer that repeats keeps what it does not mention.
+        let old = match &subject.current {
+            Fact::Timer(_, Some(Schedule { at, repeat: Some(repeat) })) => Some((*at, repeat)),
+            _ => None,
+        };
         let every = change.every.as_ref().map(|every| self.duration(subject, every)).transpose().at("every")?;
         let at = match (&change.after, &change.at, every, change.remove == Some(true)) {
             (Some(duration), None, _, false) => {
                 let advance = self.duration(subject, duration).at("in")?;
                 self.after(subject, advance).at("in")?
             }
-            (None, Some(moment), _, false) => subject.clock.read(moment).at("at")?,
-            (None, None, Some(every), false) => self.after(subject, every).at("every")?,
+            (None, Some(moment), _, false) => {
+                if every.is_some() {
+                    self.warn_without_clock(subject);
+                }
+                subject.clock.read(moment).at("at")?
+            }
+            (None, None, Some(every), false) => match old {
+                Some((at, _)) => at,
+                None => self.after(subject, every).at("every")?,
+            },
             (None, None, _, true) => return Ok(None),
             _ => refuse!(at = "in", "Give \"{}\" exactly one of in, at and remove.", subject.name),
         };
         let upkeep = upkeep(entity, change)?;
+        if let Some((name, _)) = upkeep
+            .as_ref()
+            .filter(|(name, amount)| entity.attribute(name).is_none() && amount.is_below(&Scalar::Integer(0)))
+        {
+            let message = format!(
+                "{} has no \"{name}\" yet, so \"{}\" will count it down from 0. Check the name.",
+                entity.label(),
+                subject.name
+            );
+            self.warnings.add(Concern::Number, message);
+        }
+        let upkeep = upkeep.or_else(|| old?.1.upkeep.clone());
         let every = match every {
             Some(Advance::By(span)) if span == Span::default() => {
                 refuse!(at = "every", "It must be at least a second.")
             }
             Some(Advance::By(span)) => subject.clock.after(Advance::By(span)).map(|_| span).at("every")?,
             Some(Advance::Until(_)) => Span::DAY,
-            None if upkeep.is_some() => {
-                refuse!(at = "every", "attribute and add need it.", hint = "Give, say, \"1 day\".")
-            }
-            None => {
-                // Moving a timer that repeats does not end it.
-                let repeat = if let Fact::Timer(_, Some(old)) = &subject.current { old.repeat.clone() } else { None };
-                return Ok(Some(Schedule { at, repeat: repeat.map(|repeat| Repeat { first: at, ..repeat }) }));
-            }
+            None => match old {
+                Some((_, repeat)) => repeat.every,
+                None if upkeep.is_some() => {
+                    refuse!(at = "every", "attribute and add need it.", hint = "Give, say, \"1 day\".")
+                }
+                None => return Ok(Some(Schedule { at, repeat: None })),
+            },
         };
         Ok(Some(Schedule { at, repeat: Some(Repeat { every, first: at, upkeep }) }))
     }
