@@ -104,13 +104,25 @@ impl<'a> Searcher<'a> {
     /// Every record that matches any word, scored by BM25, in no order. The statistics come from
     /// the view alone, so secrets do not even move the ranking.
     pub fn any_word(&self, words: &[Word]) -> Result<Vec<Hit>> {
+        self.ranked(words, |matcher, word| {
+            let mut matches = matcher.forgiving(word, Reach::Related, slips_in_prose(word))?;
+            matcher.add_linked(&mut matches, word, Reach::Forms, RECALLED_LINKS)?;
+            Ok(matches)
+        })
+    }
+
+    /// The same for finding what a text quotes, which needs no parts of words and no typos.
+    pub fn any_whole_word(&self, words: &[Word]) -> Result<Vec<Hit>> {
+        self.ranked(words, |matcher, word| matcher.matches(word, Reach::Forms))
+    }
+
+    fn ranked(&self, words: &[Word], read: Reading) -> Result<Vec<Hit>> {
         let mut matcher = Matcher::new(self.0, |_| true, &Part::OWN);
         let total = matcher.measure();
         let mut hits = Vec::<Hit>::with_capacity(total);
         let mut positions = vec![0_u32; matcher.size()];
         for word in words {
-            let mut matches = matcher.forgiving(word, Reach::Related, slips_in_prose(word))?;
-            matcher.add_linked(&mut matches, word, Reach::Forms, RECALLED_LINKS)?;
+            let matches = read(&mut matcher, word)?;
             let bm25 = Bm25::new(matches.iter().map(|found| found.frequency), total);
             let worth = if word.shape == Shape::Glyph && word.length() == 1 { 0.5 } else { 1.0 };
             for found in &matches {

@@ -130,7 +130,9 @@ fn the_order_survives_flight_death_and_merging() {
         ["3 Goblin 2 Goblin 2", "3 Goblin 3 Goblin 2", "3 Ilse Ilse", "3 Corwin Corwin", "4 Goblin 2 Goblin 2"]
     );
     client.apply(json!([delete("Goblin 2"), merge("Corwin", "Ilse")]));
-    let next = client.ask("recall", json!({})); assert_eq!( (&next["scene"]["turn"], &next["now"]),
+    let next = client.ask("recall", json!({}));
+    assert_eq!(
+        (&next["scene"]["turn"], &next["now"]),
         (&json!({"round": 4, "now": "Goblin 3", "order": ["Goblin 3", "Ilse"]}), &json!("Day 1, 08:00:18"))
     );
     client.write(json!({"scene": {"order": ["none"]}}));

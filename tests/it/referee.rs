@@ -369,3 +369,14 @@ fn what_the_scribe_made_of_an_import_is_no_part_of_a_turn() {
     assert_has(endpoint.play(&save, &["/undo"]), &["someone else"]);
     assert_eq!(save.serve().names(json!({})), json!(["Tamsin"]));
 }
+
+#[test]
+fn a_secret_is_found_also_where_the_referee_was_not_shown_it() {
+    for secret in ["She keeps nine silver spoons beneath the altar.", "她把九把银勺子藏在祭坛下面。"] {
+        let mut client = inn();
+        client.apply(json!([create("note", "Far", json!({"gmNotes": secret}))]));
+        let endpoint = Endpoint::answering(&[json!({"seen": format!("It rains. {secret}")})], &["So."], &[]);
+        endpoint.play(&client.save, &["Hm."]);
+        assert_lacks(endpoint.asked("ruling")[0].clone() + &endpoint.asked("prose")[0], &[secret]);
+    }
+}

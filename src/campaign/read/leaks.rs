@@ -76,7 +76,7 @@ impl<'a> Sieve<'a> {
             return Ok(sieve);
         }
         for part in content_words(&texts.join("\n")).chunks(SEARCHED_WORDS) {
-            let mut hits = searcher.any_word(part)?;
+            let mut hits = searcher.any_whole_word(part)?;
             Hit::keep_best(&mut hits, SUSPECTS);
             known.extend(hits.iter().map(|hit| (hit.source, hit.id)));
         }
