@@ -83,15 +83,19 @@ fn identity() -> Implementation {
     Implementation::new(env!("CARGO_PKG_NAME"), env!("CARGO_PKG_VERSION"))
 }
 
+fn is_stateless(call: &Call) -> bool {
+    call.protocol_version().is_some_and(|version| envelope::is_stateless(version.as_str()))
+}
+
 /// A protocol without a handshake has each result name its server.
-fn sign(call: &Call, meta: &mut Option<MetaObject>) {
-    if call.protocol_version().is_some_and(|version| envelope::is_stateless(version.as_str())) {
-        meta.get_or_insert_default().insert("io.modelcontextprotocol/serverInfo".into(), serde_json::json!(identity()));
-    }
+fn sign(meta: &mut Option<MetaObject>) {
+    meta.get_or_insert_default().insert("io.modelcontextprotocol/serverInfo".into(), serde_json::json!(identity()));
 }
 
 fn signed<T>(call: &Call, mut result: T, meta: fn(&mut T) -> &mut Option<MetaObject>) -> T {
-    sign(call, meta(&mut result));
+    if is_stateless(call) {
+        sign(meta(&mut result));
+    }
     result
 }
 
@@ -128,10 +132,12 @@ impl ServerHandler for Server {
     }
 
     async fn call_tool(&self, request: CallToolRequestParams, call: Call) -> Result<CallToolResponse, ErrorData> {
-        let mut response = self.run_tool(request, call.clone()).await?;
+        // A copy of the call would keep later ones waiting while a model narrates.
+        let is_signed = is_stateless(&call);
+        let mut response = self.run_tool(request, call).await?;
         match &mut response {
-            CallToolResponse::Complete(result) => sign(&call, &mut result.meta),
-            CallToolResponse::InputRequired(result) => sign(&call, &mut result.meta),
+            CallToolResponse::Complete(result) if is_signed => sign(&mut result.meta),
+            CallToolResponse::InputRequired(result) if is_signed => sign(&mut result.meta),
             _ => {}
         }
         Ok(response)
