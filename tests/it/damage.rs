@@ -225,7 +225,10 @@ fn a_bit_that_flips_under_a_running_server_never_changes_an_answer() {
     };
     let sound = answers(&mut reader);
     let mut refused = 0;
-    for _ in 0..flips {
+    let mut made = 0;
+    // Few bytes are in use, so it may take more flips to hit one.
+    while made < flips || refused == 0 && made < 10 * flips {
+        made += 1;
         // Another's write makes the reader go back to the file.
         writer.call("update_world", json!({"worldId": 2, "summary": rng.random::<u8>()}));
         let bytes = writer.save.bytes();
@@ -244,6 +247,6 @@ fn a_bit_that_flips_under_a_running_server_never_changes_an_answer() {
         flip_in_place(&writer.save, at, bit);
         assert_eq!(answers(&mut reader), sound);
     }
-    println!("{refused} of {flips} were refused");
+    println!("{refused} of {made} were refused");
     assert!(refused > 0);
 }
