@@ -92,8 +92,11 @@ test("the game master connects, writes, and is renewed without being asked", asy
   assert.ok((await call(client, "apply_world_changes", { summary: "From a phone." })).revision);
   assert.notEqual(kept.tokens.refresh_token, refresh_token);
 
+  // A second refresh with the same token, as parallel requests make it, is given the same successor.
+  const successor = kept.tokens.refresh_token;
   Object.assign(kept.tokens, { access_token: "expired", refresh_token });
-  await assert.rejects(call(client, "recall"), UnauthorizedError);
+  assert.match(JSON.stringify(await call(client, "recall")), /From a phone/);
+  assert.equal(kept.tokens.refresh_token, successor);
 });
 
 test("an invite gets its seat, in the chat and as pages, until it ends", async (t) => {
