@@ -147,6 +147,11 @@ impl<'a> Expansion<'a> {
 
     fn add_inflections(&self, lexicon: &Lexicon, found: &mut Found) {
         for (language, stem) in &self.stems {
+            let applies_in = self.applies_in(*language, stem);
+            // Stemming is the dearest part of a search, and most worlds have one language.
+            if applies_in & lexicon.languages == 0 {
+                continue;
+            }
             let regular: Vec<usize> = if language.has_prefixes() {
                 lexicon.containing(language.shared_start(stem)).collect()
             } else {
@@ -161,7 +166,7 @@ impl<'a> Expansion<'a> {
                     || folded.len() <= stem.len() + 16
                         && stems_of(*language, folded, spelling).any(|other| other == *stem)
                 {
-                    found.at(term).inflected_in |= self.applies_in(*language, stem);
+                    found.at(term).inflected_in |= applies_in;
                 }
             }
         }

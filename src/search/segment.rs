@@ -11,6 +11,7 @@ use tantivy::{DocId, InvertedIndexReader, SegmentReader, TantivyError};
 
 use super::analysis::{SPELLING, split_term, with_digraphs};
 use super::document::{Cells, Facts, Key, PASSAGES, Part};
+use super::language::Languages;
 use crate::meaning::TextKey;
 
 type Result<T> = std::result::Result<T, TantivyError>;
@@ -40,8 +41,10 @@ impl Segment {
         let (documents, lexicons) = match earlier {
             Some(earlier) => (earlier.documents, earlier.lexicons),
             None => {
-                let lexicons = Part::ALL.into_iter().map(|part| Lexicon::read(&reader, part));
-                (read_facts(&reader)?, lexicons.collect::<Result<_>>()?)
+                let documents = read_facts(&reader)?;
+                let lexicons = Part::ALL.into_iter().map(|part| Lexicon::read(&reader, part, &documents));
+                let lexicons = lexicons.collect::<Result<_>>()?;
+                (documents, lexicons)
             }
         };
         let outdated = Arc::new(vec![0; documents.len().div_ceil(64)]);
@@ -112,6 +115,8 @@ fn read_facts(reader: &SegmentReader) -> Result<Arc<[Facts]>> {
 pub struct Lexicon {
     inverted: Arc<InvertedIndexReader>,
     pub lengths: FieldNormReader,
+    /// Those of all its texts together.
+    pub languages: Languages,
     text: String,
     entries: Vec<Entry>,
     /// A term can contain a word only if it has all the bits of the word's [`signature`].
@@ -131,7 +136,7 @@ fn signature(word: &str) -> u64 {
 }
 
 impl Lexicon {
-    fn read(reader: &SegmentReader, part: Part) -> Result<Self> {
+    fn read(reader: &SegmentReader, part: Part, documents: &[Facts]) -> Result<Self> {
         let inverted = reader.inverted_index(part.field())?;
         let size = inverted.terms().num_terms();
         let mut text = String::new();
@@ -156,7 +161,9 @@ impl Lexicon {
         }
         drop(terms);
         text.shrink_to_fit();
-        Ok(Self { lengths: reader.get_fieldnorms_reader(part.field())?, inverted, text, entries, signatures })
+        let lengths = reader.get_fieldnorms_reader(part.field())?;
+        let languages = documents.iter().fold(0, |all, document| all | document.languages(part));
+        Ok(Self { inverted, lengths, languages, text, entries, signatures })
     }
 
     pub fn term(&self, ordinal: usize) -> &str {
