@@ -158,12 +158,16 @@ fn referee() {
         let turn = |ending: &str| {
             let (input, lines) = &mut *terminal.borrow_mut();
             let line = format!("{}. {ending}\n", message());
+            let records = endpoint.requests("record").len();
             let time = timed(|| {
                 input.write_all(line.as_bytes()).unwrap();
                 lines.find(|line| line.as_ref().unwrap().is_empty()).unwrap()
             });
-            // The scribe works while the player reads.
-            std::thread::sleep(Duration::from_millis(150));
+            // The scribe works while the player reads, and must not slow the next measurement.
+            while endpoint.requests("record").len() == records {
+                std::thread::sleep(Duration::from_millis(20));
+            }
+            std::thread::sleep(Duration::from_millis(50));
             time
         };
         let by_hand = |recalls: usize| {

@@ -21,6 +21,8 @@ pub enum Quality {
 /// How far from the word a term may be.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Reach {
+    /// The word alone.
+    Itself,
     /// Terms that contain it.
     Substrings,
     /// Its inflections.
@@ -87,7 +89,7 @@ impl<'a> Expansion<'a> {
             _ => None,
         };
         let mut stems = Vec::new();
-        if word.shape == Shape::Word && !matches!(reach, Reach::Substrings | Reach::Typos(_)) {
+        if word.shape == Shape::Word && !matches!(reach, Reach::Itself | Reach::Substrings | Reach::Typos(_)) {
             for language in Language::of(&word.folded) {
                 let shortest = language.shortest_stem(&word.folded);
                 let own =

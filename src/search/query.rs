@@ -111,9 +111,9 @@ impl<'a> Searcher<'a> {
         })
     }
 
-    /// The same for finding what a text quotes, which needs no parts of words and no typos.
+    /// The same for finding what a text quotes, which has the very same words.
     pub fn any_whole_word(&self, words: &[Word]) -> Result<Vec<Hit>> {
-        self.ranked(words, |matcher, word| matcher.matches(word, Reach::Forms))
+        self.ranked(words, |matcher, word| matcher.matches(word, Reach::Itself))
     }
 
     fn ranked(&self, words: &[Word], read: Reading) -> Result<Vec<Hit>> {
