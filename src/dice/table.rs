@@ -195,8 +195,10 @@ pub fn pieces_of(row: &str) -> Vec<Piece<'_>> {
     let marked = pattern!(
         r"(?x)
         `(?:dice:\s*)?\[\[(?<coded>[^\[\]|]+)[^\[\]]*\]\][^`]*` | \[\[(?<link>[^\[\]|]+)[^\[\]]*\]\] | \]\([^)]*\) |
-        (?:`(?:dice:\s*)?)? \b(?<dice>(?:[0-9]*[dD]|[0-9]+[wW])[0-9]+ (?:\s?[-+]\s?[0-9]*[dD]?[0-9]+(?:,[0-9]{3})*)*
-        (?:\s?[x×*]\s?[0-9]+(?:,[0-9]{3})*)?) (?<coins>[cespg]p)?\b (?:`)?"
+        (?:`(?:dice:\s*)?)? \b(?<before>_*)
+        (?<dice>(?:(?:[0-9]*[dD]|[0-9]+[wW])[0-9]+ (?:[kd][hl][0-9]*)? | [0-9]*[dD]%)
+        (?:\s?[-+]\s?[0-9]*[dD]?[0-9]+(?:,[0-9]{3})*)* (?:\s?[x×*]\s?[0-9]+(?:,[0-9]{3})*)?)
+        (?<after>(?:[cespg]p)?_*) \b{end-half} (?:`)?"
     );
     let mut pieces = Vec::new();
     let mut done = 0;
@@ -209,8 +211,10 @@ pub fn pieces_of(row: &str) -> Vec<Piece<'_>> {
             (_, Some(dice)) => Piece::Dice(dice.as_str().replace('x', "*").replace(',', "")),
             _ => continue,
         };
-        pieces.extend([Piece::Text(&row[done..whole.start()]), piece]);
-        done = found.name("coins").map_or(whole.end(), |coins| coins.start());
+        // Coins and emphasis stay, and the marks of inline code go.
+        let kept = |name: &str| found.name(name).filter(|own| !own.is_empty());
+        pieces.extend([Piece::Text(&row[done..kept("before").map_or(whole.start(), |own| own.end())]), piece]);
+        done = kept("after").map_or(whole.end(), |own| own.start());
     }
     pieces.push(Piece::Text(&row[done..]));
     pieces
@@ -238,6 +242,21 @@ fn tables_read_as_people_write_them() {
     assert_eq!(Table::first_in("- a\n\n## Winter\n- b", Some("winter")).unwrap().row(1), Some("b"));
     assert_eq!(Table::first_in("- a\n\n| d2 | Quirk |\n|-|-|\n| 1-2 | b |", Some("quirk")).unwrap().row(1), Some("b"));
     assert_eq!(Table::first_in("| Roll | Lift |\n|-|-|\n| 5 | a |\n| 10 | b |\n| 20 | c |", None), None);
-    assert_eq!(pieces_of("1d6x1,000gp")[1..], [Piece::Dice("1d6*1000".into()), Piece::Text("gp")]);
     assert_eq!(Table::first_in("Just text | with a bar.", None), None);
+}
+
+#[test]
+fn dice_in_a_row_are_found_between_its_marks() {
+    let cases = [
+        ("1d6x1,000gp", "", "1d6*1000", "gp"),
+        ("Strength 4d6kh3+1.", "Strength ", "4d6kh3+1", "."),
+        ("d% coins", "", "d%", " coins"),
+        ("_1d4_ rats", "_", "1d4", "_ rats"),
+        ("`dice: 2d6` bats", "", "2d6", " bats"),
+        ("Take 1d6!", "Take ", "1d6", "!"),
+    ];
+    for (row, before, dice, after) in cases {
+        assert_eq!(pieces_of(row), [Piece::Text(before), Piece::Dice(dice.into()), Piece::Text(after)]);
+    }
+    assert_eq!(pieces_of("map_d6_old, 3d6x"), [Piece::Text("map_d6_old, 3d6x")]);
 }
