@@ -18,24 +18,19 @@ pub struct Table {
 }
 
 impl Table {
-    /// The first that can be rolled, from `heading` on if there is one. That may be a column's too.
+    /// The first that can be rolled, under `heading` if there is one. That may be a column's too.
     pub fn first_in(whole: &str, heading: Option<&str>) -> Option<Self> {
         let unquoted =
             whole.lines().map(|line| pattern!(r"^(?:\s*>)+ ?").find(line).map_or(line, |found| &line[found.end()..]));
         let lines: Vec<&str> = unquoted.collect();
-        let start = match heading.map(text::phrase) {
-            Some(heading) => {
-                let is_column = |pair: &[&str]| {
-                    is_divider(pair[1]) && cells(pair[0].trim()).iter().any(|cell| text::phrase(cell) == heading)
-                };
-                lines
-                    .iter()
-                    .position(|line| text::phrase(line) == heading)
-                    .or_else(|| lines.windows(2).position(is_column))?
-            }
-            None => 0,
-        };
-        (start..lines.len()).find_map(|at| {
+        match heading {
+            Some(heading) => parts_called(&text::phrase(heading), &lines).into_iter().find_map(Self::first_of),
+            None => Self::first_of(&lines),
+        }
+    }
+
+    fn first_of(lines: &[&str]) -> Option<Self> {
+        (0..lines.len()).find_map(|at| {
             if is_divider(lines[at]) {
                 Self::of_grid(lines[..at].last().unwrap_or(&""), &lines[at + 1..])
             } else {
@@ -134,6 +129,29 @@ impl Table {
         let highest = self.rows.iter().map(|(range, _)| *range.end()).max()?;
         self.row(total.max(lowest).min(highest))
     }
+}
+
+/// The first section with that heading, table with that column, and text after a line of just those words.
+/// The last may also be an entry in a table of contents, and so counts only without the others.
+fn parts_called<'a>(name: &str, lines: &'a [&'a str]) -> Vec<&'a [&'a str]> {
+    let level = |line: &str| pattern!(r"^#{1,6}\s").find(line).map(|marks| marks.len());
+    let section = |at: usize| {
+        let own = level(lines[at]).unwrap_or(usize::MAX);
+        let rest = &lines[at + 1..];
+        let length = rest.iter().position(|line| level(line).is_some_and(|other| other <= own));
+        &rest[..length.unwrap_or(rest.len())]
+    };
+    let grid = |at: usize| &lines[at..at + 2 + lines[at + 2..].iter().take_while(|line| line.contains('|')).count()];
+    let has_column =
+        |pair: &[&str]| is_divider(pair[1]) && cells(pair[0].trim()).iter().any(|cell| text::phrase(cell) == name);
+
+    let mut parts = Vec::new();
+    parts.extend(lines.iter().position(|line| level(line).is_some() && text::phrase(line) == name).map(section));
+    parts.extend(lines.windows(2).position(has_column).map(grid));
+    if parts.is_empty() {
+        parts.extend(lines.iter().position(|line| text::phrase(line) == name).map(section));
+    }
+    parts
 }
 
 /// `7`, `01-15`, `00`, `11+`, `0 or less`.
@@ -239,10 +257,21 @@ fn tables_read_as_people_write_them() {
         let table = Table::first_in(written, None).expect(written);
         assert_eq!((table.notation.as_str(), table.row(total)), (notation, Some(row)));
     }
-    assert_eq!(Table::first_in("- a\n\n## Winter\n- b", Some("winter")).unwrap().row(1), Some("b"));
-    assert_eq!(Table::first_in("- a\n\n| d2 | Quirk |\n|-|-|\n| 1-2 | b |", Some("quirk")).unwrap().row(1), Some("b"));
     assert_eq!(Table::first_in("| Roll | Lift |\n|-|-|\n| 5 | a |\n| 10 | b |\n| 20 | c |", None), None);
     assert_eq!(Table::first_in("Just text | with a bar.", None), None);
+}
+
+#[test]
+fn a_heading_leads_to_its_own_table_and_no_other() {
+    let note = "- Spring\n- Winter\n\n## Spring\nMild.\n\n## Winter\n### Days\n- snow\n\n**Nights:**\n- frost\n\n\
+        ## Feats\n| Roll | Lift |\n|-|-|\n| 5 | a |\n| 10 | b |\n| 20 | c |\n\n| d2 | Quirk |\n|-|-|\n| 1-2 | hums |";
+    let first_row = |heading: &str| Some(Table::first_in(note, Some(heading))?.row(1)?.to_owned());
+    for (heading, row) in [("winter", "snow"), ("Nights", "frost"), ("quirk", "hums")] {
+        assert_eq!(first_row(heading).as_deref(), Some(row));
+    }
+    for heading in ["Spring", "Lift", "Autumn"] {
+        assert_eq!(first_row(heading), None, "{heading}");
+    }
 }
 
 #[test]
