@@ -97,8 +97,10 @@ fn table(bytes: &[u8]) {
     let note =
         json!({"action": "create", "kind": "note", "name": "Fuzz", "description": String::from_utf8_lossy(bytes)});
     if call("apply_world_changes", json!({"worldId": 1, "changes": [note]})).is_some() {
-        let rolled = call("roll_dice", json!({"worldId": 1, "table": "@Fuzz"}));
-        assert!(rolled.is_none_or(|rolled| rolled["result"].as_str().unwrap().chars().count() <= 10_000));
+        for table in ["@Fuzz", "@Fuzz#A"] {
+            let rolled = call("roll_dice", json!({"worldId": 1, "table": table}));
+            assert!(rolled.is_none_or(|rolled| rolled["result"].as_str().unwrap().chars().count() <= 10_000));
+        }
     }
 }
 
